@@ -1,0 +1,29 @@
+"""The errors that panoloom raises about its input. Wrong arguments raise ValueError."""
+
+
+class PanoloomError(Exception):
+    """Something the user can mend. The message is fit to show as it is."""
+
+
+class PhotoError(PanoloomError):
+    """A photo cannot be read, or is not the one that was aligned."""
+
+    def __init__(self, photo: str, cause: str) -> None:
+        super().__init__(photo, cause)
+        self.photo = photo
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return f"{self.photo}: {self.cause}"
+
+
+class CanvasError(PanoloomError):
+    """The panorama does not fit the projection or the size that was asked for."""
+
+
+class OutputError(PanoloomError):
+    """A file cannot, or must not, be written."""
+
+
+class ProjectError(PanoloomError):
+    """A project file is missing, damaged or from a newer release."""
