@@ -1,0 +1,1 @@
+"""Photos in and pictures out. The only part of panoloom that knows file formats."""
