@@ -1,5 +1,9 @@
 """File formats by their suffixes. Light to import."""
 
+from pathlib import Path
+
+from panoloom.errors import OutputError
+
 SUFFIXES = {
     ".jpg": "JPEG",
     ".jpeg": "JPEG",
@@ -22,3 +26,10 @@ UNSUPPORTED_SUFFIXES = {
     **dict.fromkeys(_RAW.split(), "camera RAW"),
 }
 """Photos that cannot be read, and are refused by the name of their format."""
+
+
+def picture_format(path: Path) -> str:
+    """The format to write, or OutputError."""
+    if path.suffix.lower() not in SUFFIXES:
+        raise OutputError(f"{path}: the name must end in .jpg, .png or .tif")
+    return SUFFIXES[path.suffix.lower()]

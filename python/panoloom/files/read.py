@@ -1,8 +1,6 @@
 """Decoding photos to upright 8-bit RGB. Thread-safe."""
 
 import stat
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +11,7 @@ from numpy.typing import NDArray
 from panoloom.errors import PhotoError
 from panoloom.files.exif import Exif, read_exif
 from panoloom.files.formats import UNSUPPORTED_SUFFIXES
-from panoloom.files.vips import image_of, pixels_of
+from panoloom.files.vips import SAMPLE_TYPES, Computed, compute, image_of
 
 MAX_PIXELS = 500_000_000
 
@@ -24,6 +22,7 @@ _SIGNATURES = {
     "TIFF": (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"),
 }
 _SUPPORTED = "JPEG, PNG or TIFF"
+_TURN_ROWS = 128
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,10 @@ def read_photo(path: Path) -> Decoded:
     try:
         kind = _identify(path)
         try:
-            return _decode_jpeg(path) if kind == "JPEG" else _decode(path, kind, fail_on="error")
+            stored = _load_jpeg(path) if kind == "JPEG" else _load(path, kind, fail_on="error")
+            image = stored.image
+            orientation = image.get("orientation") if image.get_typeof("orientation") else 1
+            return Decoded(_upright(_rgb(stored), orientation), read_exif(image))
         except pyvips.Error as error:
             # libvips has one error buffer for all threads, so its text may be about another file.
             raise PhotoError(str(path), f"the {kind} file is damaged or cut short") from error
@@ -51,7 +53,7 @@ def read_photo(path: Path) -> Decoded:
 def resize(pixels: NDArray[np.uint8], width: int, height: int) -> NDArray[np.uint8]:
     """Reduce with a Lanczos filter. A point at x moves to (x + 0.5) * scale - 0.5."""
     image = image_of(pixels)
-    return pixels_of(image.resize(width / image.width, vscale=height / image.height))
+    return compute(image.resize(width / image.width, vscale=height / image.height)).samples
 
 
 def _identify(path: Path) -> str:
@@ -69,60 +71,64 @@ def _identify(path: Path) -> str:
     return kind
 
 
-def _decode_jpeg(path: Path) -> Decoded:
+def _load_jpeg(path: Path) -> Computed:
     """libjpeg only warns, both of lost data and of the harmless quirks of some cameras."""
     try:
-        return _decode(path, "JPEG", fail_on="warning")
+        return _load(path, "JPEG", fail_on="warning")
     except pyvips.Error:
-        with _opened(path, "JPEG", fail_on="error") as image:
-            if _has_filler(pixels_of(image)):
-                raise
-        return _decode(path, "JPEG", fail_on="error")
+        stored = _load(path, "JPEG", fail_on="error")
+        if _has_filler(stored.samples):
+            raise
+        return stored
 
 
 def _has_filler(samples: NDArray[np.uint8]) -> bool:
     """Find the mid-grey that libjpeg puts for lost blocks, at the end or in a run of eight."""
-    grey = (np.abs(samples[4::8].astype(np.int16) - 127.5) < 1).all(axis=2)  # CMYK is inverted.
+    mid_grey = 127 if samples.shape[2] == 4 else 128  # CMYK is stored inverted.
+    grey = (samples[::8] == mid_grey).all(axis=2)
     runs = grey[:, : grey.shape[1] // 64 * 64].reshape(-1, 64)
-    return bool(grey[-1:, -4:].all() or runs.all(axis=1).any())
+    return bool((samples[-2:, -2:] == mid_grey).all() or runs.all(axis=1).any())
 
 
-def _decode(path: Path, kind: str, *, fail_on: str) -> Decoded:
-    with _opened(path, kind, fail_on=fail_on) as image:
-        pixels = pixels_of(_as_rgb(image))
-        orientation = image.get("orientation") if image.get_typeof("orientation") else 1
-        return Decoded(_upright(pixels, orientation), read_exif(image))
-
-
-@contextmanager
-def _opened(path: Path, kind: str, *, fail_on: str) -> Iterator[pyvips.Image]:
+def _load(path: Path, kind: str, *, fail_on: str) -> Computed:
+    """Decode before converting, because libvips caches conversions with their open files."""
     # libvips does not cache what it loads from a descriptor, and has no name to find options in.
     with path.open("rb") as file:
         source = pyvips.Source.new_from_descriptor(file.fileno())
-    load = f"{kind.lower()}load_source"
-    image = pyvips.Operation.call(load, source, access="sequential", fail_on=fail_on)
+    loader = f"{kind.lower()}load_source"
+    image = pyvips.Operation.call(loader, source, access="sequential", fail_on=fail_on)
     if image.width * image.height > MAX_PIXELS:
         size = f"{image.width} × {image.height} pixels"
         raise PhotoError(str(path), f"{size} is over the limit of {MAX_PIXELS // 10**6} megapixels")
-    if image.format not in ("uchar", "ushort"):
+    if image.format not in SAMPLE_TYPES:
         raise PhotoError(str(path), "only unsigned samples of up to 16 bits are supported")
-    try:
-        yield image
-    finally:
-        image.invalidate()  # Cached conversions would keep the file and its decoder open.
+    return compute(image)
 
 
-def _as_rgb(image: pyvips.Image) -> pyvips.Image:
+def _rgb(stored: Computed) -> NDArray[np.uint8]:
+    image = stored.image
     if image.interpretation == "cmyk":
         image = image.icc_transform("srgb", embedded=True, input_profile="cmyk", depth=8)
     elif image.interpretation != "srgb":
         image = image.colourspace("srgb")
-    return image if image.bands == 3 else image.extract_band(0, n=3)
+    if image.bands > 3:
+        image = image.extract_band(0, n=3)
+    return stored.samples if image is stored.image else compute(image).samples
 
 
 def _upright(pixels: NDArray[np.uint8], orientation: int) -> NDArray[np.uint8]:
-    if orientation == 1:
+    if not 2 <= orientation <= 8:
         return pixels
-    image = image_of(pixels)
-    image.set_type(pyvips.GValue.gint_type, "orientation", orientation)
-    return pixels_of(image.autorot())
+    view = pixels.swapaxes(0, 1) if orientation >= 5 else pixels
+    if orientation in (2, 3, 6, 7):
+        view = view[:, ::-1]
+    if orientation in (3, 4, 7, 8):
+        view = view[::-1]
+    # By channel, and in blocks that stay in the cache, NumPy turns twice as fast as libvips.
+    upright = np.empty(view.shape, np.uint8)
+    for block in range(0, len(pixels), _TURN_ROWS):
+        span = slice(block, block + _TURN_ROWS)
+        part = (slice(None), span) if orientation >= 5 else (span, slice(None))
+        for channel in range(3):
+            upright[part][..., channel] = view[part][..., channel]
+    return upright

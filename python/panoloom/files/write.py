@@ -11,7 +11,7 @@ import pyvips
 from numpy.typing import NDArray
 
 from panoloom.errors import OutputError
-from panoloom.files.formats import SUFFIXES
+from panoloom.files.formats import picture_format
 from panoloom.files.jpeg import STRIP_ROWS, encode_strip, join_strips
 from panoloom.files.targets import atomic_file
 from panoloom.files.vips import image_of
@@ -25,11 +25,9 @@ _MAX_SIDE = {"JPEG": 65_500, "PNG": 1_000_000, "TIFF": 10_000_000}
 _BIGTIFF_FROM_BYTES = 4_000_000_000  # Under 4 GiB by enough for pixels that do not compress.
 
 
-def check_picture(path: Path, width: int = 1, height: int = 1) -> None:
+def check_picture(path: Path, width: int, height: int) -> None:
     """Raise OutputError unless the suffix names a format that can hold the picture."""
-    kind = SUFFIXES.get(path.suffix.lower())
-    if kind is None:
-        raise OutputError(f"{path}: the name must end in .jpg, .png or .tif")
+    kind = picture_format(path)
     if max(width, height) > _MAX_SIDE[kind]:
         advice = "use" if kind == "TIFF" else "write a TIFF (.tif) or use"
         raise OutputError(
@@ -51,7 +49,7 @@ def write_picture(
     """Write a JPEG, PNG or TIFF file, by its suffix. `quality` matters to JPEG only."""
     check_whole("quality", quality, 1, 100)
     check_picture(path, width, height)
-    kind = SUFFIXES[path.suffix.lower()]
+    kind = picture_format(path)
     tops = range(0, height, STRIP_ROWS)
 
     def draw_strip(top: int) -> NDArray[np.uint8]:

@@ -1,0 +1,38 @@
+"""Finding the photos among files and folders."""
+
+from pathlib import Path
+
+from panoloom.files.scan import find_photos
+
+
+def make(folder, *names):
+    for name in names:
+        (folder / name).touch()
+    return [folder / name for name in names]
+
+
+def test_a_folder_gives_each_shot_once(tmp_path):
+    shots = make(tmp_path, "a.JPG", "b.jpeg", "c.Png", "d.tiff", "e.heic")
+    make(tmp_path, "a.CR2", "a.xmp", "._a.JPG", ".hidden.jpg", "clip.mov", "notes")
+    (tmp_path / "album.jpg").mkdir()
+    make(tmp_path / "album.jpg", "deeper.jpg")
+    assert find_photos([tmp_path]) == shots
+
+
+def test_own_outputs_are_passed_over_in_their_folder_only(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    outputs = make(tmp_path, "p[1].jpg", "p[1]-1.jpg", "p[1]-12.jpg")
+    others = make(tmp_path, "p1.jpg", "p[1]-01.jpg", "p[1]-a.jpg", "p[1].png")
+    assert find_photos([tmp_path], [Path("p[1].jpg")]) == others
+    assert find_photos([tmp_path], [Path("elsewhere/p[1].jpg")]) == sorted(outputs + others)
+
+
+def test_named_files_are_kept_in_order_whatever_they_are(tmp_path):
+    named = [*make(tmp_path, "z.txt", ".a.jpg", "pano.jpg"), tmp_path / "missing.jpg"]
+    assert find_photos(named, [tmp_path / "pano.jpg"]) == named
+
+
+def test_a_file_given_twice_is_used_once(tmp_path):
+    a, b = make(tmp_path, "a.jpg", "b.jpg")
+    (tmp_path / "link.jpg").symlink_to(a)
+    assert find_photos([b, tmp_path, a, tmp_path]) == [b, a]
