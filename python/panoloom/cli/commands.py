@@ -1,0 +1,80 @@
+"""The commands and their help. Each imports its work late, so that help comes at once."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from panoloom.cli import flags
+from panoloom.cli.flags import Settings
+from panoloom.cli.targets import Targets
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@flags.version
+def commands() -> None:
+    """Find every panorama in a pile of photos and stitch it.
+
+    \b
+        panoloom stitch photos/ -o pano.jpg
+    """
+
+
+@commands.command()
+@flags.inputs
+@flags.writing
+@flags.alignment
+@flags.picture(show_defaults=True)
+@flags.force
+@flags.general
+def stitch(inputs: tuple[Path, ...], output: Path, project: Path | None, **given: Any) -> None:
+    """Stitch every panorama among the photos.
+
+    Each INPUT is a JPEG, PNG or TIFF photo, or a folder of them, in any order.
+    """
+    from panoloom.cli import jobs
+
+    jobs.stitch(inputs, Targets(output, project), Settings.from_flags(given))
+
+
+@commands.command()
+@flags.inputs
+@flags.output("project.json", "The project file.")
+@flags.alignment
+@flags.picture(show_defaults=True)
+@flags.force
+@flags.general
+def align(inputs: tuple[Path, ...], output: Path, **given: Any) -> None:
+    """Align the photos and save a project, to render later.
+
+    Each INPUT is a JPEG, PNG or TIFF photo, or a folder of them, in any order.
+    """
+    from panoloom.cli import jobs
+
+    jobs.stitch(inputs, Targets(None, output), Settings.from_flags(given))
+
+
+@commands.command()
+@click.argument("source", metavar="PROJECT", type=flags.PATH)
+@flags.writing
+@flags.picture(show_defaults=False)
+@flags.force
+@flags.general
+def render(source: Path, output: Path, project: Path | None, **given: Any) -> None:
+    """Draw the panoramas of a saved project.
+
+    Projection, crop, size, exposure, seams and blend stay as the project has them, unless given.
+    """
+    from panoloom.cli import jobs
+
+    jobs.render(source, Targets(output, project), Settings.from_flags(given))
+
+
+@commands.command()
+@flags.output("panoloom-demo", "Where to put the photos and panoramas.", metavar="FOLDER")
+@flags.general
+def demo(output: Path, **given: Any) -> None:
+    """Make a pile of photos and stitch it."""
+    from panoloom.cli.demo import run_demo
+
+    run_demo(output, Settings.from_flags(given))

@@ -1,0 +1,42 @@
+"""The demo command, which replaces what an earlier demo wrote and nothing else."""
+
+import hashlib
+from pathlib import Path
+
+from panoloom.cli import jobs
+from panoloom.cli.flags import Settings
+from panoloom.cli.targets import Targets
+from panoloom.cli.terminal import show
+from panoloom.demo import write_photos
+from panoloom.errors import OutputError
+
+_PATTERNS = ("photos/photo-??.jpg", "panorama.jpg", "panorama-?.jpg")
+
+
+def run_demo(folder: Path, settings: Settings) -> None:
+    record = folder / ".panoloom-demo"  # The digests of the files that the last demo wrote.
+    own = record.read_text().split() if record.exists() else []
+    earlier = _demo_files(folder)
+    for path in earlier:
+        if _digest(path) not in own:
+            raise OutputError(f"{path} is not the demo's to replace; give another folder with -o")
+    for path in earlier:
+        path.unlink()
+
+    pile = folder / "photos"
+    pile.mkdir(parents=True, exist_ok=True)
+    try:
+        photos = write_photos(pile)
+        if not settings.quiet:
+            show(f"{len(photos)} photos in {pile}", "Made", "green")
+        jobs.stitch(photos, Targets(folder / "panorama.jpg", None), settings)
+    finally:
+        record.write_text("".join(f"{_digest(path)}\n" for path in _demo_files(folder)))
+
+
+def _demo_files(folder: Path) -> list[Path]:
+    return [path for pattern in _PATTERNS for path in sorted(folder.glob(pattern))]
+
+
+def _digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()

@@ -1,0 +1,90 @@
+"""What a run did: lines for people as it goes, and JSON and an exit status at the end."""
+
+import json
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+import click
+
+from panoloom import Panorama, Unmatched
+from panoloom.cli.flags import Settings
+from panoloom.cli.terminal import describe, show, show_error
+
+_MOST_STRAYS_SHOWN = 10
+
+
+class Report:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._panoramas: list[dict[str, object]] = []
+        self._unmatched: list[dict[str, object]] = []
+        self._failed = False
+
+    def left_out(self, photos: Sequence[Unmatched]) -> None:
+        for photo in photos:
+            self._add_unmatched(photo.path, photo.reason)
+            if photo.unreadable:
+                show(f"{_short(photo.path)}: {photo.reason}", "Could not read", "yellow")
+        strays = [photo for photo in photos if not photo.unreadable]
+        for photo in strays[:_MOST_STRAYS_SHOWN]:
+            self._say(f"{_short(photo.path)}: {photo.reason}", "Left out", "yellow")
+        if more := len(strays[_MOST_STRAYS_SHOWN:]):
+            self._say(f"{more} more; --json lists them all", "Left out", "yellow")
+
+    def finished(self, panorama: Panorama, output: Path | None) -> None:
+        self._panoramas.append(
+            {
+                "output": _absolute(output),
+                "width": panorama.width,
+                "height": panorama.height,
+                "projection": panorama.projection,
+                "images": [_absolute(camera.path) for camera in panorama.cameras],
+            }
+        )
+        facts = (
+            f"{len(panorama.cameras)} photos, {panorama.width} × {panorama.height}, "
+            f"{panorama.projection}, error {panorama.rms:.2f} px"
+        )
+        if output:
+            self._say(f"{output}: {facts}", "Wrote", "green")
+        else:
+            self._say(facts, "Aligned", "green")
+
+    def lost(self, panorama: Panorama, error: Exception) -> None:
+        cause = describe(error)
+        first, others = panorama.cameras[0], len(panorama.cameras) - 1
+        self.failed(f"the panorama of {_short(first.path)} and {others} more failed: {cause}")
+        for camera in panorama.cameras:
+            self._add_unmatched(camera.path, f"its panorama failed: {cause}")
+
+    def saved(self, project: Path) -> None:
+        self._say(str(project), "Saved", "green")
+
+    def failed(self, message: str) -> None:
+        self._failed = True
+        show_error(message)
+
+    def exit(self) -> NoReturn:
+        if self._settings.json:
+            result = {"panoramas": self._panoramas, "unmatched": self._unmatched}
+            click.echo(json.dumps(result, indent=2))
+        sys.exit(1 if self._failed else 0)
+
+    def _add_unmatched(self, photo: Path | None, reason: str) -> None:
+        self._unmatched.append({"image": _absolute(photo), "reason": reason})
+
+    def _say(self, text: str, label: str, colour: str) -> None:
+        if not self._settings.quiet:
+            show(text, label, colour)
+
+
+def _absolute(path: Path | None) -> str | None:
+    return str(path.absolute()) if path else None
+
+
+def _short(path: Path | None) -> str:
+    if path is None:
+        return "a photo without a file"
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
