@@ -1,0 +1,48 @@
+"""Finds every panorama in a pile of photos and stitches it."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from panoloom.errors import CanvasError, OutputError, PanoloomError, PhotoError, ProjectError
+
+if TYPE_CHECKING:
+    from panoloom.api import align, stitch
+    from panoloom.camera import Camera
+    from panoloom.panorama import Panorama
+    from panoloom.project import Project, Unmatched
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Camera",
+    "CanvasError",
+    "OutputError",
+    "PanoloomError",
+    "Panorama",
+    "PhotoError",
+    "Project",
+    "ProjectError",
+    "Unmatched",
+    "align",
+    "stitch",
+]
+
+# These load on first use, so that the command's help does not wait for NumPy and libvips.
+_MODULES = {
+    "align": "api",
+    "stitch": "api",
+    "Camera": "camera",
+    "Panorama": "panorama",
+    "Project": "project",
+    "Unmatched": "project",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'panoloom' has no attribute {name!r}")
+        return getattr(import_module(f"panoloom.{_MODULES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,51 @@
+#include "bindings/bindings.h"
+#include "panoloom/adjust/bundle.h"
+#include "panoloom/adjust/local_warp.h"
+#include "panoloom/adjust/solve.h"
+
+namespace panoloom::bindings {
+
+void BindAdjust(py::module_& m) {
+  using Cameras = std::vector<Camera>;
+  using Links = std::vector<Link>;
+  py::enum_<Motion>(m, "Motion")
+      .value("ROTATION", Motion::kRotation)
+      .value("SIMILARITY", Motion::kSimilarity)
+      .value("AFFINE", Motion::kAffine)
+      .value("HOMOGRAPHY", Motion::kHomography);
+  py::class_<LensPrior>(m, "LensPrior")
+      .def(py::init<int, double, bool>(), "group"_a, "focal"_a, "trusted"_a);
+  py::class_<Model>(m, "Model")
+      .def(py::init<Motion, std::vector<LensPrior>, bool, bool, bool>(), "motion"_a, "priors"_a,
+           "distortion"_a, "shift"_a, "zoom"_a);
+  py::class_<Solution>(m, "Solution")
+      .def_readonly("cameras", &Solution::cameras)
+      .def_readonly("kept", &Solution::kept)
+      .def_readonly("typical_error", &Solution::typical_error);
+
+  m.def(
+      "solve_cameras",
+      [](const std::vector<Lens>& lenses, const Links& links, const Model& model) {
+        return SolveCameras(lenses, links, model);
+      },
+      "lenses"_a, "links"_a, "model"_a, Unlocked());
+  m.def(
+      "resolve_cameras",
+      [](const Cameras& cameras, const Links& links, const Model& model) {
+        return ResolveCameras(cameras, links, model);
+      },
+      "cameras"_a, "links"_a, "model"_a, Unlocked());
+  m.def(
+      "adjust_bundle",
+      [](const Cameras& cameras, const Links& links, const Model& model) {
+        return AdjustBundle(cameras, links, model, {});
+      },
+      "cameras"_a, "links"_a, "model"_a, Unlocked());
+  m.def(
+      "fit_local_warps",
+      [](const std::vector<const Features*>& photos, const Cameras& cameras, const Links& links,
+         const Context& context) { return FitLocalWarps(Present(photos), cameras, links, context); },
+      "photos"_a, "cameras"_a, "links"_a, "context"_a, Unlocked());
+}
+
+}  // namespace panoloom::bindings

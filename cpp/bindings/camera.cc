@@ -1,0 +1,56 @@
+#include "panoloom/camera/camera.h"
+
+#include "bindings/spline.h"
+#include "panoloom/camera/overlaps.h"
+
+namespace panoloom::bindings {
+
+void BindCamera(py::module_& m) {
+  py::class_<Lens>(m, "Lens")
+      .def(py::init([](int width, int height, double focal, bool fisheye, double k1, double k2,
+                       const Vec2& shift) {
+             return Lens{width, height, fisheye ? LensKind::kFisheye : LensKind::kRectilinear,
+                         focal, k1,     k2,
+                         shift};
+           }),
+           "width"_a, "height"_a, "focal"_a, "fisheye"_a = false, "k1"_a = 0.0, "k2"_a = 0.0,
+           "shift"_a = Vec2(0, 0))
+      .def_readonly("width", &Lens::width)
+      .def_readonly("height", &Lens::height)
+      .def_readonly("focal", &Lens::focal)
+      .def_readonly("k1", &Lens::k1)
+      .def_readonly("k2", &Lens::k2)
+      .def_readonly("shift", &Lens::shift)
+      .def_property_readonly("fisheye", [](const Lens& lens) { return lens.kind == LensKind::kFisheye; })
+      .def_property_readonly("radius", &Lens::Radius);
+
+  py::class_<Camera>(m, "Camera")
+      .def(py::init([](const Lens& lens, const Mat3& camera_from_world,
+                       const std::optional<Array<double>>& warp) {
+             Camera camera(lens, camera_from_world);
+             camera.warp = ToSpline<2>(warp);
+             return camera;
+           }),
+           "lens"_a, "camera_from_world"_a, "warp"_a = py::none())
+      .def_readonly("lens", &Camera::lens)
+      .def_property_readonly("camera_from_world", [](const Camera& c) { return c.CameraFromWorld(); })
+      .def_property_readonly("warp", [](const Camera& camera) { return ToArray(camera.warp); })
+      .def("to_world",
+           [](const Camera& camera, const Rows<2>& pixels) {
+             return MapRows<2, 3>(pixels, [&](const Vec2& pixel) { return camera.ToWorld(pixel); });
+           })
+      .def("to_pixel", [](const Camera& camera, const Rows<3>& rays) {
+        return MapRows<3, 2>(rays, [&](const Vec3& ray) { return camera.ToPixel(ray); });
+      });
+
+  m.def(
+      "distinct_overlaps",
+      [](const std::vector<Camera>& cameras) {
+        std::vector<std::tuple<int, int, double>> pairs;
+        for (const auto& [a, b, share] : DistinctOverlaps(cameras, 0)) pairs.emplace_back(a, b, share);
+        return pairs;
+      },
+      "cameras"_a, Unlocked());
+}
+
+}  // namespace panoloom::bindings

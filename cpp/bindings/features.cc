@@ -1,0 +1,54 @@
+#include "panoloom/features/features.h"
+
+#include "bindings/bindings.h"
+#include "panoloom/features/lines.h"
+#include "panoloom/matching/candidates.h"
+
+namespace panoloom::bindings {
+
+void BindFeatures(py::module_& m) {
+  py::class_<SiftOptions>(m, "SiftOptions")
+      .def(py::init())
+      .def_readwrite("max_features", &SiftOptions::max_features)
+      .def_readwrite("min_contrast", &SiftOptions::min_contrast)
+      .def_readwrite("double_below_pixels", &SiftOptions::double_below_pixels);
+
+  py::class_<Features>(m, "Features")
+      .def("__len__", [](const Features& features) { return features.keypoints.size(); })
+      .def_property_readonly("keypoints",
+                             [](const Features& features) {
+                               return Array<float>({std::ssize(features.keypoints), py::ssize_t{4}},
+                                                   reinterpret_cast<const float*>(features.keypoints.data()));
+                             })
+      .def_property_readonly("descriptors", [](const Features& features) {
+        return Array<uint8_t>({std::ssize(features.descriptors), py::ssize_t{128}},
+                              reinterpret_cast<const uint8_t*>(features.descriptors.data()));
+      });
+  m.def("detect_features", &DetectFeatures, "working"_a, "width"_a, "height"_a, "options"_a, Unlocked());
+
+  m.def(
+      "find_segments",
+      [](const Features& features) {
+        const std::vector<Segment> segments = FindSegments(features);
+        Rows<4> ends(segments.size(), 4);
+        for (int i = 0; i < ends.rows(); ++i) {
+          ends.row(i) << segments[i].from.transpose(), segments[i].to.transpose();
+        }
+        return ends;
+      },
+      "features"_a, Unlocked());
+
+  py::class_<CandidateOptions>(m, "CandidateOptions")
+      .def(py::init())
+      .def_readwrite("partners", &CandidateOptions::partners)
+      .def_readwrite("features", &CandidateOptions::features);
+  m.def(
+      "candidate_pairs",
+      [](const std::vector<const Features*>& photos, const std::vector<int>& groups,
+         const CandidateOptions& options, const Context& context) {
+        return CandidatePairs(Present(photos), groups, options, context);
+      },
+      "photos"_a, "groups"_a, "options"_a, "context"_a, Unlocked());
+}
+
+}  // namespace panoloom::bindings

@@ -1,0 +1,100 @@
+#include "bindings/bindings.h"
+#include "panoloom/geometry/refine_ties.h"
+#include "panoloom/geometry/verify.h"
+
+namespace panoloom::bindings {
+namespace {
+
+using Cameras = std::vector<Camera>;
+using Links = std::vector<Link>;
+using FeatureList = std::vector<const Features*>;
+
+void BindLink(py::module_& m) {
+  py::class_<Link>(m, "Link")
+      .def(py::init([](int a, int b, const Rows<4>& ties) {
+             Link link{.a = a, .b = b};
+             for (const auto& row : ties.rowwise()) link.ties.push_back({row.head<2>(), row.tail<2>()});
+             return link;
+           }),
+           "a"_a, "b"_a, "ties"_a = Rows<4>())
+      .def_readonly("a", &Link::a)
+      .def_readonly("b", &Link::b)
+      .def_readonly("agreement", &Link::agreement)
+      .def_readonly("noise", &Link::noise)
+      .def_readonly("sharpness", &Link::sharpness)
+      .def("__len__", [](const Link& link) { return link.ties.size(); })
+      .def_property_readonly("ties",
+                             [](const Link& link) {
+                               Rows<4> ties(link.ties.size(), 4);
+                               for (int i = 0; i < ties.rows(); ++i) {
+                                 ties.row(i) << link.ties[i].a.transpose(), link.ties[i].b.transpose();
+                               }
+                               return ties;
+                             })
+      .def("between", [](Link link, int a, int b) {
+        link.a = a;
+        link.b = b;
+        return link;
+      });
+
+  m.def("link_error", &LinkError, "a"_a, "b"_a, "link"_a);
+  const auto measure = [&](const char* name, auto* function) {
+    m.def(
+        name,
+        [function](const Cameras& cameras, const Links& links) {
+          CheckLinks(links, cameras.size());
+          return function(cameras, links);
+        },
+        "cameras"_a, "links"_a, Unlocked());
+  };
+  measure("typical_error", &TypicalErrorOf);
+  measure("root_mean_square", &RootMeanSquare);
+}
+
+}  // namespace
+
+void BindGeometry(py::module_& m) {
+  BindLink(m);
+  py::class_<VerifyOptions>(m, "VerifyOptions")
+      .def(py::init())
+      .def_readwrite("max_ratio", &VerifyOptions::max_ratio)
+      .def_readwrite("max_error", &VerifyOptions::max_error)
+      .def_readwrite("alpha", &VerifyOptions::alpha)
+      .def_readwrite("beta", &VerifyOptions::beta);
+  py::enum_<Outcome>(m, "Outcome")
+      .value("LINKED", Outcome::kLinked)
+      .value("PROBABLE", Outcome::kProbable)
+      .value("TOO_FEW_MATCHES", Outcome::kTooFewMatches)
+      .value("LOOKS_DIFFERENT", Outcome::kLooksDifferent);
+  py::class_<Verdict>(m, "Verdict")
+      .def_readonly("outcome", &Verdict::outcome)
+      .def_readonly("link", &Verdict::link)
+      .def_readonly("cells", &Verdict::cells)
+      .def_readonly("matches", &Verdict::matches);
+
+  m.def(
+      "verify_pairs",
+      [](const FeatureList& photos, const std::vector<std::pair<int, int>>& pairs,
+         const VerifyOptions& options, const Context& context) {
+        return VerifyPairs(Present(photos), pairs, options, context);
+      },
+      "photos"_a, "pairs"_a, "options"_a, "context"_a, Unlocked());
+  m.def(
+      "verify_overlaps",
+      [](const FeatureList& photos, const Cameras& cameras, const Links& known,
+         const VerifyOptions& options, const Context& context) {
+        return VerifyOverlaps(Present(photos), cameras, known, options, context);
+      },
+      "photos"_a, "cameras"_a, "known"_a, "options"_a, "context"_a, Unlocked());
+  m.def(
+      "refine_links",
+      [](const std::vector<std::optional<Array<uint8_t>>>& pixels, const FeatureList& photos,
+         const Cameras& cameras, const Links& links, int cells, const Context& context) {
+        const std::vector<PhotoView> views = ViewsOf(pixels);
+        const py::gil_scoped_release unlocked;
+        return RefineLinks(views, Present(photos), cameras, links, cells, context);
+      },
+      "pixels"_a, "photos"_a, "cameras"_a, "links"_a, "cells"_a, "context"_a);
+}
+
+}  // namespace panoloom::bindings

@@ -1,0 +1,4 @@
+#include "bindings/bindings.h"
+namespace panoloom::bindings {
+void BindKernels(py::module_&) {}
+}

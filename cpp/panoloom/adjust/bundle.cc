@@ -1,0 +1,167 @@
+#include "panoloom/adjust/bundle.h"
+
+#include <ceres/normal_prior.h>
+#include <ceres/problem.h>
+#include <ceres/solver.h>
+
+#include <map>
+#include <set>
+#include <stdexcept>
+
+#include "panoloom/adjust/tie_cost.h"
+
+namespace panoloom {
+namespace {
+
+// The likely value and spread of each parameter of a block. A spread of zero holds it still.
+struct Belief {
+  Eigen::VectorXd mean, sigma;
+
+  Eigen::VectorXd Free() const { return (sigma.array() > 0).cast<double>(); }
+  ceres::CostFunction* Cost() const {
+    const Eigen::VectorXd weights = (sigma.array() > 0).select(sigma.cwiseInverse(), 1);
+    return new ceres::NormalPrior(weights.asDiagonal(), mean.cwiseProduct(Free()));
+  }
+};
+
+Belief LensBelief(const Lens& lens, const LensPrior& prior, const Model& model) {
+  const bool flat = model.motion != Motion::kRotation;
+  // Long lenses and scanners distort little, and their ties can hardly tell.
+  const double wide = flat ? 0.2 : std::clamp(2 * lens.Radius() / lens.focal, 0.2, 1.0);
+  const double distortion = model.distortion ? wide : 0;
+  const double shift = model.shift ? 0.02 * lens.Radius() : 0;
+  return {LensVector(std::log(prior.focal / lens.focal), -lens.k1, -lens.k2, -lens.shift.x(),
+                     -lens.shift.y()),
+          LensVector(flat ? 0 : prior.Sigma(), 0.08 * distortion, 0.03 * distortion, shift, shift)};
+}
+
+Belief PoseBelief(const Camera& camera, double group_focal, bool anchor, const Model& model) {
+  const double place = anchor ? 0 : HUGE_VAL;
+  if (model.motion == Motion::kRotation) {
+    return {Eigen::Vector4d(0, 0, 0, std::log(group_focal / camera.lens.focal)),
+            Eigen::Vector4d(place, place, place, model.zoom ? 0.5 : 0)};
+  }
+  // Every photo is believed to face the subject squarely. That picks the plane of the mosaic, and
+  // keeps a long strip from curling or tapering.
+  const Mat3 map = camera.WorldFromCamera() / camera.WorldFromCamera()(2, 2);
+  const Mat2 linear = map.topLeftCorner<2, 2>() - map.topRightCorner<2, 1>() * map.block<1, 2>(2, 0);
+  const Mat2 metric = linear.transpose() * linear;
+  const double stretch = model.motion == Motion::kSimilarity ? 0 : 0.02;
+  const double keystone = model.motion == Motion::kHomography ? 0.03 : 0;
+  Belief belief{Eigen::VectorXd(kMaxPoseSize), Eigen::VectorXd(kMaxPoseSize)};
+  belief.mean << 0, 0, 0, 0, 0.5 * (metric(0, 0) - metric(1, 1)) / metric.trace(),
+      metric(0, 1) / metric.trace(), map(2, 0), map(2, 1);
+  belief.sigma << place, place, place, place, stretch, stretch, keystone, keystone;
+  return belief;
+}
+
+// What a residual is worth against the beliefs. Neighbouring ties share their errors, parallax
+// above all, so a link tells no more than a handful of independent ties would.
+double NoiseOf(std::span<const Camera> cameras, std::span<const Link> links) {
+  std::vector<double> errors, counts;
+  for (const Link& link : links) {
+    const Camera &a = cameras[link.a], &b = cameras[link.b];
+    errors.push_back(LinkError(a, b, link) * a.lens.Radius());
+    counts.push_back(static_cast<double>(link.ties.size()));
+  }
+  const double error = std::clamp(Median(errors), 0.02, 0.01 * cameras[links[0].a].lens.Radius());
+  return error * std::sqrt(std::max(Median(counts) / 6, 1.0));
+}
+
+// One lens for each group, between those that its photos have.
+std::map<int, Lens> SharedLenses(std::span<const Camera> cameras, const std::set<int>& linked,
+                                 const Model& model) {
+  std::map<int, Lens> lenses;
+  std::map<int, int> counts;
+  for (const int i : linked) {
+    const int group = model.priors[i].group;
+    Lens& lens = lenses.try_emplace(group, cameras[i].lens).first->second;
+    lens.focal *= std::pow(cameras[i].lens.focal / lens.focal, 1.0 / ++counts[group]);
+  }
+  return lenses;
+}
+
+void Minimise(ceres::Problem& problem, const BundleOptions& options) {
+  ceres::Solver::Options solver;
+  solver.linear_solver_type = ceres::SPARSE_NORMAL_CHOLESKY;
+  solver.sparse_linear_algebra_library_type = ceres::EIGEN_SPARSE;
+  solver.max_num_iterations = options.max_iterations;
+  solver.function_tolerance = options.tolerance;
+  solver.initial_trust_region_radius = 1e6;
+  solver.max_num_consecutive_invalid_steps = options.max_iterations + 1;  // Giving up logs.
+  solver.logging_type = ceres::SILENT;
+  ceres::Solver::Summary summary;
+  ceres::Solve(solver, &problem, &summary);
+}
+
+}  // namespace
+
+void CheckProblem(std::span<const Camera> cameras, std::span<const Link> links,
+                  const Model& model) {
+  CheckLinks(links, cameras.size());
+  if (model.priors.size() != cameras.size()) throw std::invalid_argument("each photo needs a prior");
+  for (const Link& link : links) {
+    if (link.ties.empty()) throw std::invalid_argument("a link has no ties");
+  }
+  for (size_t i = 0; i < cameras.size(); ++i) {
+    if (!(cameras[i].lens.focal > 0 && model.priors[i].focal > 0) ||
+        !cameras[i].WorldFromCamera().allFinite()) {
+      throw std::invalid_argument("a camera needs a focal length and a pose");
+    }
+  }
+}
+
+std::vector<Camera> AdjustBundle(std::span<const Camera> cameras, std::span<const Link> links,
+                                 const Model& model, const BundleOptions& options) {
+  CheckProblem(cameras, links, model);
+  std::vector<Camera> adjusted(cameras.begin(), cameras.end());
+  if (links.empty()) return adjusted;
+  std::set<int> linked;
+  for (const Link& link : links) linked.insert({link.a, link.b});
+  const std::map<int, Lens> lenses = SharedLenses(cameras, linked, model);
+
+  // Ceres orders blocks by their address, so they all lie in one array.
+  const size_t count = cameras.size();
+  std::vector<std::array<double, kMaxPoseSize>> blocks(count + lenses.size());
+  const auto pose = [&](int i) { return blocks[i].data(); };
+  const auto lens = [&](int i) {
+    return blocks[count + std::distance(lenses.begin(), lenses.find(model.priors[i].group))].data();
+  };
+  ceres::Problem problem;
+  std::vector<Unknowns> unknowns(count);
+  for (const int i : linked) {
+    const Lens& shared = lenses.at(model.priors[i].group);
+    Lens own = shared;
+    if (model.zoom) own.focal = cameras[i].lens.focal;
+    const Camera start(own, cameras[i].CameraFromWorld());
+    const Belief of_pose = PoseBelief(start, shared.focal, i == links[0].a, model);
+    const Belief of_lens = LensBelief(shared, model.priors[i], model);
+    unknowns[i] = {start, model.motion != Motion::kRotation, of_pose.Free(), of_lens.Free()};
+    problem.AddResidualBlock(of_pose.Cost(), nullptr, pose(i));
+    if (!problem.HasParameterBlock(lens(i))) {
+      problem.AddResidualBlock(of_lens.Cost(), nullptr, lens(i));
+    }
+  }
+  const double noise_px = NoiseOf(cameras, links);
+  for (const Link& link : links) {
+    std::vector<double*> used{pose(link.a), pose(link.b), lens(link.a)};
+    const bool same_lens = lens(link.a) == lens(link.b);
+    if (!same_lens) used.push_back(lens(link.b));
+    problem.AddResidualBlock(
+        new TieCost(link, unknowns[link.a], unknowns[link.b], same_lens, options.huber_px, noise_px),
+        nullptr, used);
+  }
+  Minimise(problem, options);
+  for (const int i : linked) {
+    const Camera moved = unknowns[i].At(pose(i), lens(i));
+    // A hopeless set can run off to a lens that no later stage could work with.
+    const double focal = moved.lens.focal / moved.lens.Radius();
+    if (!(focal > 0.1 && focal < 1e4 && moved.WorldFromCamera().allFinite())) {
+      return {cameras.begin(), cameras.end()};
+    }
+    adjusted[i] = moved;
+  }
+  return adjusted;
+}
+
+}  // namespace panoloom

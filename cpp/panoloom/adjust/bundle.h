@@ -1,0 +1,27 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "panoloom/adjust/model.h"
+#include "panoloom/geometry/link.h"
+
+namespace panoloom {
+
+struct BundleOptions {
+  // Errors beyond this count linearly (Brown & Lowe, eq. 17).
+  double huber_px = 2;
+  int max_iterations = 30;
+  // It stops when an iteration gains less than this share of the cost.
+  double tolerance = 1e-4;
+};
+
+// Throws std::invalid_argument unless the three fit together.
+void CheckProblem(std::span<const Camera> cameras, std::span<const Link> links, const Model& model);
+
+// Moves the linked cameras to the least reprojection error, from a start that is near enough. One
+// of them keeps its place. Local warps are dropped. Runs on one thread, so sums are repeatable.
+std::vector<Camera> AdjustBundle(std::span<const Camera> cameras, std::span<const Link> links,
+                                 const Model& model, const BundleOptions& options);
+
+}  // namespace panoloom

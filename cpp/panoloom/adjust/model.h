@@ -1,0 +1,33 @@
+// What an adjustment may change, and how firmly the rest is believed.
+#pragma once
+
+#include <vector>
+
+#include "panoloom/camera/camera.h"
+
+namespace panoloom {
+
+// All but the first are flat subjects, from the stiffest to the freest.
+enum class Motion { kRotation, kSimilarity, kAffine, kHomography };
+
+// What is believed of one photo's lens before any tie is seen.
+struct LensPrior {
+  int group = 0;  // Photos of one group share a lens.
+  double focal = 1;
+  bool trusted = false;  // From EXIF, rather than a lens that people often use.
+
+  // The likely error of log(focal).
+  double Sigma() const { return trusted ? 0.05 : 0.8; }
+};
+
+struct Model {
+  Motion motion = Motion::kRotation;
+  std::vector<LensPrior> priors;  // One for each photo.
+  bool distortion = true;
+  // Each group has an optical centre of its own.
+  bool shift = false;
+  // Each photo has a focal length of its own.
+  bool zoom = false;
+};
+
+}  // namespace panoloom

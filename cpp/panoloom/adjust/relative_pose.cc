@@ -1,0 +1,59 @@
+#include "panoloom/adjust/relative_pose.h"
+
+#include <Eigen/Geometry>
+#include <Eigen/SVD>
+#include <complex>
+
+namespace panoloom {
+namespace {
+
+// Kabsch's method.
+Mat3 RelativeRotation(const Lens& a, const Lens& b, const Link& link) {
+  Mat3 moments = Mat3::Zero();
+  for (const Tie& tie : link.ties) {
+    moments += b.Unproject(tie.b).normalized() * a.Unproject(tie.a).normalized().transpose();
+  }
+  const Eigen::JacobiSVD<Mat3> svd(moments, Eigen::ComputeFullU | Eigen::ComputeFullV);
+  const double handedness = (svd.matrixU() * svd.matrixV().transpose()).determinant();
+  return svd.matrixU() * Vec3(1, 1, handedness).asDiagonal() * svd.matrixV().transpose();
+}
+
+Mat3 RelativeSimilarity(const Lens& a, const Lens& b, const Link& link) {
+  using Point = std::complex<double>;
+  const auto point = [](const Lens& lens, const Vec2& pixel) {
+    const Vec3 ray = lens.Unproject(pixel);
+    return Point(ray.x(), ray.y()) / ray.z();
+  };
+  const auto count = static_cast<double>(link.ties.size());
+  Point mean_a, mean_b, product;
+  double spread = 1e-12;
+  for (const Tie& tie : link.ties) {
+    mean_a += point(a, tie.a) / count;
+    mean_b += point(b, tie.b) / count;
+  }
+  for (const Tie& tie : link.ties) {
+    product += (point(b, tie.b) - mean_b) * std::conj(point(a, tie.a) - mean_a);
+    spread += std::norm(point(a, tie.a) - mean_a);
+  }
+  const Point turn = (product + 1e-12) / spread, shift = mean_b - turn * mean_a;
+  return Mat3{{turn.real(), -turn.imag(), shift.real()},
+              {turn.imag(), turn.real(), shift.imag()},
+              {0, 0, 1}};
+}
+
+}  // namespace
+
+Mat3 RelativePose(const Lens& a, const Lens& b, const Link& link, Motion motion) {
+  return motion == Motion::kRotation ? RelativeRotation(a, b, link) : RelativeSimilarity(a, b, link);
+}
+
+double RotationCost(const Lens& a, const Lens& b, const Link& link) {
+  const Mat3 b_from_a = RelativeRotation(a, b, link);
+  TypicalError typical;
+  for (const Tie& tie : link.ties) {
+    typical.Add((b.Project(b_from_a * a.Unproject(tie.a)) - tie.b).norm() / b.Radius());
+  }
+  return typical.Cost();
+}
+
+}  // namespace panoloom

@@ -1,0 +1,32 @@
+// Cameras from links alone.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "panoloom/adjust/model.h"
+#include "panoloom/geometry/link.h"
+
+namespace panoloom {
+
+struct Solution {
+  std::vector<Camera> cameras;
+  // For each link, whether the cameras bear it out. The others are false.
+  std::vector<bool> kept;
+  // Over all links, in half diagonals.
+  double typical_error = 0;
+};
+
+// Places one connected group, good to a pixel or two of its features. The lenses give each photo's
+// size and kind; focal lengths start from the model's priors.
+//
+// The start is a spanning tree. With model.zoom, which a tree cannot start, the group grows photo
+// by photo instead, best match first, as Brown and Lowe do it.
+Solution SolveCameras(std::span<const Lens> lenses, std::span<const Link> links,
+                      const Model& model);
+
+// The same from cameras that are already placed, for when links were added.
+Solution ResolveCameras(std::span<const Camera> cameras, std::span<const Link> links,
+                        const Model& model);
+
+}  // namespace panoloom

@@ -1,0 +1,131 @@
+#include "panoloom/adjust/tie_cost.h"
+
+#include <Eigen/LU>
+
+namespace panoloom {
+namespace {
+
+constexpr int kZoom = 3;  // Its place in a turning camera's pose.
+
+Mat3 Cross(const Vec3& v) { return Mat3{{0, -v.z(), v.y()}, {v.z(), 0, -v.x()}, {-v.y(), v.x(), 0}}; }
+
+Mat3 Turn(const Vec3& vector, Mat3* generators) {
+  const double angle = std::max(vector.norm(), 1e-4);  // Below that, the ratios are at their limits.
+  const double sine = std::sin(angle) / angle, versine = 2 * Square(std::sin(angle / 2) / angle);
+  const Mat3 cross = Cross(vector), twice = cross * cross;
+  if (generators != nullptr) {
+    const Mat3 left = Mat3::Identity() + versine * cross + (1 - sine) / Square(angle) * twice;
+    for (int i = 0; i < 3; ++i) generators[i] = Cross(left.col(i));
+    generators[kZoom].setZero();
+  }
+  return Mat3::Identity() + sine * cross + versine * twice;
+}
+
+Mat3 FlatChange(const Eigen::Matrix<double, kMaxPoseSize, 1>& x) {
+  return Mat3{{x[3] + x[4], x[5] - x[2], x[0]}, {x[5] + x[2], x[3] - x[4], x[1]}, {x[6], x[7], 0}};
+}
+
+Mat3 Deform(const PoseVector& x, Mat3* generators) {
+  const Mat3 change = Mat3::Identity() + FlatChange(x);
+  for (int i = 0; generators != nullptr && i < kMaxPoseSize; ++i) {
+    generators[i] = FlatChange(Eigen::Matrix<double, kMaxPoseSize, 1>::Unit(i)) * change.inverse();
+  }
+  return change;
+}
+
+// Scales an error so that its square is Huber's loss, and returns the derivative of that.
+Mat2 FoldHuber(Vec2& error, double sigma) {
+  const double length = error.norm();
+  if (length <= sigma) return Mat2::Identity();
+  const double root = std::sqrt(sigma * (2 * length - sigma));
+  const Vec2 direction = error / length;
+  error = root * direction;
+  return root / length * Mat2::Identity() +
+         (sigma / root - root / length) * direction * direction.transpose();
+}
+
+}  // namespace
+
+Camera Unknowns::At(const double* pose, const double* lens, Mat3* generators) const {
+  const PoseVector own = pose_free.cwiseProduct(PoseVector::Map(pose, pose_free.size()));
+  const LensVector shared = lens_free.cwiseProduct(LensVector::Map(lens));
+  Lens moved = start.lens;
+  moved.focal *= std::exp(shared[0] + (flat ? 0 : own[kZoom]));
+  moved.k1 += shared[1];
+  moved.k2 += shared[2];
+  moved.shift += shared.tail<2>();
+  const Mat3 change = flat ? Deform(own, generators) : Turn(own.head<3>(), generators);
+  return {moved, change * start.CameraFromWorld()};
+}
+
+TieCost::TieCost(const Link& link, const Unknowns& a, const Unknowns& b, bool same_lens,
+                 double huber_px, double noise_px)
+    : link_(link),
+      unknowns_{&a, &b},
+      lens_block_{2, same_lens ? 2 : 3},
+      huber_px_(huber_px),
+      noise_px_(noise_px) {
+  const int pose_size = static_cast<int>(a.pose_free.size());
+  *mutable_parameter_block_sizes() = {pose_size, pose_size, kLensSize};
+  if (!same_lens) mutable_parameter_block_sizes()->push_back(kLensSize);
+  set_num_residuals(4 * static_cast<int>(link.ties.size()));
+}
+
+bool TieCost::Evaluate(const double* const* parameters, double* residuals,
+                       double** jacobians) const {
+  using ByLens = Eigen::Matrix<double, 2, kLensSize, Eigen::RowMajor>;
+  std::array<std::array<Mat3, kMaxPoseSize>, 2> generators;
+  std::array<Camera, 2> cameras;
+  for (int k = 0; k < 2; ++k) {
+    cameras[k] = unknowns_[k]->At(parameters[k], parameters[lens_block_[k]], generators[k].data());
+  }
+  const std::array<Mat3, 2> other_from{cameras[1].CameraFromWorld() * cameras[0].WorldFromCamera(),
+                                       cameras[0].CameraFromWorld() * cameras[1].WorldFromCamera()};
+  const int pose_size = parameter_block_sizes()[0];
+  for (size_t block = 2; jacobians != nullptr && block < parameter_block_sizes().size(); ++block) {
+    std::fill_n(jacobians[block], num_residuals() * kLensSize, 0);
+  }
+  // Writes two rows of camera k's derivatives, given those by its ray and by its lens.
+  const auto write = [&](int k, int row, const Eigen::Matrix<double, 2, 3>& by_ray, const Vec3& ray,
+                         const ByLens& by_lens) {
+    const Unknowns& unknowns = *unknowns_[k];
+    double* out = jacobians[k] + row * pose_size;
+    for (int i = 0; i < pose_size; ++i) {
+      const bool zoom = !unknowns.flat && i == kZoom;
+      const Vec2 column = zoom ? Vec2(by_lens.col(0)) : Vec2(by_ray * (generators[k][i] * ray));
+      out[i] = unknowns.pose_free[i] * column.x();
+      out[pose_size + i] = unknowns.pose_free[i] * column.y();
+    }
+    ByLens::Map(jacobians[lens_block_[k]] + row * kLensSize) +=
+        by_lens * unknowns.lens_free.asDiagonal();
+  };
+
+  int row = 0;
+  for (const Tie& tie : link_.ties) {
+    for (int from = 0; from < 2; ++from, row += 2) {
+      const int to = 1 - from;
+      const Vec3 ray = cameras[from].lens.Unproject(from == 0 ? tie.a : tie.b);
+      const Vec3 turned = other_from[from] * ray;
+      Lens::Jacobians source, target;
+      Vec2 error = cameras[to].lens.Project(turned, jacobians != nullptr ? &target : nullptr) -
+                   (from == 0 ? tie.b : tie.a);
+      const double weight = tie.weight / noise_px_;
+      const Mat2 by_error = weight * FoldHuber(error, huber_px_);
+      Vec2::Map(residuals + row) = weight * error;
+      if (!error.allFinite()) return false;
+      if (jacobians == nullptr) continue;
+      const Eigen::Matrix<double, 2, 3> by_turned = by_error * target.ray;
+      write(to, row, by_turned, turned, by_error * target.lens);
+      // The source pixel stays where it is, so its ray must undo what a change of the lens does.
+      cameras[from].lens.Project(ray, &source);
+      const Eigen::Matrix<double, 2, 3> by_ray = -by_turned * other_from[from];
+      const Mat2 by_pixel =
+          by_ray * source.ray.transpose() * (source.ray * source.ray.transpose()).inverse();
+      if (!by_pixel.allFinite()) return false;
+      write(from, row, by_ray, ray, by_pixel * source.lens);
+    }
+  }
+  return true;
+}
+
+}  // namespace panoloom

@@ -1,0 +1,52 @@
+// The reprojection errors of one link, both ways, with analytic derivatives.
+#pragma once
+
+#include <ceres/cost_function.h>
+
+#include "panoloom/adjust/model.h"
+#include "panoloom/geometry/link.h"
+
+namespace panoloom {
+
+// Log focal length, k1, k2 and the shift, shared by a group.
+inline constexpr int kLensSize = 5;
+inline constexpr int kMaxPoseSize = 8;
+using LensVector = Eigen::Matrix<double, kLensSize, 1>;
+using PoseVector = Eigen::Matrix<double, Eigen::Dynamic, 1, 0, kMaxPoseSize, 1>;
+
+// A camera as a function of two parameter blocks, both zero at the start: its own pose, and its
+// group's lens.
+//
+// A turning camera's pose is a rotation vector and its own log zoom. A flat one's is a change of
+// its homography: shift (2), turn, scale, stretch, shear and keystone (2).
+struct Unknowns {
+  Camera start;
+  bool flat = false;
+  // One for each parameter that may move, and zero for the rest.
+  PoseVector pose_free;
+  LensVector lens_free;
+
+  // `generators`, if given, receives dM/dx M⁻¹ for each parameter x of the pose, M being
+  // camera_from_world.
+  Camera At(const double* pose, const double* lens, Mat3* generators = nullptr) const;
+};
+
+// Parameter blocks: a's pose, b's pose, a's lens, and b's lens unless it is the same. Ceres' own
+// losses act on a whole block, so Huber's is folded into each tie's residual here.
+class TieCost final : public ceres::CostFunction {
+ public:
+  // Keeps references. Residuals are in units of `noise_px`.
+  TieCost(const Link& link, const Unknowns& a, const Unknowns& b, bool same_lens, double huber_px,
+          double noise_px);
+
+  bool Evaluate(const double* const* parameters, double* residuals,
+                double** jacobians) const override;
+
+ private:
+  const Link& link_;
+  std::array<const Unknowns*, 2> unknowns_;
+  std::array<int, 2> lens_block_;
+  double huber_px_, noise_px_;
+};
+
+}  // namespace panoloom

@@ -1,0 +1,166 @@
+#include "panoloom/base/pixels_simd.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "panoloom/base/pixels_simd.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace panoloom::simd::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+void SumRows(std::span<const uint8_t* const> rows, int count, uint16_t* sums) {
+  const hn::ScalableTag<uint16_t> d;
+  const hn::Rebind<uint8_t, decltype(d)> d8;
+  const int lanes = static_cast<int>(hn::Lanes(d));
+  int i = 0;
+  for (; i + lanes <= count; i += lanes) {
+    auto sum = hn::Zero(d);
+    for (const uint8_t* row : rows) sum = hn::Add(sum, hn::PromoteTo(d, hn::LoadU(d8, row + i)));
+    hn::StoreU(sum, d, sums + i);
+  }
+  for (; i < count; ++i) {
+    sums[i] = 0;
+    for (const uint8_t* row : rows) sums[i] += row[i];
+  }
+}
+
+void BoxMeans(const uint16_t* sums, int factor, int count, uint8_t* out) {
+  const hn::ScalableTag<float> d;
+  const hn::Rebind<int32_t, decltype(d)> d32;
+  const hn::Rebind<uint16_t, decltype(d)> d16;
+  const hn::Rebind<uint8_t, decltype(d)> d8;
+  const auto scale = hn::Set(d, 1.0F / static_cast<float>(factor * factor));
+  for (int i = 0; i < count; i += static_cast<int>(hn::Lanes(d))) {
+    auto sum = hn::LoadU(d16, sums + i);
+    for (int k = 1; k < factor; ++k) sum = hn::Add(sum, hn::LoadU(d16, sums + i + 3 * k));
+    const auto mean = hn::Mul(hn::ConvertTo(d, hn::PromoteTo(d32, sum)), scale);
+    hn::StoreU(hn::DemoteTo(d8, hn::NearestInt(mean)), d8, out + i);
+  }
+}
+
+void Luma(const Rgb* row, int count, int16_t* out) {
+  constexpr int16_t kRed = 19, kGreen = 38, kBlue = 7;
+  static_assert(kRed + kGreen + kBlue == kGreyOne);
+  const hn::CappedTag<int16_t, 16> d;
+  const hn::Rebind<uint8_t, decltype(d)> d8;
+  const int lanes = static_cast<int>(hn::Lanes(d));
+  if (count < lanes) {
+    for (int x = 0; x < count; ++x) {
+      out[x] = static_cast<int16_t>(kRed * row[x].r + kGreen * row[x].g + kBlue * row[x].b);
+    }
+    return;
+  }
+  for (int next = 0; next < count; next += lanes) {
+    const int x = HWY_MIN(next, count - lanes);
+    hn::Vec<decltype(d8)> r, g, b;
+    hn::LoadInterleaved3(d8, &row[x].r, r, g, b);
+    const auto red = hn::Mul(hn::PromoteTo(d, r), hn::Set(d, kRed));
+    const auto green = hn::Mul(hn::PromoteTo(d, g), hn::Set(d, kGreen));
+    const auto blue = hn::Mul(hn::PromoteTo(d, b), hn::Set(d, kBlue));
+    hn::StoreU(hn::Add(hn::Add(red, green), blue), d, out + x);
+  }
+}
+
+void FilterRows(const int16_t* const* rows, std::span<const int16_t> taps, int count,
+                int16_t* out) {
+  const hn::ScalableTag<int16_t> d;
+  const int lanes = static_cast<int>(hn::Lanes(d));
+  const int radius = static_cast<int>(taps.size()) - 1;
+  const int16_t* const* centre = rows + radius;
+  for (int x = 0; x < count; x += 2 * lanes) {
+    auto tap = hn::Set(d, taps[0]);
+    auto first = hn::MulFixedPoint15(hn::LoadU(d, *centre + x), tap);
+    auto second = hn::MulFixedPoint15(hn::LoadU(d, *centre + x + lanes), tap);
+    for (int k = 1; k <= radius; ++k) {
+      const int16_t* before = centre[-k] + x;
+      const int16_t* after = centre[k] + x;
+      tap = hn::Set(d, taps[k]);
+      const auto pair = hn::Add(hn::LoadU(d, before), hn::LoadU(d, after));
+      const auto next = hn::Add(hn::LoadU(d, before + lanes), hn::LoadU(d, after + lanes));
+      first = hn::Add(first, hn::MulFixedPoint15(pair, tap));
+      second = hn::Add(second, hn::MulFixedPoint15(next, tap));
+    }
+    hn::StoreU(first, d, out + x);
+    hn::StoreU(second, d, out + x + lanes);
+  }
+}
+
+using Floats = hn::CappedTag<float, 8>;
+using Ints = hn::RebindToSigned<Floats>;
+
+// One 32-bit gather fetches a pixel and its right neighbour.
+HWY_INLINE hn::Vec<Floats> BetweenColumns(const int16_t* pixels, hn::Vec<Ints> byte_offset,
+                                          hn::Vec<Floats> fraction) {
+  const Floats d;
+  const Ints di;
+  const auto both = hn::GatherOffset(di, reinterpret_cast<const int32_t*>(pixels), byte_offset);
+  const auto left = hn::ConvertTo(d, hn::And(both, hn::Set(di, 0xFFFF)));
+  const auto right = hn::ConvertTo(d, hn::ShiftRight<16>(both));
+  return hn::MulAdd(hn::Sub(right, left), fraction, left);
+}
+
+void SampleLattice(View<const int16_t> image, const Lattice& lattice, int columns, int rows,
+                   float* out) {
+  const Floats d;
+  const Ints di;
+  const auto last_x = hn::Set(d, static_cast<float>(image.width - 1));
+  const auto last_y = hn::Set(d, static_cast<float>(image.height - 1));
+  const auto last_row = hn::Set(di, image.height - 1);
+  const auto stride = hn::Set(di, static_cast<int32_t>(image.stride));
+  for (int row = 0; row < rows; ++row) {
+    const auto start_x = hn::Set(d, lattice.x + static_cast<float>(row) * lattice.down_x);
+    const auto start_y = hn::Set(d, lattice.y + static_cast<float>(row) * lattice.down_y);
+    for (int column = 0; column < columns; column += static_cast<int>(hn::Lanes(d))) {
+      const auto steps = hn::Add(hn::Iota(d, 0), hn::Set(d, static_cast<float>(column)));
+      auto x = hn::MulAdd(steps, hn::Set(d, lattice.across_x), start_x);
+      auto y = hn::MulAdd(steps, hn::Set(d, lattice.across_y), start_y);
+      x = hn::Min(hn::IfThenElseZero(hn::Gt(x, hn::Zero(d)), x), last_x);
+      y = hn::Min(hn::IfThenElseZero(hn::Gt(y, hn::Zero(d)), y), last_y);
+      const auto left = hn::ConvertTo(di, x);
+      const auto top = hn::ConvertTo(di, y);
+      const auto bottom = hn::Min(hn::Add(top, hn::Set(di, 1)), last_row);
+      const auto fraction = hn::Sub(x, hn::ConvertTo(d, left));
+      const auto above =
+          BetweenColumns(image.data, hn::ShiftLeft<1>(hn::Add(hn::Mul(top, stride), left)), fraction);
+      const auto below = BetweenColumns(
+          image.data, hn::ShiftLeft<1>(hn::Add(hn::Mul(bottom, stride), left)), fraction);
+      hn::StoreU(hn::MulAdd(hn::Sub(below, above), hn::Sub(y, hn::ConvertTo(d, top)), above), d,
+                 out + row * columns + column);
+    }
+  }
+}
+
+}  // namespace panoloom::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace panoloom::simd {
+
+HWY_EXPORT(SumRows);
+void SumRows(std::span<const uint8_t* const> rows, int count, uint16_t* sums) {
+  HWY_DYNAMIC_DISPATCH(SumRows)(rows, count, sums);
+}
+
+HWY_EXPORT(BoxMeans);
+void BoxMeans(const uint16_t* sums, int factor, int count, uint8_t* out) {
+  HWY_DYNAMIC_DISPATCH(BoxMeans)(sums, factor, count, out);
+}
+
+HWY_EXPORT(Luma);
+void Luma(const Rgb* row, int count, int16_t* out) { HWY_DYNAMIC_DISPATCH(Luma)(row, count, out); }
+
+HWY_EXPORT(FilterRows);
+void FilterRows(const int16_t* const* rows, std::span<const int16_t> taps, int count,
+                int16_t* out) {
+  HWY_DYNAMIC_DISPATCH(FilterRows)(rows, taps, count, out);
+}
+
+HWY_EXPORT(SampleLattice);
+void SampleLattice(View<const int16_t> image, const Lattice& lattice, int columns, int rows,
+                   float* out) {
+  HWY_DYNAMIC_DISPATCH(SampleLattice)(image, lattice, columns, rows, out);
+}
+
+}  // namespace panoloom::simd
+#endif

@@ -1,0 +1,31 @@
+// The small copies of a photo that the analysis works on.
+#pragma once
+
+#include "panoloom/base/image.h"
+
+namespace panoloom {
+
+inline constexpr int kMaxShrinkFactor = 16;
+
+// Pixel x of a reduced photo lies at (x + 0.5) * factor - 0.5 of the full one.
+struct Reduced {
+  Image<Rgb> pixels;
+  int factor = 1;
+};
+
+// Averages boxes of factor x factor pixels. A box that overhangs repeats the edge.
+Reduced Shrink(PhotoView photo, int factor);
+
+// The factor that brings a photo to about half a megapixel, where features are found.
+int WorkingFactor(int width, int height);
+
+// The thumbnail on which exposure, seams and the coarse bands are worked out. `working` is the
+// photo shrunk by its WorkingFactor.
+Reduced MakeProxy(const Reduced& working);
+
+Grey ToGrey(PhotoView photo);
+
+// Gaussian blur; the edge repeats.
+Grey Blur(const Grey& image, double sigma);
+
+}  // namespace panoloom

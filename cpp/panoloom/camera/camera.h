@@ -1,0 +1,51 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "panoloom/base/spline.h"
+#include "panoloom/camera/lens.h"
+
+namespace panoloom {
+
+// Where one photo lies in its panorama.
+//
+// For a camera that turned, camera_from_world is a rotation and the world's y points down. For a
+// flat subject it is a homography, and the point (x, y) of the subject is the ray (x, y, 1).
+class Camera {
+ public:
+  Lens lens;
+  // The local warp against parallax: what to add to a pixel before it goes through the lens.
+  Spline<2> warp;
+
+  Camera() = default;
+  Camera(const Lens& lens, const Mat3& camera_from_world);
+
+  const Mat3& CameraFromWorld() const { return camera_from_world_; }
+  const Mat3& WorldFromCamera() const { return world_from_camera_; }
+  void SetCameraFromWorld(const Mat3& camera_from_world);
+
+  Vec3 ToWorld(const Vec2& pixel) const;
+  // NaN for a ray behind the camera.
+  Vec2 ToPixel(const Vec3& world) const;
+  bool Sees(const Vec3& world) const { return lens.Inset(ToPixel(world)) >= 0; }
+
+  // The unit ray through the middle of the photo.
+  Vec3 Axis() const { return ToWorld(lens.Middle()).normalized(); }
+  // Rays along the photo's outer edge, clockwise, `per_side` to each side.
+  std::vector<Vec3> Outline(int per_side) const;
+
+ private:
+  Mat3 camera_from_world_ = Mat3::Identity();
+  Mat3 world_from_camera_ = Mat3::Identity();
+};
+
+// The pixel of b that shows the same as a pixel of a; NaN if that is behind b.
+inline Vec2 Transfer(const Camera& a, const Camera& b, const Vec2& pixel) {
+  return b.ToPixel(a.ToWorld(pixel));
+}
+
+// The derivative of Transfer by the pixel.
+Mat2 TransferJacobian(const Camera& a, const Camera& b, const Vec2& pixel);
+
+}  // namespace panoloom

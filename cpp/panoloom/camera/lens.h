@@ -1,0 +1,47 @@
+#pragma once
+
+#include "panoloom/base/maths.h"
+
+namespace panoloom {
+
+enum class LensKind { kRectilinear, kFisheye };
+
+// Maps rays in the camera's frame (x right, y down, z forward) to full-size pixels.
+//
+// A ray at the angle t from the axis has the ideal radius r = focal * tan(t), or focal * t through
+// a fisheye. It lands at r (1 + k1 p² + k2 p⁴) from the optical centre, with p = r / Radius().
+// Well outside the photo that polynomial goes on as a straight line, so it never folds back.
+struct Lens {
+  // Derivatives of a pixel: by the ray, and by (log focal, k1, k2, shift x, shift y).
+  struct Jacobians {
+    Eigen::Matrix<double, 2, 3> ray;
+    Eigen::Matrix<double, 2, 5> lens;
+  };
+
+  int width = 0, height = 0;
+  LensKind kind = LensKind::kRectilinear;
+  double focal = 1;
+  double k1 = 0, k2 = 0;
+  Vec2 shift = Vec2::Zero();  // From the middle of the photo to the optical centre.
+
+  Vec2 Middle() const { return {0.5 * (width - 1), 0.5 * (height - 1)}; }
+  // Half the diagonal.
+  double Radius() const { return 0.5 * std::sqrt(Square<double>(width) + Square<double>(height)); }
+  // A pixel's place in the photo, from 0 to 1 each way.
+  Vec2 Unit(const Vec2& pixel) const {
+    return {(pixel.x() + 0.5) / width, (pixel.y() + 0.5) / height};
+  }
+  // How far a pixel lies inside the photo's edge; negative outside, and for NaN.
+  double Inset(const Vec2& pixel) const {
+    if (pixel.hasNaN()) return -Radius();
+    return std::min({pixel.x(), pixel.y(), width - 1 - pixel.x(), height - 1 - pixel.y()}) + 0.5;
+  }
+
+  // Whether Project means anything for this ray. If not, it still gives a finite, far pixel.
+  bool Faces(const Vec3& ray) const;
+  Vec2 Project(const Vec3& ray, Jacobians* jacobians = nullptr) const;
+  // The result has no set length.
+  Vec3 Unproject(const Vec2& pixel) const;
+};
+
+}  // namespace panoloom

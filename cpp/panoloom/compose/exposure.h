@@ -1,0 +1,33 @@
+// Evens out the photos' brightness and colour.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "panoloom/base/context.h"
+#include "panoloom/base/reduce.h"
+#include "panoloom/camera/camera.h"
+
+namespace panoloom {
+
+using Proxies = std::span<const Reduced* const>;
+
+// The correction of one photo. Its stored values are close to a power of linear light, so a gain
+// on light is a gain on (value + toe), and the logarithms of all such gains add.
+struct Exposure {
+  Vec3 log_gain = Vec3::Zero();  // Red, green, blue.
+  // The terms in r², r⁴ and r⁶ that undo vignetting, with r in half diagonals.
+  Vec3 falloff = Vec3::Zero();
+  Spline<3> local;
+  double toe = 0;
+
+  Vec3 LogGainAt(const Lens& lens, const Vec2& pixel) const;
+};
+
+// Exposure and white balance for each photo, vignetting for each lens group, and smooth local gains
+// for what remains. The photos with a true `drawn` entry keep their mean brightness.
+std::vector<Exposure> SolveExposures(Proxies proxies, std::span<const Camera> cameras,
+                                     std::span<const int> lens_groups,
+                                     const std::vector<bool>& drawn, const Context& context);
+
+}  // namespace panoloom

@@ -1,0 +1,48 @@
+#include "panoloom/compose/samples.h"
+
+#include <stdexcept>
+
+#include "panoloom/camera/overlaps.h"
+
+namespace panoloom {
+namespace {
+
+Reading Read(const Reduced& proxy, const Vec2& pixel) {
+  const Image<Rgb>& image = proxy.pixels;
+  const Eigen::Array2d last(image.Width() - 1, image.Height() - 1);
+  const Eigen::Array2d at = ((pixel.array() + 0.5) / proxy.factor - 0.5).max(0).min(last);
+  const int x = static_cast<int>(at.x()), y = static_cast<int>(at.y());
+  const auto colour = [&](int dx, int dy) {
+    const Rgb& rgb = image(std::min(x + dx, image.Width() - 1), std::min(y + dy, image.Height() - 1));
+    return Vec3(rgb.r, rgb.g, rgb.b);
+  };
+  const Vec3 a = colour(0, 0), b = colour(1, 0), c = colour(0, 1), d = colour(1, 1);
+  const Vec3 above = a + (at.x() - x) * (b - a), below = c + (at.x() - x) * (d - c);
+  const auto [least, most] = std::minmax({a.y(), b.y(), c.y(), d.y()});
+  return {pixel, above + (at.y() - y) * (below - above), most - least};
+}
+
+}  // namespace
+
+std::vector<Sample> SampleOverlap(Proxies proxies, std::span<const Camera> cameras, int a, int b,
+                                  int side) {
+  std::vector<Sample> samples;
+  for (const Vec2& pixel : PixelGrid(cameras[a].lens, side)) {
+    const Vec2 there = Transfer(cameras[a], cameras[b], pixel);
+    if (cameras[b].lens.Inset(there) < 0.5) continue;
+    samples.push_back({Read(*proxies[a], pixel), Read(*proxies[b], there)});
+  }
+  return samples;
+}
+
+void CheckProxies(Proxies proxies, std::span<const Camera> cameras) {
+  bool fit = !cameras.empty() && proxies.size() == cameras.size();
+  for (size_t i = 0; fit && i < cameras.size(); ++i) {
+    const auto& [pixels, factor] = *proxies[i];
+    fit = pixels.Width() == CeilDiv(cameras[i].lens.width, factor) &&
+          pixels.Height() == CeilDiv(cameras[i].lens.height, factor);
+  }
+  if (!fit) throw std::invalid_argument("each camera needs the proxy of its photo");
+}
+
+}  // namespace panoloom

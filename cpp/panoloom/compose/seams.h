@@ -1,0 +1,18 @@
+#pragma once
+
+#include <span>
+
+#include "panoloom/compose/layer.h"
+
+namespace panoloom {
+
+enum class SeamMethod { kGraphCut, kPath, kNearest };
+
+// Leaves each node of the grid owned by one layer. That is the one with the highest claim, and for
+// kNearest no more. The other methods then move the seam between each pair to where the two agree,
+// away from their edges, and in favour of the sharper and the unclipped.
+// `sharpness` is each photo's log of fine detail, up to a constant.
+void FindSeams(std::span<Layer> layers, std::span<const double> sharpness, SeamMethod method,
+               const Context& context);
+
+}  // namespace panoloom

@@ -1,0 +1,62 @@
+// SIFT (Lowe 2004), with the points spread over the photo.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "panoloom/base/image.h"
+#include "panoloom/base/maths.h"
+#include "panoloom/base/reduce.h"
+
+namespace panoloom {
+
+struct SiftOptions {
+  int max_features = 1400;
+  // The least difference of Gaussians, in grey levels. It is low because only the best points of
+  // each part of the photo are kept.
+  double min_contrast = 0.7;
+  // Images of fewer pixels are doubled first, to find finer points.
+  double double_below_pixels = 0.15e6;
+};
+
+// In full-size pixels.
+struct Keypoint {
+  float x, y;
+  float sigma;
+  float angle;  // Radians from x towards y.
+
+  Vec2 Position() const { return {x, y}; }
+};
+
+// RootSIFT (Arandjelovic & Zisserman 2012), of length kDescriptorNorm with entries up to 127.
+using Descriptor = std::array<uint8_t, 128>;
+inline constexpr int kDescriptorNorm = 250;
+
+// A reduced grey photo, or part of one, whose pixel p lies at origin + step * p of the full one.
+struct Level {
+  Grey grey;
+  Vec2 origin = Vec2::Zero();
+  double step = 1;
+
+  Vec2 ToFull(const Vec2& pixel) const { return origin + step * pixel; }
+  Vec2 FromFull(const Vec2& pixel) const { return (pixel - origin) / step; }
+};
+
+// All that alignment keeps of a photo.
+struct Features {
+  int width = 0, height = 0;  // Of the full photo.
+  // Any first part of these is spread over the photo.
+  std::vector<Keypoint> keypoints;
+  std::vector<Descriptor> descriptors;
+  // Smooth copies, about 400 and 200 pixels across.
+  Level coarse, thumbnail;
+
+  Vec2 Middle() const { return {0.5 * (width - 1), 0.5 * (height - 1)}; }
+  double Radius() const { return 0.5 * std::hypot(width, height); }
+};
+
+// `width` and `height` are those of the photo that `working` was reduced from. Thread-safe.
+Features DetectFeatures(const Reduced& working, int width, int height, const SiftOptions& options);
+
+}  // namespace panoloom

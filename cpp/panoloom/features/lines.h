@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+
+#include "panoloom/features/features.h"
+
+namespace panoloom {
+
+// In full-size pixels.
+struct Segment {
+  Vec2 from, to;
+};
+
+// The straight edges of a photo that are longer than about 4% of its diagonal.
+std::vector<Segment> FindSegments(const Features& features);
+
+}  // namespace panoloom

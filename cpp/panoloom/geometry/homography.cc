@@ -1,0 +1,149 @@
+#include "panoloom/geometry/homography.h"
+
+#include <Eigen/Cholesky>
+#include <Eigen/Geometry>
+#include <Eigen/LU>
+#include <limits>
+
+namespace panoloom {
+namespace {
+
+using Points = std::span<const Correspondence>;
+
+Vec2 Straighten(const Vec2& point, double bend) { return point / (1 + bend * point.squaredNorm()); }
+
+Mat3 Shift(const Vec2& by) { return Eigen::Affine2d(Eigen::Translation2d(by)).matrix(); }
+
+Consensus Score(Points points, const PairMap& map, double slack) {
+  Consensus consensus{map, {}, 0};
+  for (int i = 0; i < std::ssize(points); ++i) {
+    const Correspondence& point = points[i];
+    const double miss = (map(point.a) - point.b).squaredNorm() / Square(slack * point.tolerance);
+    if (miss < 1) {
+      consensus.inliers.push_back(i);
+      consensus.score += 1 - miss;
+    }
+  }
+  return consensus;
+}
+
+// Refits for as long as that helps. A wider gate lets the inliers grow outwards.
+Consensus Improve(Points points, Consensus consensus, double bend) {
+  for (int round = 0; round < 6 && consensus.inliers.size() >= 3; ++round) {
+    const PairMap fitted = FitPairMap(points, consensus.inliers, bend);
+    const std::vector<int> near = Score(points, fitted, 2).inliers;
+    Consensus next = Score(points, fitted, 1);
+    if (near.size() > next.inliers.size()) {
+      Consensus grown = Score(points, FitPairMap(points, near, bend), 1);
+      if (grown.score > next.score) next = std::move(grown);
+    }
+    const bool settled = next.inliers.size() <= consensus.inliers.size();
+    if (round > 0 && next.score <= consensus.score) break;
+    consensus = std::move(next);
+    if (settled) break;
+  }
+  return consensus;
+}
+
+// A match and up to three more that lie roughly where its own scale and angle put them. Among
+// those, far more are right than among all.
+std::vector<int> DrawSample(Points points, int first, Random& random) {
+  const Correspondence& seed = points[first];
+  std::vector<int> fitting;
+  for (int i = 0; i < std::ssize(points); ++i) {
+    const Vec2 expected = seed.turn * (points[i].a - seed.a);
+    if ((points[i].b - seed.b - expected).squaredNorm() < Square(0.45) * expected.squaredNorm() &&
+        (points[i].turn - seed.turn).squaredNorm() < Square(0.6) * seed.turn.squaredNorm()) {
+      fitting.push_back(i);
+    }
+  }
+  std::vector<int> sample{first};
+  while (sample.size() < 4 && !fitting.empty()) {
+    std::swap(fitting[random.Below(fitting.size())], fitting.back());
+    sample.push_back(fitting.back());
+    fitting.pop_back();
+  }
+  return sample;
+}
+
+}  // namespace
+
+Vec2 PairMap::operator()(const Vec2& a) const {
+  const Vec3 mapped = b_from_a * Straighten(a, bend).homogeneous();
+  if (!(mapped.z() > 0)) return Vec2::Constant(std::numeric_limits<double>::quiet_NaN());
+  const Vec2 b = mapped.hnormalized();
+  return bend == 0 ? b : Vec2(2 * b / (1 + std::sqrt(1 - 4 * bend * b.squaredNorm())));
+}
+
+PairMap PairMap::Inverse() const { return {b_from_a.inverse(), bend}; }
+
+bool PairMap::IsSoundAt(const Vec2& a) const {
+  constexpr double kStep = 1e-4, kMaxZoom = 10, kMaxStretch = 3.5;
+  const Vec2 here = (*this)(a);
+  Mat2 jacobian;
+  jacobian << (*this)(a + Vec2(kStep, 0)) - here, (*this)(a + Vec2(0, kStep)) - here;
+  jacobian /= kStep;
+  const double area = jacobian.determinant();
+  return area > 1 / Square(kMaxZoom) && area < Square(kMaxZoom) &&
+         jacobian.squaredNorm() < (kMaxStretch + 1 / kMaxStretch) * area;
+}
+
+PairMap FitPairMap(Points points, std::span<const int> chosen, double bend) {
+  using Row = Eigen::Matrix<double, 8, 1>;
+  Vec2 mean_a = Vec2::Zero(), mean_b = Vec2::Zero();
+  for (const int i : chosen) {
+    mean_a += Straighten(points[i].a, bend) / chosen.size();
+    mean_b += Straighten(points[i].b, bend) / chosen.size();
+  }
+  Eigen::Matrix<double, 8, 8> normal = Eigen::Matrix<double, 8, 8>::Zero();
+  Row right = Row::Zero();
+  const auto add = [&](const Row& row, double target) {
+    normal.noalias() += row * row.transpose();
+    right += target * row;
+  };
+  for (const int i : chosen) {
+    const Vec2 a = Straighten(points[i].a, bend) - mean_a;
+    const Vec2 b = Straighten(points[i].b, bend) - mean_b;
+    add({a.x(), a.y(), 1, 0, 0, 0, -a.x() * b.x(), -a.y() * b.x()}, b.x());
+    add({0, 0, 0, a.x(), a.y(), 1, -a.x() * b.y(), -a.y() * b.y()}, b.y());
+  }
+  constexpr double kPull = 0.005;  // A point's noise over the likely size of these terms.
+  add({kPull, 0, 0, 0, -kPull, 0, 0, 0}, 0);
+  add({0, kPull, 0, kPull, 0, 0, 0, 0}, 0);
+  add(kPull * Row::Unit(6), 0);
+  add(kPull * Row::Unit(7), 0);
+  const Row h = normal.ldlt().solve(right);
+  const Mat3 centred{{h[0], h[1], h[2]}, {h[3], h[4], h[5]}, {h[6], h[7], 1}};
+  return {Shift(mean_b) * centred * Shift(-mean_a), bend};
+}
+
+Consensus FindConsensus(Points points) {
+  const int count = static_cast<int>(points.size());
+  Random random(count);
+  Consensus best;
+  double trials = std::min(4 * count, 500);
+  for (int trial = 0; trial < trials; ++trial) {
+    const std::vector<int> sample = DrawSample(points, trial % count, random);
+    if (sample.size() < 3) continue;
+    const PairMap map = FitPairMap(points, sample, 0);
+    if (!map.IsSoundAt(points[sample[0]].a)) continue;
+    Consensus consensus = Score(points, map, 1);
+    if (consensus.score <= 0.7 * best.score) continue;
+    consensus = Improve(points, std::move(consensus), 0);
+    if (consensus.score <= best.score) continue;
+    best = std::move(consensus);
+    // A trial succeeds if it starts from an inlier, and then about one time in three.
+    trials = std::min(trials, std::log(1e-3) / std::log1p(-0.33 * best.inliers.size() / count));
+  }
+  // Without distortion, the ties along the borders of a wide lens are lost.
+  for (const double step : {-0.08, 0.08}) {
+    while (best.inliers.size() >= 8 && best.map.bend + step > -0.7 && best.map.bend + step < 0.2) {
+      Consensus bent = Improve(points, best, best.map.bend + step);
+      if (bent.score < 1.01 * best.score + 0.2) break;
+      best = std::move(bent);
+    }
+  }
+  return best;
+}
+
+}  // namespace panoloom

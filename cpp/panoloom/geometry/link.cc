@@ -1,0 +1,86 @@
+#include "panoloom/geometry/link.h"
+
+#include <stdexcept>
+
+namespace panoloom {
+namespace {
+
+// About a pixel of a one-megapixel photo, and the error past which all errors are equally bad.
+constexpr double kErrorUnit = 0.0015, kHopeless = 0.1;
+
+double SmallerRadius(const Camera& a, const Camera& b) {
+  return std::min(a.lens.Radius(), b.lens.Radius());
+}
+
+}  // namespace
+
+void CheckLinks(std::span<const Link> links, size_t photos) {
+  for (const Link& link : links) {
+    if (link.a == link.b || std::min(link.a, link.b) < 0 ||
+        static_cast<size_t>(std::max(link.a, link.b)) >= photos) {
+      throw std::invalid_argument("a link must join two of the photos");
+    }
+    for (const Tie& tie : link.ties) {
+      if (!(tie.a + tie.b).allFinite()) throw std::invalid_argument("a tie is not finite");
+    }
+  }
+}
+
+double TieError(const Camera& a, const Camera& b, const Tie& tie) {
+  const double error =
+      std::fmin((Transfer(a, b, tie.a) - tie.b).norm(), (Transfer(b, a, tie.b) - tie.a).norm());
+  return std::fmin(error, 10 * SmallerRadius(a, b));  // Also for NaN, behind both cameras.
+}
+
+double LinkError(const Camera& a, const Camera& b, const Link& link) {
+  std::vector<double> errors;
+  for (const Tie& tie : link.ties) errors.push_back(TieError(a, b, tie));
+  return Median(errors) / SmallerRadius(a, b);
+}
+
+void TypicalError::Add(double error, double weight) {
+  sum_ += weight * std::log1p(Square(std::fmin(error, kHopeless) / kErrorUnit));
+  weight_ += weight;
+}
+
+double TypicalError::Value() const { return kErrorUnit * std::sqrt(std::expm1(Cost())); }
+
+double TypicalErrorOf(std::span<const Camera> cameras, std::span<const Link> links) {
+  TypicalError typical;
+  for (const Link& link : links) {
+    const Camera &a = cameras[link.a], &b = cameras[link.b];
+    for (const Tie& tie : link.ties) {
+      typical.Add(TieError(a, b, tie) / SmallerRadius(a, b), 1.0 / link.ties.size());
+    }
+  }
+  return typical.Value();
+}
+
+double RootMeanSquare(std::span<const Camera> cameras, std::span<const Link> links) {
+  double sum = 0, weight = 0;
+  for (const Link& link : links) {
+    for (const Tie& tie : link.ties) {
+      sum += Square(tie.weight * TieError(cameras[link.a], cameras[link.b], tie));
+      weight += Square(tie.weight);
+    }
+  }
+  return weight > 0 ? std::sqrt(sum / weight) : 0;
+}
+
+Link Thinned(const Link& link, size_t count) {
+  if (link.ties.size() <= count) return link;
+  Link thin = link;
+  thin.ties.clear();
+  std::vector<double> gaps(link.ties.size(), HUGE_VAL);
+  while (thin.ties.size() < count) {
+    const Tie& next = link.ties[std::ranges::max_element(gaps) - gaps.begin()];
+    thin.ties.push_back(next);
+    for (size_t i = 0; i < gaps.size(); ++i) {
+      const Tie& tie = link.ties[i];
+      gaps[i] = std::min(gaps[i], tie.weight * (tie.a - next.a).squaredNorm());
+    }
+  }
+  return thin;
+}
+
+}  // namespace panoloom

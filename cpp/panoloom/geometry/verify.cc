@@ -1,0 +1,176 @@
+#include "panoloom/geometry/verify.h"
+
+#include <Eigen/Geometry>
+#include <set>
+#include <stdexcept>
+
+#include "panoloom/camera/overlaps.h"
+#include "panoloom/geometry/agreement.h"
+#include "panoloom/geometry/homography.h"
+#include "panoloom/matching/nearest.h"
+
+namespace panoloom {
+namespace {
+
+using Points = std::vector<Correspondence>;
+
+// Some of a photo's features.
+struct Selection {
+  const Features& photo;
+  std::vector<const Keypoint*> keypoints;
+  std::vector<const Descriptor*> descriptors;
+
+  template <typename Wanted>
+  Selection(const Features& features, const Wanted& wanted) : photo(features) {
+    for (size_t i = 0; i < photo.keypoints.size(); ++i) {
+      if (!wanted(photo.keypoints[i].Position())) continue;
+      keypoints.push_back(&photo.keypoints[i]);
+      descriptors.push_back(&photo.descriptors[i]);
+    }
+  }
+};
+
+Vec2 Centred(const Features& photo, const Vec2& pixel) {
+  return (pixel - photo.Middle()) / photo.Radius();
+}
+
+Vec2 PixelOf(const Features& photo, const Vec2& centred) {
+  return photo.Middle() + photo.Radius() * centred;
+}
+
+bool Holds(const Features& photo, const Vec2& centred) {
+  return (centred.cwiseAbs().array() * photo.Radius() <= photo.Middle().array() + 1).all();
+}
+
+// One for each position: a point with two angles is no more evidence than a point with one.
+Points Correspond(const Selection& a, const Selection& b, const VerifyOptions& options) {
+  Points points;
+  std::set<std::pair<float, float>> taken;
+  for (const Match& match : MatchDescriptors(a.descriptors, b.descriptors, options.max_ratio)) {
+    const Keypoint &from = *a.keypoints[match.a], &to = *b.keypoints[match.b];
+    if (!taken.emplace(from.x, from.y).second) continue;
+    const double zoom = to.sigma / from.sigma * a.photo.Radius() / b.photo.Radius();
+    points.push_back({Centred(a.photo, from.Position()), Centred(b.photo, to.Position()),
+                      zoom * Eigen::Rotation2Dd(to.angle - from.angle).matrix(),
+                      options.max_error * std::max(0.8 * zoom, 1.0)});
+  }
+  return points;
+}
+
+// Dust, date stamps and logos stay put from photo to photo. So does everything in a burst.
+void DropOverlays(const Features& a, const Features& b, Points& points) {
+  const auto stays = [](const Correspondence& p) { return (p.a - p.b).norm() < 0.003; };
+  const bool burst = 2 * std::ranges::count_if(points, stays) > std::ssize(points) &&
+                     MeasureAgreement(a, b, {}).correlation > 0.7;
+  if (!burst) std::erase_if(points, stays);
+}
+
+// Measured in the photo that shows the scene smaller, whose thumbnail has the least detail.
+Agreement AgreementOf(const Features& a, const Features& b, const Points& points,
+                      const Consensus& consensus) {
+  std::vector<double> zooms;
+  for (const int i : consensus.inliers) zooms.push_back(points[i].turn.col(0).norm());
+  return Median(zooms) > 1 ? MeasureAgreement(a, b, consensus.map)
+                           : MeasureAgreement(b, a, consensus.map.Inverse());
+}
+
+Verdict Judge(const Features& a, const Features& b, const Points& points,
+              const Consensus& consensus, const VerifyOptions& options) {
+  constexpr int kFewestInliers = 5;
+  Verdict verdict;
+  const auto inliers = static_cast<double>(consensus.inliers.size());
+  Vec2 centre = Vec2::Zero();
+  TypicalError noise;
+  for (const int i : consensus.inliers) {
+    const Correspondence& point = points[i];
+    verdict.link.ties.push_back({PixelOf(a, point.a), PixelOf(b, point.b)});
+    centre += point.a / inliers;
+    noise.Add((consensus.map(point.a) - point.b).norm() * options.max_error / point.tolerance);
+  }
+  if (inliers < kFewestInliers || !consensus.map.IsSoundAt(centre)) return verdict;
+  verdict.link.noise = noise.Value();
+
+  const PairMap inverse = consensus.map.Inverse();
+  verdict.matches = static_cast<int>(std::ranges::count_if(points, [&](const Correspondence& p) {
+    return Holds(b, consensus.map(p.a)) && Holds(a, inverse(p.b));
+  }));
+  const bool enough = inliers > options.alpha + options.beta * verdict.matches;
+  const Agreement agreement = AgreementOf(a, b, points, consensus);
+  verdict.link.agreement = agreement.correlation;
+  verdict.cells = agreement.cells;
+  if (enough) {
+    const bool alike = agreement.correlation >= options.min_agreement;
+    verdict.outcome = alike ? Outcome::kLinked : Outcome::kLooksDifferent;
+  } else if (agreement.cells >= 3 && agreement.correlation > 0.6 + 1.2 / inliers) {
+    verdict.outcome = Outcome::kProbable;
+  }
+  return verdict;
+}
+
+Verdict Verify(const Selection& a, const Selection& b, const VerifyOptions& options) {
+  Points points = Correspond(a, b, options);
+  DropOverlays(a.photo, b.photo, points);
+  Verdict first;
+  // A repeated pattern may outvote the true overlap, or make it seem poorly matched. So the largest
+  // consensus, if it fails, makes way for the next.
+  for (int attempt = 0; attempt < 3; ++attempt) {
+    const Consensus consensus = FindConsensus(points);
+    Verdict verdict = Judge(a.photo, b.photo, points, consensus, options);
+    if (verdict.outcome == Outcome::kLinked) return verdict;
+    if (attempt == 0 || verdict.outcome < first.outcome) first = std::move(verdict);
+    if (static_cast<double>(consensus.inliers.size()) <= options.alpha) break;
+    for (auto i = consensus.inliers.rbegin(); i != consensus.inliers.rend(); ++i) {
+      points.erase(points.begin() + *i);
+    }
+  }
+  return first;
+}
+
+}  // namespace
+
+std::vector<Verdict> VerifyPairs(Photos photos, std::span<const std::pair<int, int>> pairs,
+                                 const VerifyOptions& options, const Context& context) {
+  std::vector<Verdict> verdicts(pairs.size());
+  context.ParallelFor(pairs.size(), [&](size_t i) {
+    const auto [a, b] = pairs[i];
+    const Link ends{.a = a, .b = b};
+    CheckLinks({&ends, 1}, photos.size());
+    const auto all = [](const Vec2&) { return true; };
+    verdicts[i] = Verify({*photos[a], all}, {*photos[b], all}, options);
+    verdicts[i].link.a = a;
+    verdicts[i].link.b = b;
+  });
+  return verdicts;
+}
+
+std::vector<Link> VerifyOverlaps(Photos photos, std::span<const Camera> cameras,
+                                 std::span<const Link> known, const VerifyOptions& options,
+                                 const Context& context) {
+  if (cameras.size() != photos.size()) throw std::invalid_argument("each photo needs a camera");
+  // Wide enough for the ends of a ring that has not closed yet.
+  constexpr double kMargin = 0.2;
+  std::set<std::pair<int, int>> linked;
+  for (const Link& link : known) linked.insert(std::minmax(link.a, link.b));
+  std::vector<Overlap> overlaps = DistinctOverlaps(cameras, kMargin);
+  std::erase_if(overlaps, [&](const Overlap& o) { return linked.contains({o.a, o.b}); });
+
+  std::vector<Link> links(overlaps.size());
+  context.ParallelFor(overlaps.size(), [&](size_t i) {
+    const auto near = [&](int own, int other) {
+      const Lens& lens = cameras[other].lens;
+      return Selection(*photos[own], [&](const Vec2& pixel) {
+        return lens.Inset(Transfer(cameras[own], cameras[other], pixel)) > -kMargin * lens.Radius();
+      });
+    };
+    const auto [a, b, share] = overlaps[i];
+    Verdict verdict = Verify(near(a, b), near(b, a), options);
+    if (verdict.outcome > Outcome::kProbable) return;
+    links[i] = std::move(verdict.link);
+    links[i].a = a;
+    links[i].b = b;
+  });
+  std::erase_if(links, [](const Link& link) { return link.ties.empty(); });
+  return links;
+}
+
+}  // namespace panoloom

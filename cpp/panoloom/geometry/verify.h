@@ -1,0 +1,54 @@
+// Decides whether two photos overlap.
+#pragma once
+
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "panoloom/base/context.h"
+#include "panoloom/features/features.h"
+#include "panoloom/geometry/link.h"
+
+namespace panoloom {
+
+struct VerifyOptions {
+  // Lowe's ratio test.
+  double max_ratio = 0.82;
+  // An inlier lands this close, in half diagonals. It is wide, to keep ties that show parallax.
+  double max_error = 0.012;
+  // Brown & Lowe, eq. 13: accept when inliers > alpha + beta * matches inside the overlap.
+  double alpha = 8.0;
+  double beta = 0.3;
+  // The overlap as a whole must also correlate this well.
+  double min_agreement = 0.35;
+};
+
+enum class Outcome {
+  kLinked,
+  // Too few inliers, but the overlap correlates nearly perfectly. Good enough for a photo that is
+  // otherwise left over, where a wrong link cannot displace a better one.
+  kProbable,
+  kLooksDifferent,
+  kTooFewMatches,
+};
+
+struct Verdict {
+  Outcome outcome = Outcome::kTooFewMatches;
+  Link link;        // Holds the inliers, whatever the outcome.
+  int matches = 0;  // Inside the overlap.
+  double cells = 0;
+};
+
+using Photos = std::span<const Features* const>;
+
+// Matches each pair and runs RANSAC on it.
+std::vector<Verdict> VerifyPairs(Photos photos, std::span<const std::pair<int, int>> pairs,
+                                 const VerifyOptions& options, const Context& context);
+
+// The links that `known` lacks although the cameras predict an overlap, or nearly one. Only the
+// features around that overlap are matched, which is quick and leaves fewer look-alikes.
+std::vector<Link> VerifyOverlaps(Photos photos, std::span<const Camera> cameras,
+                                 std::span<const Link> known, const VerifyOptions& options,
+                                 const Context& context);
+
+}  // namespace panoloom

@@ -1,0 +1,188 @@
+// The shared index is a small forest. Each tree splits the descriptors round random centres until
+// its leaves are small enough to compare all with all. A neighbour that one tree cuts off is
+// usually found by another.
+#include "panoloom/matching/candidates.h"
+
+#include <map>
+#include <stdexcept>
+
+#include "panoloom/matching/nearest.h"
+
+namespace panoloom {
+namespace {
+
+constexpr int kTrees = 3;
+constexpr size_t kLeafSize = 384;
+constexpr size_t kMaxBranches = 64;
+
+using Ids = std::vector<int>;
+
+struct Index {
+  std::vector<const Descriptor*> descriptors;
+  std::vector<int> photo, group;
+
+  std::vector<const Descriptor*> Pick(const Ids& ids) const {
+    std::vector<const Descriptor*> picked;
+    for (const int id : ids) picked.push_back(descriptors[id]);
+    return picked;
+  }
+};
+
+// The nearest first. The one past the voters tells how near a wrong neighbour comes.
+struct Neighbours {
+  static constexpr int kCount = CandidateOptions::kNeighbours + 1;
+  std::array<uint16_t, kCount> similarity{};
+  std::array<int, kCount> id{};
+
+  void Offer(uint16_t value, int other) {
+    for (int k = 0; k < kCount; ++k) {
+      if (similarity[k] == value && id[k] == other) return;
+    }
+    int k = kCount - 1;
+    for (; k > 0 && similarity[k - 1] < value; --k) {
+      similarity[k] = similarity[k - 1];
+      id[k] = id[k - 1];
+    }
+    similarity[k] = value;
+    id[k] = other;
+  }
+};
+
+std::vector<Ids> Assign(const Index& index, const Ids& ids, const std::vector<Descriptor>& centres,
+                        const Context& context) {
+  constexpr size_t kBatch = 4096;
+  std::vector<const Descriptor*> pointers;
+  for (const Descriptor& centre : centres) pointers.push_back(&centre);
+  const DescriptorTable table(pointers);
+  const std::vector<const Descriptor*> queries = index.Pick(ids);
+  std::vector<uint8_t> nearest(ids.size());
+  context.ParallelFor((ids.size() + kBatch - 1) / kBatch, [&](size_t batch) {
+    const size_t first = batch * kBatch;
+    table.Compare(Descriptors(queries).subspan(first, std::min(kBatch, ids.size() - first)),
+                  [&](int i, const uint16_t* row) {
+                    int best = 0;  // The similarity, with the centre's number in its low bits.
+                    for (size_t k = 0; k < kMaxBranches; ++k) {
+                      best = std::max(best, row[k] << 8 | static_cast<int>(k));
+                    }
+                    nearest[first + i] = std::min<size_t>(best & 0xFF, centres.size() - 1);
+                  });
+  });
+  std::vector<Ids> cells(centres.size());
+  for (size_t i = 0; i < ids.size(); ++i) cells[nearest[i]].push_back(ids[i]);
+  return cells;
+}
+
+// One round of k-means on a sample evens out the cells.
+std::vector<Descriptor> ChooseCentres(const Index& index, const Ids& ids, Random& random,
+                                      const Context& context) {
+  std::vector<Descriptor> centres(std::min(kMaxBranches, 2 * ids.size() / kLeafSize + 1));
+  for (Descriptor& centre : centres) centre = *index.descriptors[ids[random.Below(ids.size())]];
+  Ids sample(24 * centres.size());
+  for (int& id : sample) id = ids[random.Below(ids.size())];
+  const std::vector<Ids> cells = Assign(index, sample, centres, context);
+  for (size_t k = 0; k < cells.size(); ++k) {
+    if (cells[k].empty()) continue;
+    using Entries = Eigen::Matrix<uint8_t, 128, 1>;
+    Eigen::Matrix<float, 128, 1> sum = Eigen::Matrix<float, 128, 1>::Zero();
+    for (const int id : cells[k]) sum += Entries::Map(index.descriptors[id]->data()).cast<float>();
+    Entries::Map(centres[k].data()) =
+        (sum.normalized().array() * kDescriptorNorm + 0.5F).min(127.0F).cast<uint8_t>();
+  }
+  return centres;
+}
+
+std::vector<Ids> GrowTree(const Index& index, Random random, const Context& context) {
+  std::vector<Ids> leaves, pending(1, Ids(index.descriptors.size()));
+  std::iota(pending[0].begin(), pending[0].end(), 0);
+  while (!pending.empty()) {
+    Ids ids = std::move(pending.back());
+    pending.pop_back();
+    if (ids.size() <= kLeafSize) {
+      leaves.push_back(std::move(ids));
+      continue;
+    }
+    for (Ids& cell : Assign(index, ids, ChooseCentres(index, ids, random, context), context)) {
+      if (cell.size() > kLeafSize && cell.size() > ids.size() / 10 * 9) {
+        // Copies of one descriptor never part on their own.
+        const auto middle = cell.begin() + std::ssize(cell) / 2;
+        pending.emplace_back(middle, cell.end());
+        cell.erase(middle, cell.end());
+      }
+      pending.push_back(std::move(cell));
+    }
+  }
+  return leaves;
+}
+
+std::vector<Neighbours> FindNeighbours(const Index& index, const Context& context) {
+  std::vector<Neighbours> neighbours(index.descriptors.size());
+  for (int tree = 0; tree < kTrees; ++tree) {
+    const std::vector<Ids> leaves = GrowTree(index, Random(tree), context);
+    context.ParallelFor(leaves.size(), [&](size_t leaf) {
+      const Ids& ids = leaves[leaf];
+      const std::vector<const Descriptor*> members = index.Pick(ids);
+      DescriptorTable(members).Compare(members, [&](int i, const uint16_t* row) {
+        Neighbours& own = neighbours[ids[i]];
+        for (size_t j = 0; j < ids.size(); ++j) {
+          if (row[j] > own.similarity.back() && index.group[ids[j]] != index.group[ids[i]]) {
+            own.Offer(row[j], ids[j]);
+          }
+        }
+      });
+    });
+  }
+  return neighbours;
+}
+
+// A neighbour counts for more the nearer it is than a wrong one. The small rest decides among
+// photos of one view, where all neighbours are right.
+std::vector<std::map<int, float>> CountVotes(const Index& index, size_t photos,
+                                             const std::vector<Neighbours>& neighbours) {
+  std::vector<std::map<int, float>> votes(photos);
+  for (size_t id = 0; id < neighbours.size(); ++id) {
+    const auto& [similarity, others] = neighbours[id];
+    for (int k = 0; k < CandidateOptions::kNeighbours && similarity[k] > 0; ++k) {
+      const float ratio = DistanceOf(similarity[k]) / DistanceOf(similarity.back());
+      const float vote = 0.001F + Square(std::max(0.9F - ratio, 0.0F));
+      votes[index.photo[id]][index.photo[others[k]]] += vote;
+    }
+  }
+  return votes;
+}
+
+}  // namespace
+
+std::vector<std::pair<int, int>> CandidatePairs(std::span<const Features* const> photos,
+                                                std::span<const int> groups,
+                                                const CandidateOptions& options,
+                                                const Context& context) {
+  if (groups.size() != photos.size()) throw std::invalid_argument("each photo needs a group");
+  Index index;
+  for (size_t photo = 0; photo < photos.size(); ++photo) {
+    const std::vector<Descriptor>& own = photos[photo]->descriptors;
+    for (size_t i = 0; i < std::min<size_t>(own.size(), options.features); ++i) {
+      index.descriptors.push_back(&own[i]);
+      index.photo.push_back(static_cast<int>(photo));
+      index.group.push_back(groups[photo]);
+    }
+  }
+  const auto votes = CountVotes(index, photos.size(), FindNeighbours(index, context));
+  std::map<std::pair<int, int>, float> chosen;
+  for (int photo = 0; photo < std::ssize(photos); ++photo) {
+    std::vector<std::pair<int, float>> ranked(votes[photo].begin(), votes[photo].end());
+    for (auto& [other, vote] : ranked) {
+      if (const auto back = votes[other].find(photo); back != votes[other].end()) {
+        vote += back->second;
+      }
+    }
+    std::ranges::stable_sort(ranked, std::greater{}, &std::pair<int, float>::second);
+    ranked.resize(std::min<size_t>(ranked.size(), options.partners));
+    for (const auto& [other, vote] : ranked) chosen[std::minmax(photo, other)] = vote;
+  }
+  std::vector<std::pair<int, int>> pairs;
+  for (const auto& [pair, vote] : chosen) pairs.push_back(pair);
+  std::ranges::stable_sort(pairs, std::greater{}, [&](const auto& pair) { return chosen[pair]; });
+  return pairs;
+}
+
+}  // namespace panoloom

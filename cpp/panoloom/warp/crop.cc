@@ -1,0 +1,145 @@
+#include "panoloom/warp/crop.h"
+
+namespace panoloom {
+namespace {
+
+class Coverage {
+ public:
+  Coverage(const Canvas& canvas, std::span<const Camera> cameras)
+      : canvas_(canvas), cameras_(cameras) {
+    const double margin = 2 / canvas.scale;
+    for (const Camera& camera : cameras) {
+      const auto [left, top, right, bottom] = SurfaceBounds(canvas.projection, camera);
+      const double slack = margin + 0.02 * std::min(right - left, bottom - top);
+      bounds_.push_back({left - slack, top - slack, right + slack, bottom + slack});
+    }
+  }
+
+  // `hint` is the photo to ask first, and becomes the one that answered.
+  bool Holds(int x, int y, size_t& hint) const {
+    const Vec2 place = canvas_.Place(Vec2(x, y));
+    const Vec3 ray = SurfaceRay(canvas_.projection, place);
+    const double period = SurfacePeriod(canvas_.projection);
+    for (size_t k = 0; k < cameras_.size(); ++k) {
+      const size_t i = (hint + k) % cameras_.size();
+      const auto& [left, top, right, bottom] = bounds_[i];
+      if (place.y() < top || place.y() > bottom) continue;
+      double along = place.x() - left;
+      if (period > 0) along -= period * std::floor(along / period);
+      if (along < 0 || along > right - left) continue;
+      // The renderer's mesh is a few hundredths of a pixel off.
+      if (cameras_[i].lens.Inset(cameras_[i].ToPixel(ray)) < 0.15) continue;
+      hint = i;
+      return true;
+    }
+    return false;
+  }
+
+  bool Holds(const Rect& line) const {
+    size_t hint = 0;
+    for (int y = line.y; y < line.Bottom(); ++y) {
+      for (int x = line.x; x < line.Right(); ++x) {
+        if (!Holds(x, y, hint)) return false;
+      }
+    }
+    return true;
+  }
+
+ private:
+  const Canvas& canvas_;
+  std::span<const Camera> cameras_;
+  std::vector<Bounds> bounds_;
+};
+
+// The largest rectangle of set cells, at most as wide as the mask; `laps` is 2 if x wraps.
+Rect LargestRectangle(const Image<uint8_t>& mask, int laps) {
+  const int width = mask.Width();
+  std::vector<int> heights(laps * width + 1);
+  Rect best;
+  for (int y = 0; y < mask.Height(); ++y) {
+    for (int x = 0; x < laps * width; ++x) heights[x] = mask(x % width, y) != 0 ? heights[x] + 1 : 0;
+    std::vector<int> rising;
+    for (int x = 0; x < std::ssize(heights); ++x) {
+      while (!rising.empty() && heights[rising.back()] >= heights[x]) {
+        const int height = heights[rising.back()];
+        rising.pop_back();
+        const int left = rising.empty() ? 0 : rising.back() + 1;
+        const Rect rect{left % width, y + 1 - height, std::min(x - left, width), height};
+        if (rect.Area() > best.Area()) best = rect;
+      }
+      rising.push_back(x);
+    }
+  }
+  return best;
+}
+
+Rect TallestBand(const Image<uint8_t>& mask) {
+  Rect best, band{0, 0, mask.Width(), 0};
+  for (int y = 0; y < mask.Height(); ++y) {
+    if (std::count(mask.Row(y), mask.Row(y) + mask.Width(), 0) > 0) band.y = y + 1;
+    band.height = y + 1 - band.y;
+    if (band.height > best.height) best = band;
+  }
+  return best;
+}
+
+// The farthest that a side can move out, up to `most`, by bisection.
+template <typename IsClean>
+int Reach(int most, const IsClean& is_clean) {
+  int least = 0;
+  while (least < most) {
+    const int middle = (least + most + 1) / 2;
+    is_clean(middle) ? least = middle : most = middle - 1;
+  }
+  return least;
+}
+
+}  // namespace
+
+Rect CleanRectangle(const Canvas& canvas, std::span<const Camera> cameras, const Context& context) {
+  const Coverage coverage(canvas, cameras);
+  const double cells = std::max(40e3, 500.0 * cameras.size());
+  const int step = Ceil(std::sqrt(static_cast<double>(canvas.Area().Area()) / cells));
+  Image<uint8_t> mask(CeilDiv(canvas.width, step), CeilDiv(canvas.height, step));
+  context.ParallelFor(mask.Height(), [&](size_t row) {
+    const int y = static_cast<int>(row);
+    size_t hint = 0;
+    for (int x = 0; x < mask.Width(); ++x) {
+      mask(x, y) = coverage.Holds(x * step, y * step, hint) ? 1 : 0;
+    }
+  });
+  Rect cells_in = LargestRectangle(mask, canvas.Wraps() ? 2 : 1);
+  if (cells_in.Empty()) return canvas.Area();
+  const Rect band = canvas.Wraps() ? TallestBand(mask) : Rect{};
+  const bool round_horizon = canvas.Place(Vec2(0, band.y * step)).y() < 1 &&
+                             canvas.Place(Vec2(0, band.Bottom() * step)).y() > -1;
+  if (round_horizon && 5 * band.Area() > cells_in.Area()) cells_in = band;
+
+  // A notch between two photos can slip between the samples. So start a cell further in, and move
+  // each side out as far as all its pixels are covered.
+  const bool whole = canvas.Wraps() && cells_in.width == mask.Width();
+  const auto column = [&](int cell) {
+    return cell / mask.Width() * canvas.width + cell % mask.Width() * step;
+  };
+  Rect rect = Rect::Between(column(cells_in.x), cells_in.y * step, column(cells_in.Right() - 1) + 1,
+                            (cells_in.Bottom() - 1) * step + 1);
+  rect = rect.Grown(-std::min({step, (rect.width - 1) / 2, (rect.height - 1) / 2}));
+  if (whole) rect.x = 0, rect.width = canvas.width;
+  const int up = Reach(std::min(3 * step, rect.y),
+                       [&](int by) { return coverage.Holds({rect.x, rect.y - by, rect.width, 1}); });
+  const int down = Reach(std::min(3 * step, canvas.height - rect.Bottom()), [&](int by) {
+    return coverage.Holds({rect.x, rect.Bottom() - 1 + by, rect.width, 1});
+  });
+  rect = Rect::Between(rect.x, rect.y - up, rect.Right(), rect.Bottom() + down);
+  const int spare = canvas.width - rect.width;
+  const int left = Reach(std::min(3 * step, canvas.Wraps() ? spare / 2 : rect.x), [&](int by) {
+    return coverage.Holds({rect.x - by, rect.y, 1, rect.height});
+  });
+  const int right =
+      Reach(std::min(3 * step, canvas.Wraps() ? spare / 2 : spare - rect.x), [&](int by) {
+        return coverage.Holds({rect.Right() - 1 + by, rect.y, 1, rect.height});
+      });
+  return Rect::Between(rect.x - left, rect.y, rect.Right() + right, rect.Bottom());
+}
+
+}  // namespace panoloom

@@ -1,0 +1,200 @@
+#include "panoloom/warp/tile_simd.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "panoloom/warp/tile_simd.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace panoloom::simd::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+using Floats = hn::CappedTag<float, 16>;
+using Vector = hn::Vec<Floats>;
+constexpr Floats d;
+constexpr int kLanes = hn::MaxLanes(d);
+
+HWY_INLINE Vector Clamp(Vector value, float least, float most) {
+  return hn::Min(hn::Max(value, hn::Set(d, least)), hn::Set(d, most));
+}
+
+void Enlarge(View<const float> nodes, const Placement& placement, Plane& out) {
+  const hn::RebindToSigned<Floats> di;
+  int tops[kTileHeight + 1];
+  float downs[kTileHeight];
+  for (int y = 0; y < kTileHeight; ++y) {
+    const float at = std::clamp(placement.y + static_cast<float>(y) * placement.step, 0.0F,
+                                static_cast<float>(nodes.height - 1));
+    tops[y] = static_cast<int>(at);
+    downs[y] = at - static_cast<float>(tops[y]);
+  }
+  tops[kTileHeight] = -1;
+  for (int x = 0; x < kTileWidth; x += kLanes) {
+    const auto steps = hn::Add(hn::Iota(d, 0), hn::Set(d, static_cast<float>(x)));
+    const auto at = Clamp(hn::MulAdd(steps, hn::Set(d, placement.step), hn::Set(d, placement.x)), 0,
+                          static_cast<float>(nodes.width - 1));
+    const auto lefts = hn::ConvertTo(di, at);
+    const auto fraction = hn::Sub(at, hn::ConvertTo(d, lefts));
+    // Where the nodes are wider apart than the pixels, one load holds all that a vector needs.
+    const int first = hn::GetLane(lefts);
+    const auto lanes = hn::IndicesFromVec(
+        d, hn::Min(hn::Sub(lefts, hn::Set(di, first)), hn::Set(di, kLanes - 1)));
+    const auto along = [&](int y) HWY_ATTR {
+      const float* row = nodes.Row(HWY_MIN(y, nodes.height - 1));
+      const auto pick = [&](const float* from) HWY_ATTR {
+        return placement.step < 0.99F ? hn::TableLookupLanes(hn::LoadU(d, from + first), lanes)
+                                      : hn::GatherIndex(d, from, lefts);
+      };
+      const auto left = pick(row);
+      return hn::MulAdd(hn::Sub(pick(row + 1), left), fraction, left);
+    };
+    auto below = along(tops[0]);
+    for (int y = 0, last = tops[0] - 1; y < kTileHeight;) {
+      const auto above = tops[y] == last + 1 ? below : along(tops[y]);
+      last = tops[y];
+      below = along(last + 1);
+      const auto gap = hn::Sub(below, above);
+      for (; tops[y] == last; ++y) {
+        hn::Store(hn::MulAdd(gap, hn::Set(d, downs[y]), above), d, &out[y * kTileWidth + x]);
+      }
+    }
+  }
+}
+
+void Correct(const Colours& gains, const Tone& tone, const Colours& offsets, Colours& colours) {
+  constexpr float kFadeFrom = 205, kKnee = 235, kRoom = 255 - kKnee;
+  const auto one = hn::Set(d, 1), knee = hn::Set(d, kKnee), room = hn::Set(d, kRoom);
+  const auto toe = hn::Set(d, tone.toe);
+  for (int i = 0; i < kTileArea; i += kLanes) {
+    Vector value[3], gain[3], lit[3];
+    const auto light = [&](int c) HWY_ATTR {
+      lit[c] = hn::MulAdd(hn::Sub(gain[c], one), hn::Add(value[c], hn::Min(value[c], toe)), value[c]);
+    };
+    for (int c = 0; c < 3; ++c) {
+      value[c] = hn::Load(d, &colours[c][i]);
+      gain[c] = hn::Load(d, &gains[c][i]);
+      light(c);
+    }
+    const auto palest = hn::Min(hn::Min(value[0], value[1]), value[2]);
+    const auto brightest = hn::Max(hn::Max(lit[0], lit[1]), lit[2]);
+    if (!hn::AllFalse(d, hn::Or(hn::Gt(palest, hn::Set(d, kFadeFrom)), hn::Gt(brightest, knee)))) {
+      const auto pale = Clamp(
+          hn::Mul(hn::Sub(palest, hn::Set(d, kFadeFrom)), hn::Set(d, 1 / (253 - kFadeFrom))), 0, 1);
+      const auto fade = hn::Mul(hn::Mul(pale, pale), hn::Set(d, tone.white));
+      for (int c = 0; c < 3; ++c) {
+        gain[c] = hn::MulAdd(hn::Max(hn::Sub(one, gain[c]), hn::Zero(d)), fade, gain[c]);
+        light(c);
+        // A hyperbola with slope one at the knee, which takes `span` above it to white.
+        const auto top =
+            hn::MulSub(gain[c], hn::Set(d, tone.peak + tone.toe), hn::Add(toe, knee));
+        const auto span = hn::Max(top, room);
+        const auto over = hn::Max(hn::Sub(lit[c], knee), hn::Zero(d));
+        const auto both = hn::Mul(span, room);
+        const auto rolled =
+            hn::Div(hn::Mul(over, both), hn::MulAdd(hn::Sub(span, room), over, both));
+        lit[c] = hn::Add(hn::Min(lit[c], knee), rolled);
+      }
+    }
+    for (int c = 0; c < 3; ++c) {
+      hn::Store(hn::Add(lit[c], hn::Load(d, &offsets[c][i])), d, &colours[c][i]);
+    }
+  }
+}
+
+void Insets(const Plane& x, const Plane& y, int width, int height, Plane& out) {
+  const auto inset = [](Vector position, int size) HWY_ATTR {
+    const auto middle = hn::Set(d, 0.5F * static_cast<float>(size - 1));
+    return hn::Sub(hn::Set(d, 0.5F * static_cast<float>(size)), hn::Abs(hn::Sub(position, middle)));
+  };
+  const auto far = hn::Set(d, -1e6F);
+  for (int i = 0; i < kTileArea; i += kLanes) {
+    const auto across = inset(hn::Load(d, &x[i]), width), down = inset(hn::Load(d, &y[i]), height);
+    const auto finite = hn::And(hn::Gt(across, far), hn::Gt(down, far));
+    hn::Store(hn::IfThenElse(finite, hn::Min(across, down), far), d, &out[i]);
+  }
+}
+
+void Accumulate(const Colours& colours, const Plane& weights, Colours& sums, Plane& total) {
+  for (int i = 0; i < kTileArea; i += kLanes) {
+    const auto weight = hn::Load(d, &weights[i]);
+    hn::Store(hn::Add(hn::Load(d, &total[i]), weight), d, &total[i]);
+    for (int c = 0; c < 3; ++c) {
+      const auto sum = hn::MulAdd(hn::Load(d, &colours[c][i]), weight, hn::Load(d, &sums[c][i]));
+      hn::Store(sum, d, &sums[c][i]);
+    }
+  }
+}
+
+void Normalise(const Plane& total, Colours& sums) {
+  for (int i = 0; i < kTileArea; i += kLanes) {
+    const auto scale = hn::Div(hn::Set(d, 1), hn::Max(hn::Load(d, &total[i]), hn::Set(d, 1e-30F)));
+    for (Plane& sum : sums) hn::Store(hn::Mul(hn::Load(d, &sum[i]), scale), d, &sum[i]);
+  }
+}
+
+// Roberts' low-discrepancy sequence, which shows no pattern to the eye.
+constexpr Plane MakeDither() {
+  Plane dither{};
+  for (int y = 0; y < kTileHeight; ++y) {
+    for (int x = 0; x < kTileWidth; ++x) {
+      const double turns = 0.7548776662 * x + 0.5698402910 * y;
+      dither[y * kTileWidth + x] = static_cast<float>(0.8 * (turns - static_cast<int>(turns) - 0.5));
+    }
+  }
+  return dither;
+}
+
+void Store(const Colours& colours, View<Rgb> out) {
+  static constexpr Plane kDither = MakeDither();
+  const hn::Rebind<uint8_t, Floats> narrow;
+  const hn::CappedTag<uint8_t, kTileWidth / 2> bytes;
+  alignas(64) uint8_t rows[3][kTileArea];
+  for (int c = 0; c < 3; ++c) {
+    for (int i = 0; i < kTileArea; i += kLanes) {
+      const auto value = hn::Add(hn::Load(d, &colours[c][i]), hn::Load(d, &kDither[i]));
+      hn::StoreU(hn::DemoteTo(narrow, hn::NearestInt(value)), narrow, &rows[c][i]);
+    }
+  }
+  for (int y = 0; y < kTileHeight; ++y) {
+    for (int x = 0; x < kTileWidth; x += static_cast<int>(hn::Lanes(bytes))) {
+      const int i = y * kTileWidth + x;
+      hn::StoreInterleaved3(hn::Load(bytes, &rows[0][i]), hn::Load(bytes, &rows[1][i]),
+                            hn::Load(bytes, &rows[2][i]), bytes, &out(x, y).r);
+    }
+  }
+}
+
+}  // namespace panoloom::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace panoloom::simd {
+
+HWY_EXPORT(Enlarge);
+void Enlarge(View<const float> nodes, const Placement& placement, Plane& out) {
+  HWY_DYNAMIC_DISPATCH(Enlarge)(nodes, placement, out);
+}
+
+HWY_EXPORT(Correct);
+void Correct(const Colours& gains, const Tone& tone, const Colours& offsets, Colours& colours) {
+  HWY_DYNAMIC_DISPATCH(Correct)(gains, tone, offsets, colours);
+}
+
+HWY_EXPORT(Insets);
+void Insets(const Plane& x, const Plane& y, int width, int height, Plane& out) {
+  HWY_DYNAMIC_DISPATCH(Insets)(x, y, width, height, out);
+}
+
+HWY_EXPORT(Accumulate);
+void Accumulate(const Colours& colours, const Plane& weights, Colours& sums, Plane& total) {
+  HWY_DYNAMIC_DISPATCH(Accumulate)(colours, weights, sums, total);
+}
+
+HWY_EXPORT(Normalise);
+void Normalise(const Plane& total, Colours& sums) { HWY_DYNAMIC_DISPATCH(Normalise)(total, sums); }
+
+HWY_EXPORT(Store);
+void Store(const Colours& colours, View<Rgb> out) { HWY_DYNAMIC_DISPATCH(Store)(colours, out); }
+
+}  // namespace panoloom::simd
+#endif

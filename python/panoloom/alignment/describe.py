@@ -1,0 +1,71 @@
+"""The finished cameras of a group: level, evenly lit, and drawn only where they add something."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from panoloom import _core
+from panoloom.alignment.level import level
+from panoloom.alignment.models import Fit
+from panoloom.alignment.mosaic import upright_homographies
+from panoloom.alignment.shots import Shot
+from panoloom.arrays import Floats
+from panoloom.camera import Camera, Light
+
+
+def describe(
+    shots: Sequence[Shot], fit: Fit, lens_groups: list[int], context: _core.Context
+) -> list[Camera]:
+    proxies = [shot.photo.proxy() for shot in shots]
+    sharpness = _sharpness(len(shots), fit.links)
+    qualities = 3 * sharpness + [4 * _exposure_quality(proxy) for proxy in proxies]
+    drawn = _core.choose_drawn(fit.cameras, qualities.tolist())
+    exposures = _core.solve_exposures(proxies, fit.cameras, lens_groups, drawn, context)
+    poses = upright_homographies(fit.cameras) if fit.flat else level(shots, fit.cameras)
+    return [
+        Camera(
+            index=shot.photo.index,
+            path=shot.photo.path,
+            width=shot.width,
+            height=shot.height,
+            rotation=None if fit.flat else poses[i],
+            focal=None if fit.flat else camera.lens.focal,
+            homography=poses[i] if fit.flat else None,
+            fisheye=camera.lens.fisheye,
+            distortion=(camera.lens.k1, camera.lens.k2),
+            shift=tuple(camera.lens.shift.tolist()),
+            warp=_rounded(camera.warp, 3),
+            light=_light(exposures[i]),
+            sharpness=float(sharpness[i]),
+            drawn=drawn[i],
+        )
+        for i, (shot, camera) in enumerate(zip(shots, fit.cameras, strict=True))
+    ]
+
+
+def _sharpness(count: int, links: Sequence[_core.Link]) -> Floats:
+    """One value for each photo, from the differences between neighbours."""
+    a, b = np.array([(link.a, link.b) for link in links]).T
+    gaps = np.array([link.sharpness for link in links])
+    degrees = np.bincount(a, minlength=count) + np.bincount(b, minlength=count) + 0.2
+    values = np.zeros(count)
+    for _ in range(30):
+        pulls = np.bincount(a, values[b] + gaps, count) + np.bincount(b, values[a] - gaps, count)
+        values = (values + pulls / degrees) / 2
+    return values
+
+
+def _exposure_quality(proxy: _core.Reduced) -> float:
+    """Highest for mid-tones, and lowest where black or clipped."""
+    values = proxy.pixels[::4, ::4, 1].astype(np.float32)
+    return float(np.mean(1 - ((values - 120) / 135) ** 2))
+
+
+def _light(exposure: _core.Exposure) -> Light:
+    gain, vignetting = tuple(exposure.log_gain.tolist()), tuple(exposure.falloff.tolist())
+    return Light(gain, vignetting, _rounded(exposure.local, 4), exposure.toe)
+
+
+def _rounded(nodes: Floats | None, decimals: int) -> Floats | None:
+    """Further digits would only lengthen the project file."""
+    return None if nodes is None else nodes.round(decimals)

@@ -1,0 +1,98 @@
+"""Straightening: which way is down, and which way the panorama faces."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from panoloom import _core
+from panoloom.alignment.shots import Shot
+from panoloom.alignment.verticals import down_from_lines
+from panoloom.arrays import Floats
+from panoloom.circle import widest_gap
+
+# How far people tip a camera sideways without meaning to, and how far up or down on purpose.
+_ROLL = np.radians(1.2)
+_PITCH = np.radians(17)
+# The scene's lines are asked when the cameras leave the vertical less certain than this.
+_UNCERTAIN = np.radians(1.3)
+_MOST_PHOTOS_FOR_LINES = 12
+
+
+def level(shots: Sequence[Shot], cameras: Sequence[_core.Camera]) -> list[Floats]:
+    """World-to-camera rotations in a world whose y points down and whose z faces the middle."""
+    rotations = np.array([camera.camera_from_world for camera in cameras])
+    down, belief = down_from_cameras(rotations)
+    if _is_sideways_ring(rotations, down):
+        down = _away_from_sky(shots, rotations)
+    elif np.linalg.eigvalsh(belief)[1] < _UNCERTAIN**-2:
+        step = -(-len(shots) // _MOST_PHOTOS_FOR_LINES)
+        down = down_from_lines([s.features for s in shots[::step]], cameras[::step], down, belief)
+
+    side = np.cross(down, np.eye(3)[np.abs(down).argmin()])
+    side /= np.linalg.norm(side)
+    rotations = rotations @ np.array([side, down, np.cross(side, down)]).T
+    heading = _heading([_core.Camera(c.lens, r) for c, r in zip(cameras, rotations, strict=True)])
+    sine, cosine = np.sin(heading), np.cos(heading)
+    return list(rotations @ np.array([[cosine, 0, sine], [0, 1, 0], [-sine, 0, cosine]]))
+
+
+def down_from_cameras(rotations: Floats) -> tuple[Floats, Floats]:
+    """The direction that is most nearly square to all cameras' x axes (Brown & Lowe, eq. 26).
+
+    Where those axes are parallel, as in a vertical sweep, a weak pull makes the mean view level.
+    Photos that were twisted on purpose count little, and those held upright count by their y axis.
+    Also returns the matrix M for which d·M·d is the squared error of a direction d, in sigmas.
+    """
+    rights, downs, views = rotations.swapaxes(0, 1)
+    level_view = views.T @ views / len(views) / _PITCH**2
+
+    def settle(down: Floats) -> tuple[float, Floats, Floats]:
+        for scale in np.radians([12, 8, 5, 4, 4]):
+            # A camera that looks steeply up or down has a level y axis anyway.
+            turned = (np.abs(rights @ down) > 0.7) & (np.abs(downs @ down) < np.abs(rights @ down))
+            axes = np.where(turned[:, None], downs, rights)
+            weights = 1 / (1 + (axes @ down / scale) ** 2) ** 2
+            belief = (axes.T * weights) @ axes / _ROLL**2 + level_view
+            down = np.linalg.eigh(belief)[1][:, 0]
+        twist = np.log1p((axes @ down / scale) ** 2).sum() + 0.5 * turned.sum()
+        return twist + down @ level_view @ down / 8, down, belief
+
+    plain = np.linalg.eigh(rights.T @ rights / _ROLL**2 + level_view)[1][:, 0]
+    starts = [plain, *downs[:: -(-len(downs) // 6)]]
+    _, down, belief = min(map(settle, starts), key=lambda result: round(result[0], 2))
+    return (down if np.cbrt(downs @ down).sum() > 0 else -down), belief
+
+
+def _is_sideways_ring(rotations: Floats, down: Floats) -> bool:
+    """Nobody sweeps from their feet over their head and on: such photos lie on their side."""
+    rights, views = rotations[:, 0], rotations[:, 2]
+    if np.abs(rights @ rights[0]).min() < 0.9:
+        return False
+    angles = np.sort(np.arctan2(views @ down, views @ np.cross(rights[0], down)))
+    return bool(np.diff(angles, append=angles[0] + 2 * np.pi).max() < np.radians(160))
+
+
+def _away_from_sky(shots: Sequence[Shot], rotations: Floats) -> Floats:
+    """The axis of a sideways ring, pointing to the side with less blue light."""
+    axis: Floats = np.linalg.eigh(rotations[:, 2].T @ rotations[:, 2])[1][:, 0]
+    bluer_right = 0.0
+    for shot, rotation in zip(shots, rotations, strict=True):
+        left, right = np.array_split(shot.photo.proxy().pixels[::4, ::4, 2], 2, axis=1)
+        bluer_right += (right.mean() - left.mean()) * (rotation[0] @ axis)
+    return -axis if bluer_right > 0 else axis
+
+
+def _heading(cameras: Sequence[_core.Camera]) -> float:
+    """The longitude opposite the widest gap: between the photos, or else between their middles."""
+    bounds = _core.surface_bounds(_core.Projection.spherical, cameras)
+    sided = bounds[:, 2] - bounds[:, 0] < 2 * np.pi - 1e-9  # A photo of a pole has no side.
+    views = np.array([camera.camera_from_world[2] for camera in cameras])
+    middles = np.arctan2(views[:, 0], views[:, 2])
+    if sided.any():
+        width, opposite = widest_gap(bounds[sided, 0], bounds[sided, 2])
+        if width > 0:
+            return opposite
+        middles = middles[sided]
+    return widest_gap(middles, middles)[1]
+
+

@@ -1,0 +1,176 @@
+"""Choosing how a group was shot: the simplest model that explains its ties."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import hypot, log
+from statistics import median
+
+import numpy as np
+
+from panoloom import _core, options
+from panoloom._core import Motion
+from panoloom.alignment.shots import Shot
+
+# Focal lengths in half diagonals.
+_USUAL_FOCAL = 1.6
+_USUAL_FISHEYE_FOCAL = 0.75
+# Errors in half diagonals.
+_NEGLIGIBLE = 1e-4
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    motion: Motion = Motion.ROTATION
+    fisheye: bool = False
+    exif: bool = True
+    """Whether the focal lengths in EXIF are believed."""
+    distortion: bool = True
+    shift: bool = False
+    zoom: bool = False
+
+
+@dataclass(frozen=True)
+class Fit:
+    hypothesis: Hypothesis
+    cameras: list[_core.Camera]
+    links: list[_core.Link]
+    """Those that the cameras bear out."""
+    error: float
+    """The typical error over all links, in half diagonals."""
+
+    @property
+    def flat(self) -> bool:
+        return self.hypothesis.motion != Motion.ROTATION
+
+    def beats(self, other: "Fit", by: float) -> bool:
+        return by * (self.error + _NEGLIGIBLE) < other.error + _NEGLIGIBLE
+
+
+class Fitter:
+    """Fits models to one connected group."""
+
+    def __init__(self, shots: Sequence[Shot], motion: options.Motion, lens: options.Lens) -> None:
+        self._shots = shots
+        self._motion = motion
+        self._lens = lens
+        kinds = [(shot.photo.exif.lens, shot.width, shot.height) for shot in shots]
+        self.lens_groups = [kinds.index(kind) for kind in kinds]
+
+    def choose(self, links: list[_core.Link]) -> Fit:
+        if self._motion == "flat":
+            return self._flat(links)
+        turning = self._turning(links)
+        if self._motion == "rotation" or turning.hypothesis.fisheye or _spans_widely(turning):
+            return turning
+        flat = self._flat(links)
+        return flat if self._looks_flat(turning, flat) else turning
+
+    def extend(self, fit: Fit, links: list[_core.Link]) -> Fit:
+        """The same model with more links."""
+        solution = _core.resolve_cameras(fit.cameras, links, self._model(fit.hypothesis))
+        return _fit_of(fit.hypothesis, solution, links)
+
+    def polish(self, fit: Fit, links: list[_core.Link]) -> Fit:
+        """Adjust to exact ties, and free each further parameter that earns it."""
+        best = self._adjust(fit.hypothesis, fit.cameras, links)
+        if fit.flat:
+            steps = [
+                ({"motion": Motion.AFFINE}, 1.15),
+                ({"motion": Motion.HOMOGRAPHY}, 1.15),
+                ({"distortion": True}, 1.15),
+            ]
+        else:
+            steps = [({"shift": True}, 1.1), ({"zoom": True}, 1.25)]
+        radius = median(camera.lens.radius for camera in best.cameras)
+        for change, worth in steps:
+            freer = replace(best.hypothesis, **change)
+            if best.error * radius < 0.12:
+                break
+            if freer != best.hypothesis and freer.motion.value >= best.hypothesis.motion.value:
+                tried = self._adjust(freer, best.cameras, links)
+                best = tried if tried.beats(best, worth) else best
+        return best
+
+    def _turning(self, links: list[_core.Link]) -> Fit:
+        has_exif = any(shot.photo.exif.focal for shot in self._shots)
+        best = self._solve(Hypothesis(fisheye=self._lens == "fisheye", exif=has_exif), links)
+        if has_exif and (self._strains_exif(best) or not _is_good(best, links)):
+            tried = self._solve(replace(best.hypothesis, exif=False), links)
+            best = tried if tried.beats(best, 0.9 if self._strains_exif(best) else 1.3) else best
+        if self._lens == "auto" and (_barrel(best) > 0.05 or not _is_good(best, links)):
+            tried = self._solve(Hypothesis(fisheye=True, exif=False), links)
+            # Each kind can mimic the other with distortion terms, but the right one needs less.
+            wide = min(c.lens.focal / c.lens.radius for c in tried.cameras) < 1.3
+            simpler = abs(_barrel(tried)) < _barrel(best)
+            best = tried if wide and tried.beats(best, 0.95 if simpler else 1.3) else best
+        if not _is_good(best, links):
+            tried = self._solve(replace(best.hypothesis, zoom=True), links)
+            best = tried if tried.beats(best, 1.5) else best
+        return best
+
+    def _flat(self, links: list[_core.Link]) -> Fit:
+        stiff = self._solve(Hypothesis(Motion.SIMILARITY, distortion=False), links)
+        if _is_good(stiff, links):
+            return stiff
+        free = self._solve(Hypothesis(Motion.HOMOGRAPHY, distortion=False), links)
+        return free if free.beats(stiff, 1.3) else stiff
+
+    def _looks_flat(self, turning: Fit, flat: Fit) -> bool:
+        """Homographies fit a turning camera too, and parallax a little better; that is no proof."""
+        if turning.hypothesis.exif:
+            return flat.beats(turning, 1.3 if flat.hypothesis.motion == Motion.SIMILARITY else 3)
+        # Sliding over a subject looks like turning with an endlessly long lens.
+        long_lens = median(c.lens.focal / c.lens.radius for c in turning.cameras) > 6
+        if flat.hypothesis.motion == Motion.SIMILARITY or long_lens:
+            return flat.beats(turning, 0.9 if long_lens else 1.1)
+        return flat.beats(turning, 3)
+
+    def _strains_exif(self, fit: Fit) -> bool:
+        return any(
+            abs(log(camera.lens.focal / shot.photo.exif.focal)) > 0.15
+            for shot, camera in zip(self._shots, fit.cameras, strict=True)
+            if shot.photo.exif.focal
+        )
+
+    def _model(self, hypothesis: Hypothesis) -> _core.Model:
+        priors = []
+        for shot, group in zip(self._shots, self.lens_groups, strict=True):
+            known = shot.photo.exif.focal if hypothesis.exif else None
+            usual = _USUAL_FISHEYE_FOCAL if hypothesis.fisheye else _USUAL_FOCAL
+            focal = known or usual * hypot(shot.width, shot.height) / 2
+            priors.append(_core.LensPrior(group, focal, trusted=known is not None))
+        return _core.Model(
+            hypothesis.motion, priors, hypothesis.distortion, hypothesis.shift, hypothesis.zoom
+        )
+
+    def _solve(self, hypothesis: Hypothesis, links: list[_core.Link]) -> Fit:
+        lenses = [_core.Lens(s.width, s.height, 1, hypothesis.fisheye) for s in self._shots]
+        solution = _core.solve_cameras(lenses, links, self._model(hypothesis))
+        return _fit_of(hypothesis, solution, links)
+
+    def _adjust(
+        self, hypothesis: Hypothesis, cameras: list[_core.Camera], links: list[_core.Link]
+    ) -> Fit:
+        cameras = _core.adjust_bundle(cameras, links, self._model(hypothesis))
+        return Fit(hypothesis, cameras, links, _core.typical_error(cameras, links))
+
+
+def _fit_of(hypothesis: Hypothesis, solution: _core.Solution, links: list[_core.Link]) -> Fit:
+    kept = [link for link, keep in zip(links, solution.kept, strict=True) if keep]
+    return Fit(hypothesis, solution.cameras, kept, solution.typical_error)
+
+
+def _is_good(fit: Fit, links: Sequence[_core.Link]) -> bool:
+    """Whether it is nearly as good as a free homography for each pair."""
+    return fit.error < 1.5 * median(link.noise for link in links) + _NEGLIGIBLE
+
+
+def _barrel(fit: Fit) -> float:
+    """The share by which distortion pulls the corners in."""
+    return -median(camera.lens.k1 + camera.lens.k2 for camera in fit.cameras)
+
+
+def _spans_widely(fit: Fit) -> bool:
+    """Whether two cameras look so far apart that no plane holds both photos."""
+    axes = np.array([camera.camera_from_world[2] for camera in fit.cameras])
+    return bool((axes @ axes.T).min() < -0.5) and fit.error < 0.01

@@ -1,0 +1,40 @@
+"""Turning, sizing and placing the plane of a flat subject."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from panoloom import _core
+from panoloom.arrays import Floats
+from panoloom.camera import photo_frame
+
+
+def upright_homographies(cameras: Sequence[_core.Camera]) -> list[Floats]:
+    """From each photo to a mosaic that has the angle and the pixel size of a typical photo."""
+    maps = [np.linalg.inv(photo_frame(c.lens) @ c.camera_from_world) for c in cameras]
+    middles = [np.array([c.lens.width - 1, c.lens.height - 1]) / 2 for c in cameras]
+    turns = np.array([_turn(*both) for both in zip(maps, middles, strict=True)])
+    typical = int(np.abs(np.log(turns[:, None] / turns)).sum(1).argmin())
+    back = 1 / turns[typical]
+    upright = np.array([[back.real, -back.imag, 0], [back.imag, back.real, 0], [0, 0, 1]])
+
+    # That photo's pixels fall on the mosaic's, so it is not even resampled.
+    upright[:2, 2] = middles[typical] - _apply(upright @ maps[typical], middles[typical])
+    left, top = _core.surface_bounds(
+        _core.Projection.planar,
+        [_core.Camera(c.lens, c.camera_from_world @ np.linalg.inv(upright), c.warp) for c in cameras],
+    ).min(0)[:2]
+    if np.isfinite(left):
+        upright[:2, 2] -= np.ceil([left, top])
+    return [upright @ matrix for matrix in maps]
+
+
+def _apply(matrix: Floats, point: Floats) -> Floats:
+    mapped: Floats = matrix @ [*point, 1]
+    return mapped[:2] / float(mapped[2])
+
+
+def _turn(matrix: Floats, point: Floats) -> complex:
+    """The scale and angle of a homography at a point."""
+    here, right, below = (complex(*_apply(matrix, point + d)) for d in np.array([[0, 0], [1, 0], [0, 1]]))
+    return (right - here - 1j * (below - here)) / 2

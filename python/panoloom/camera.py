@@ -1,0 +1,93 @@
+"""Where one photo lies in its panorama, and how its light is corrected."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+
+from panoloom import _core
+from panoloom.arrays import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Light:
+    """Logarithms of gains on a stored value plus `toe`. They add up."""
+
+    gain: tuple[float, ...] = (0.0, 0.0, 0.0)
+    """Red, green and blue."""
+    vignetting: tuple[float, ...] = (0.0, 0.0, 0.0)
+    """The terms in r², r⁴ and r⁶, with r in half diagonals from the middle."""
+    local: Floats | None = None
+    """Rows × columns × 3 nodes of a spline over the photo."""
+    toe: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Camera:
+    """One photo of a panorama. Lengths are in pixels of the upright, full-size photo."""
+
+    index: int
+    """The photo's place in the list that was aligned."""
+    path: Path | None
+    width: int
+    height: int
+    rotation: Floats | None
+    """World to camera, with x right, y down and z forward. None for a flat subject."""
+    focal: float | None
+    """None for a flat subject."""
+    homography: Floats | None = None
+    """For a flat subject: from the photo, without its distortion, to the uncropped mosaic."""
+    fisheye: bool = False
+    distortion: tuple[float, ...] = (0.0, 0.0)
+    """An ideal radius r is seen at r (1 + k1 r² + k2 r⁴), in half diagonals."""
+    shift: tuple[float, ...] = (0.0, 0.0)
+    """From the middle of the photo to its optical centre."""
+    warp: Floats | None = field(default=None, repr=False)
+    """Rows × columns × 2 nodes of a spline: what is added to a pixel to make up for parallax."""
+    light: Light = field(default=Light(), repr=False)
+    sharpness: float = 0.0
+    """The logarithm of its fine detail over that of the panorama's other photos."""
+    drawn: bool = True
+    """False if a better photo shows the same."""
+
+
+def native_scale(cameras: Sequence[Camera]) -> float:
+    """Pixels to a unit of the surface at which a panorama has its photos' own resolution."""
+    return median(_focal(camera) for camera in cameras)
+
+
+def core_cameras(cameras: Sequence[Camera], pitch_deg: float = 0.0) -> list[_core.Camera]:
+    """The cameras as seen from a canvas that looks `pitch_deg` upwards."""
+    sine, cosine = np.sin(np.radians(pitch_deg)), np.cos(np.radians(pitch_deg))
+    world_from_view = np.array([[1, 0, 0], [0, cosine, -sine], [0, sine, cosine]])
+    mosaic_from_world = mosaic_frame(native_scale(cameras))
+    converted = []
+    for camera in cameras:
+        k1, k2 = camera.distortion
+        lens = _core.Lens(
+            camera.width, camera.height, _focal(camera), camera.fisheye, k1, k2, camera.shift
+        )
+        if camera.homography is not None:
+            pose = np.linalg.inv(camera.homography @ photo_frame(lens)) @ mosaic_from_world
+        else:
+            pose = camera.rotation @ world_from_view
+        converted.append(_core.Camera(lens, pose, camera.warp))
+    return converted
+
+
+def mosaic_frame(scale: float) -> Floats:
+    """From a flat subject's surface to the pixels of its mosaic."""
+    return np.array([[scale, 0, -0.5], [0, scale, -0.5], [0, 0, 1]])
+
+
+def photo_frame(lens: _core.Lens) -> Floats:
+    """From a camera's rays to the pixels of its photo, without distortion."""
+    x, y = (np.array([lens.width, lens.height]) - 1) / 2 + lens.shift
+    return np.array([[lens.focal, 0, x], [0, lens.focal, y], [0, 0, 1]])
+
+
+def _focal(camera: Camera) -> float:
+    """A flat subject has no focal length; its rays count in half diagonals."""
+    return camera.focal or float(np.hypot(camera.width, camera.height)) / 2
