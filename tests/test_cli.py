@@ -13,8 +13,9 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-import panoloom
 import pytest
+
+import panoloom
 import scenes
 from panoloom.files.read import read_photo
 

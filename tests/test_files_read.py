@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import pyvips
+
 from panoloom.errors import PhotoError
 from panoloom.files.exif import Exif
 from panoloom.files.read import read_photo, resize

@@ -6,6 +6,7 @@ import os
 import numpy as np
 import pytest
 import pyvips
+
 from panoloom.errors import OutputError
 from panoloom.files import write
 from panoloom.files.read import read_photo

@@ -44,7 +44,9 @@ void BindAdjust(py::module_& m) {
   m.def(
       "fit_local_warps",
       [](const std::vector<const Features*>& photos, const Cameras& cameras, const Links& links,
-         const Context& context) { return FitLocalWarps(Present(photos), cameras, links, context); },
+         const Context& context) {
+        return FitLocalWarps(Present(photos), cameras, links, context);
+      },
       "photos"_a, "cameras"_a, "links"_a, "context"_a, Unlocked());
 }
 

@@ -10,7 +10,8 @@ PhotoView ViewOf(const Array<uint8_t>& pixels) {
     throw std::invalid_argument("pixels must be height x width x 3");
   }
   const int width = static_cast<int>(pixels.shape(1));
-  return {reinterpret_cast<const Rgb*>(pixels.data()), width, static_cast<int>(pixels.shape(0)), width};
+  return {reinterpret_cast<const Rgb*>(pixels.data()), width, static_cast<int>(pixels.shape(0)),
+          width};
 }
 
 std::vector<PhotoView> ViewsOf(const std::vector<std::optional<Array<uint8_t>>>& photos) {

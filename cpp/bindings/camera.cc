@@ -21,7 +21,8 @@ void BindCamera(py::module_& m) {
       .def_readonly("k1", &Lens::k1)
       .def_readonly("k2", &Lens::k2)
       .def_readonly("shift", &Lens::shift)
-      .def_property_readonly("fisheye", [](const Lens& lens) { return lens.kind == LensKind::kFisheye; })
+      .def_property_readonly("fisheye",
+                             [](const Lens& lens) { return lens.kind == LensKind::kFisheye; })
       .def_property_readonly("radius", &Lens::Radius);
 
   py::class_<Camera>(m, "Camera")
@@ -33,7 +34,8 @@ void BindCamera(py::module_& m) {
            }),
            "lens"_a, "camera_from_world"_a, "warp"_a = py::none())
       .def_readonly("lens", &Camera::lens)
-      .def_property_readonly("camera_from_world", [](const Camera& c) { return c.CameraFromWorld(); })
+      .def_property_readonly("camera_from_world",
+                             [](const Camera& c) { return c.CameraFromWorld(); })
       .def_property_readonly("warp", [](const Camera& camera) { return ToArray(camera.warp); })
       .def("to_world",
            [](const Camera& camera, const Rows<2>& pixels) {
@@ -47,7 +49,8 @@ void BindCamera(py::module_& m) {
       "distinct_overlaps",
       [](const std::vector<Camera>& cameras) {
         std::vector<std::tuple<int, int, double>> pairs;
-        for (const auto& [a, b, share] : DistinctOverlaps(cameras, 0)) pairs.emplace_back(a, b, share);
+        for (const auto& [a, b, share] : DistinctOverlaps(cameras, 0))
+          pairs.emplace_back(a, b, share);
         return pairs;
       },
       "cameras"_a, Unlocked());

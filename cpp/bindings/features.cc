@@ -17,14 +17,16 @@ void BindFeatures(py::module_& m) {
       .def("__len__", [](const Features& features) { return features.keypoints.size(); })
       .def_property_readonly("keypoints",
                              [](const Features& features) {
-                               return Array<float>({std::ssize(features.keypoints), py::ssize_t{4}},
-                                                   reinterpret_cast<const float*>(features.keypoints.data()));
+                               return Array<float>(
+                                   {std::ssize(features.keypoints), py::ssize_t{4}},
+                                   reinterpret_cast<const float*>(features.keypoints.data()));
                              })
       .def_property_readonly("descriptors", [](const Features& features) {
         return Array<uint8_t>({std::ssize(features.descriptors), py::ssize_t{128}},
                               reinterpret_cast<const uint8_t*>(features.descriptors.data()));
       });
-  m.def("detect_features", &DetectFeatures, "working"_a, "width"_a, "height"_a, "options"_a, Unlocked());
+  m.def("detect_features", &DetectFeatures, "working"_a, "width"_a, "height"_a, "options"_a,
+        Unlocked());
 
   m.def(
       "find_segments",

@@ -13,7 +13,8 @@ void BindLink(py::module_& m) {
   py::class_<Link>(m, "Link")
       .def(py::init([](int a, int b, const Rows<4>& ties) {
              Link link{.a = a, .b = b};
-             for (const auto& row : ties.rowwise()) link.ties.push_back({row.head<2>(), row.tail<2>()});
+             for (const auto& row : ties.rowwise())
+               link.ties.push_back({row.head<2>(), row.tail<2>()});
              return link;
            }),
            "a"_a, "b"_a, "ties"_a = Rows<4>())
@@ -27,7 +28,8 @@ void BindLink(py::module_& m) {
                              [](const Link& link) {
                                Rows<4> ties(link.ties.size(), 4);
                                for (int i = 0; i < ties.rows(); ++i) {
-                                 ties.row(i) << link.ties[i].a.transpose(), link.ties[i].b.transpose();
+                                 ties.row(i) << link.ties[i].a.transpose(),
+                                     link.ties[i].b.transpose();
                                }
                                return ties;
                              })
@@ -75,9 +77,8 @@ void BindGeometry(py::module_& m) {
   m.def(
       "verify_pairs",
       [](const FeatureList& photos, const std::vector<std::pair<int, int>>& pairs,
-         const VerifyOptions& options, const Context& context) {
-        return VerifyPairs(Present(photos), pairs, options, context);
-      },
+         const VerifyOptions& options,
+         const Context& context) { return VerifyPairs(Present(photos), pairs, options, context); },
       "photos"_a, "pairs"_a, "options"_a, "context"_a, Unlocked());
   m.def(
       "verify_overlaps",

@@ -1,4 +1,4 @@
 #include "bindings/bindings.h"
 namespace panoloom::bindings {
 void BindKernels(py::module_&) {}
-}
+}  // namespace panoloom::bindings

@@ -57,7 +57,8 @@ void BindExposure(py::module_& m) {
       .def_readonly("log_gain", &Exposure::log_gain)
       .def_readonly("falloff", &Exposure::falloff)
       .def_readonly("toe", &Exposure::toe)
-      .def_property_readonly("local", [](const Exposure& exposure) { return ToArray(exposure.local); });
+      .def_property_readonly("local",
+                             [](const Exposure& exposure) { return ToArray(exposure.local); });
   m.def(
       "solve_exposures",
       [](const ProxyList& proxies, const Cameras& cameras, const std::vector<int>& lens_groups,
@@ -114,8 +115,8 @@ void BindRender(py::module_& m) {
           [](const Plan& plan, const Canvas& canvas,
              const std::vector<std::optional<Array<uint8_t>>>& photos, int left, int top,
              py::array_t<uint8_t> out, const Context& context) {
-            if (out.ndim() != 3 || out.shape(2) != 3 || out.strides(2) != 1 || out.strides(1) != 3 ||
-                out.strides(0) % 3 != 0) {
+            if (out.ndim() != 3 || out.shape(2) != 3 || out.strides(2) != 1 ||
+                out.strides(1) != 3 || out.strides(0) % 3 != 0) {
               throw std::invalid_argument("out must be rows of RGB pixels");
             }
             const View<Rgb> view{reinterpret_cast<Rgb*>(out.mutable_data()),

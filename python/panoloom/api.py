@@ -36,7 +36,9 @@ def align(
     check_choice("motion", motion, Motion)
     check_choice("lens", lens, Lens)
     picture = Picture(**options)
-    if isinstance(photos, str | os.PathLike) or (isinstance(photos, np.ndarray) and photos.ndim < 4):
+    if isinstance(photos, str | os.PathLike) or (
+        isinstance(photos, np.ndarray) and photos.ndim < 4
+    ):
         raise ValueError("photos must be a list of paths or arrays, not a single one")
     pile = [Photo(index, source) for index, source in enumerate(photos)]
 

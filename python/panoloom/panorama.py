@@ -77,7 +77,9 @@ class Panorama:
         """The same panorama, drawn differently."""
         picture = replace(self.options, **options)
         same = all(getattr(picture, name) == getattr(self.options, name) for name in _FRAMING)
-        return Panorama(self._photos, self.cameras, self.rms, picture, self._canvas if same else None)
+        return Panorama(
+            self._photos, self.cameras, self.rms, picture, self._canvas if same else None
+        )
 
     def to_canvas(self, i: int, xy: ArrayLike) -> Floats:
         """Where N×2 pixels of the photo of `cameras[i]` lie in the picture."""

@@ -90,7 +90,9 @@ def of_path(path: Path | None, folder: Path) -> str | None:
     if path is None:
         return None
     real = path.parent.resolve() / path.name
-    return (Path(os.path.relpath(real, folder)) if real.anchor == folder.anchor else real).as_posix()
+    return (
+        Path(os.path.relpath(real, folder)) if real.anchor == folder.anchor else real
+    ).as_posix()
 
 
 def to_path(record: Record, folder: Path) -> Path | None:

@@ -44,7 +44,8 @@ Belief PoseBelief(const Camera& camera, double group_focal, bool anchor, const M
   // Every photo is believed to face the subject squarely. That picks the plane of the mosaic, and
   // keeps a long strip from curling or tapering.
   const Mat3 map = camera.WorldFromCamera() / camera.WorldFromCamera()(2, 2);
-  const Mat2 linear = map.topLeftCorner<2, 2>() - map.topRightCorner<2, 1>() * map.block<1, 2>(2, 0);
+  const Mat2 linear =
+      map.topLeftCorner<2, 2>() - map.topRightCorner<2, 1>() * map.block<1, 2>(2, 0);
   const Mat2 metric = linear.transpose() * linear;
   const double stretch = model.motion == Motion::kSimilarity ? 0 : 0.02;
   const double keystone = model.motion == Motion::kHomography ? 0.03 : 0;
@@ -99,7 +100,8 @@ void Minimise(ceres::Problem& problem, const BundleOptions& options) {
 void CheckProblem(std::span<const Camera> cameras, std::span<const Link> links,
                   const Model& model) {
   CheckLinks(links, cameras.size());
-  if (model.priors.size() != cameras.size()) throw std::invalid_argument("each photo needs a prior");
+  if (model.priors.size() != cameras.size())
+    throw std::invalid_argument("each photo needs a prior");
   for (const Link& link : links) {
     if (link.ties.empty()) throw std::invalid_argument("a link has no ties");
   }
@@ -147,9 +149,9 @@ std::vector<Camera> AdjustBundle(std::span<const Camera> cameras, std::span<cons
     std::vector<double*> used{pose(link.a), pose(link.b), lens(link.a)};
     const bool same_lens = lens(link.a) == lens(link.b);
     if (!same_lens) used.push_back(lens(link.b));
-    problem.AddResidualBlock(
-        new TieCost(link, unknowns[link.a], unknowns[link.b], same_lens, options.huber_px, noise_px),
-        nullptr, used);
+    problem.AddResidualBlock(new TieCost(link, unknowns[link.a], unknowns[link.b], same_lens,
+                                         options.huber_px, noise_px),
+                             nullptr, used);
   }
   Minimise(problem, options);
   for (const int i : linked) {

@@ -34,8 +34,8 @@ std::vector<Demand> Demands(std::span<const Camera> cameras, std::span<const Lin
       const Vec2 gap = Transfer(a, b, in_a) - in_b;
       const Mat2 b_from_a = TransferJacobian(a, b, in_a);
       if (!(gap.norm() < kFarthest * b.lens.Radius()) || b_from_a.hasNaN()) return;
-      demands.push_back({link.a, link.b, a.lens.Unit(in_a), b.lens.Unit(in_b), b_from_a, gap, normal,
-                         weight / std::max(b_from_a.squaredNorm() / 2, 1.0)});
+      demands.push_back({link.a, link.b, a.lens.Unit(in_a), b.lens.Unit(in_b), b_from_a, gap,
+                         normal, weight / std::max(b_from_a.squaredNorm() / 2, 1.0)});
     };
     for (const Tie& tie : link.ties) add(tie.a, tie.b, Vec2::Zero(), tie.weight);
     for (const EdgeTie& edge : link.edges) add(edge.a, edge.b, edge.normal, 1);
@@ -120,7 +120,8 @@ class WarpFit {
   void AddPoint(LeastSquares& system, int photo, const Vec2& unit, const Vec2& direction) const {
     for (const auto& [node, weight] : cameras_[photo].warp.grid.Taps(unit)) {
       for (int axis = 0; axis < 2; ++axis) {
-        if (direction[axis] != 0) system.Add(firsts_[photo] + 2 * node + axis, weight * direction[axis]);
+        if (direction[axis] != 0)
+          system.Add(firsts_[photo] + 2 * node + axis, weight * direction[axis]);
       }
     }
   }

@@ -44,7 +44,8 @@ Mat3 RelativeSimilarity(const Lens& a, const Lens& b, const Link& link) {
 }  // namespace
 
 Mat3 RelativePose(const Lens& a, const Lens& b, const Link& link, Motion motion) {
-  return motion == Motion::kRotation ? RelativeRotation(a, b, link) : RelativeSimilarity(a, b, link);
+  return motion == Motion::kRotation ? RelativeRotation(a, b, link)
+                                     : RelativeSimilarity(a, b, link);
 }
 
 double RotationCost(const Lens& a, const Lens& b, const Link& link) {

@@ -22,7 +22,8 @@ double BestFactor(double least, double most, const Cost& cost) {
     const double value = factor >= least && factor <= most ? cost(factor) : HUGE_VAL;
     if (value < lowest) lowest = value, best = factor;
   };
-  for (int k = Ceil(4 * std::log2(least)); k <= 4 * std::log2(most); ++k) attempt(std::exp2(k / 4.0));
+  for (int k = Ceil(4 * std::log2(least)); k <= 4 * std::log2(most); ++k)
+    attempt(std::exp2(k / 4.0));
   for (int parts = 8; parts <= 128; parts *= 2) {
     const double centre = best;
     attempt(centre * std::exp2(1.0 / parts));

@@ -83,7 +83,8 @@ class Solver {
       return Zoomed(cameras_[i].lens, model_.priors[i].trusted ? 1 : factor);
     };
     const double best = BestFactor(0.2, 40, [&](double factor) {
-      double cost = PriorCost(static_cast<int>(guess - model_.priors.begin()), factor * guess->focal);
+      double cost =
+          PriorCost(static_cast<int>(guess - model_.priors.begin()), factor * guess->focal);
       for (const int k : sample) {
         cost += RotationCost(lens(links_[k].a, factor), lens(links_[k].b, factor), links_[k]);
       }
@@ -148,7 +149,8 @@ class Solver {
     const std::vector<bool> active = active_;
     if (model_.motion == Motion::kRotation && ErrorOf(k) > 0.3) {
       const auto rechain = [&](double factor) {
-        for (size_t i = 0; i < before.size(); ++i) cameras_[i].lens = Zoomed(before[i].lens, factor);
+        for (size_t i = 0; i < before.size(); ++i)
+          cameras_[i].lens = Zoomed(before[i].lens, factor);
         ChainPoses(cameras_, links_, tree_, model_.motion);
         const Tie& tie = links_[k].ties[0];
         return (cameras_[links_[k].a].ToWorld(tie.a).normalized() -

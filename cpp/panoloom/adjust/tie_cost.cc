@@ -7,10 +7,13 @@ namespace {
 
 constexpr int kZoom = 3;  // Its place in a turning camera's pose.
 
-Mat3 Cross(const Vec3& v) { return Mat3{{0, -v.z(), v.y()}, {v.z(), 0, -v.x()}, {-v.y(), v.x(), 0}}; }
+Mat3 Cross(const Vec3& v) {
+  return Mat3{{0, -v.z(), v.y()}, {v.z(), 0, -v.x()}, {-v.y(), v.x(), 0}};
+}
 
 Mat3 Turn(const Vec3& vector, Mat3* generators) {
-  const double angle = std::max(vector.norm(), 1e-4);  // Below that, the ratios are at their limits.
+  const double angle =
+      std::max(vector.norm(), 1e-4);  // Below that, the ratios are at their limits.
   const double sine = std::sin(angle) / angle, versine = 2 * Square(std::sin(angle / 2) / angle);
   const Mat3 cross = Cross(vector), twice = cross * cross;
   if (generators != nullptr) {

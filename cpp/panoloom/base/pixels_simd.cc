@@ -121,8 +121,8 @@ void SampleLattice(View<const int16_t> image, const Lattice& lattice, int column
       const auto top = hn::ConvertTo(di, y);
       const auto bottom = hn::Min(hn::Add(top, hn::Set(di, 1)), last_row);
       const auto fraction = hn::Sub(x, hn::ConvertTo(d, left));
-      const auto above =
-          BetweenColumns(image.data, hn::ShiftLeft<1>(hn::Add(hn::Mul(top, stride), left)), fraction);
+      const auto above = BetweenColumns(
+          image.data, hn::ShiftLeft<1>(hn::Add(hn::Mul(top, stride), left)), fraction);
       const auto below = BetweenColumns(
           image.data, hn::ShiftLeft<1>(hn::Add(hn::Mul(bottom, stride), left)), fraction);
       hn::StoreU(hn::MulAdd(hn::Sub(below, above), hn::Sub(y, hn::ConvertTo(d, top)), above), d,

@@ -53,7 +53,8 @@ void CutDownwards(CutGrid& grid, Side left, Side right) {
   Image<int64_t> totals(width + 1, grid.Height());
   const auto best_near = [&](int x, int y) {
     const int64_t* row = totals.Row(y);
-    return static_cast<int>(std::min_element(row + std::max(x - 1, 0), row + std::min(x + 1, width) + 1) - row);
+    return static_cast<int>(
+        std::min_element(row + std::max(x - 1, 0), row + std::min(x + 1, width) + 1) - row);
   };
   for (int y = 0; y < grid.Height(); ++y) {
     int64_t passed = 0;  // Relative to giving the whole row to the right.
@@ -86,7 +87,8 @@ void CutDownwards(CutGrid& grid, Side left, Side right) {
 void MinimumCut(CutGrid& grid) {
   Image<int> numbers(grid.Width(), grid.Height());
   int count = 0;
-  ForEachNode(grid, [&](int x, int y, const CutNode& node) { numbers(x, y) = node.free ? ++count : 0; });
+  ForEachNode(grid,
+              [&](int x, int y, const CutNode& node) { numbers(x, y) = node.free ? ++count : 0; });
   GridFlow flow(count);
   ForEachNode(grid, [&](int x, int y, const CutNode& node) {
     if (!node.free) return;

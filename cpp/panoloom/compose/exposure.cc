@@ -47,12 +47,15 @@ Pair Compare(Proxies proxies, std::span<const Camera> cameras, const Overlap& ov
     const Eigen::Array3d darker = sample.a.colour.cwiseMin(sample.b.colour);
     const Eigen::Array3d brighter = sample.a.colour.cwiseMax(sample.b.colour);
     const double rough = std::max(sample.a.roughness, sample.b.roughness);
-    // Noise and slight misalignment make up the error of a logarithm, on top of a flat half percent.
+    // Noise and slight misalignment make up the error of a logarithm, on top of a flat half
+    // percent.
     const Eigen::Array3d variance = 1 + ((0.7 + 0.25 * rough) / (0.01 * darker.max(1))).square();
-    const Vec3 trust = (darker > kDarkest && brighter + 0.5 * rough < kBrightest).select(1 / variance, 0);
+    const Vec3 trust =
+        (darker > kDarkest && brighter + 0.5 * rough < kBrightest).select(1 / variance, 0);
     if (trust.isZero()) continue;
     pair.points.push_back({sample, RadialTerms(cameras[pair.a].lens, sample.a.pixel),
-                           RadialTerms(cameras[pair.b].lens, sample.b.pixel), trust, Vec3::Zero(), trust});
+                           RadialTerms(cameras[pair.b].lens, sample.b.pixel), trust, Vec3::Zero(),
+                           trust});
   }
   return pair;
 }
@@ -66,7 +69,9 @@ Vec3 Residual(const Comparison& point, const Exposure& a, const Exposure& b) {
 class GlobalFit {
  public:
   GlobalFit(std::vector<Pair> pairs, std::span<const int> lens_groups, double toe)
-      : pairs_(std::move(pairs)), exposures_(lens_groups.size()), unknowns_(3 * std::ssize(lens_groups)) {
+      : pairs_(std::move(pairs)),
+        exposures_(lens_groups.size()),
+        unknowns_(3 * std::ssize(lens_groups)) {
     std::map<int, int> firsts;
     for (const int group : lens_groups) {
       if (firsts.emplace(group, unknowns_).second) unknowns_ += 3;
@@ -117,7 +122,8 @@ class GlobalFit {
       for (int i = 0; i < 12; ++i) {
         right[unknown(i)] += sign(i) * pull[slot(i)];
         for (int j = 0; j < 12; ++j) {
-          entries.emplace_back(unknown(i), unknown(j), sign(i) * sign(j) * normal(slot(i), slot(j)));
+          entries.emplace_back(unknown(i), unknown(j),
+                               sign(i) * sign(j) * normal(slot(i), slot(j)));
         }
       }
     }
@@ -141,7 +147,9 @@ class GlobalFit {
     std::vector<float> errors;
     for (Pair& pair : pairs_) {
       for (Comparison& point : pair.points) {
-        point.weight = Residual(point, exposures_[pair.a], exposures_[pair.b]).cwiseAbs2().cwiseProduct(point.trust);
+        point.weight = Residual(point, exposures_[pair.a], exposures_[pair.b])
+                           .cwiseAbs2()
+                           .cwiseProduct(point.trust);
         if (point.trust.y() > 0) errors.push_back(static_cast<float>(point.weight.y()));
       }
     }
@@ -166,7 +174,8 @@ void FitLocalGains(const std::vector<Pair>& pairs, std::span<const Camera> camer
                    std::vector<Exposure>& exposures, const Context& context) {
   std::vector<int> firsts{0};
   for (size_t i = 0; i < cameras.size(); ++i) {
-    const SplineGrid grid = SplineGrid::For(cameras[i].lens.width, cameras[i].lens.height, kLocalCells);
+    const SplineGrid grid =
+        SplineGrid::For(cameras[i].lens.width, cameras[i].lens.height, kLocalCells);
     exposures[i].local = {grid, std::vector<Vec3>(grid.Nodes(), Vec3::Zero())};
     firsts.push_back(firsts.back() + grid.Nodes());
   }
@@ -229,11 +238,13 @@ std::vector<Exposure> SolveExposures(Proxies proxies, std::span<const Camera> ca
   }
   const std::vector<Overlap> overlaps = DistinctOverlaps(cameras, 0);
   std::vector<Pair> pairs(overlaps.size());
-  context.ParallelFor(pairs.size(), [&](size_t i) { pairs[i] = Compare(proxies, cameras, overlaps[i]); });
+  context.ParallelFor(pairs.size(),
+                      [&](size_t i) { pairs[i] = Compare(proxies, cameras, overlaps[i]); });
 
   constexpr std::array kToes{kSrgbToe, 0.0};
   std::array<std::optional<GlobalFit>, kToes.size()> fits;
-  context.ParallelFor(fits.size(), [&](size_t k) { fits[k].emplace(pairs, lens_groups, kToes[k]); });
+  context.ParallelFor(fits.size(),
+                      [&](size_t k) { fits[k].emplace(pairs, lens_groups, kToes[k]); });
   // A toe makes all logarithms closer by about a tenth, which is not a better fit.
   const GlobalFit& fit = fits[1]->Error() < 1.1 * fits[0]->Error() ? *fits[1] : *fits[0];
   std::vector<Exposure> exposures = fit.Exposures();

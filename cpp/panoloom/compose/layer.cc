@@ -19,7 +19,8 @@ ColourField GainField(const Canvas& grid, const Rect& rect, const Camera& camera
   }
   for (int y = 0; y < gains[0].nodes.Height(); ++y) {
     for (int x = 0; x < gains[0].nodes.Width(); ++x) {
-      Vec2 pixel = camera.ToPixel(grid.ToWorld(Vec2(area.x + x * kGainStep, area.y + y * kGainStep)));
+      Vec2 pixel =
+          camera.ToPixel(grid.ToWorld(Vec2(area.x + x * kGainStep, area.y + y * kGainStep)));
       if (pixel.hasNaN()) pixel.setZero();
       const Vec3 log_gain = exposure.LogGainAt(camera.lens, pixel);
       for (int c = 0; c < 3; ++c) {
@@ -41,7 +42,8 @@ Tone ToneOf(const Image<Rgb>& proxy, const Exposure& exposure) {
   }
   // A few sparkles are not worth bending the whole photo's highlights for.
   const float share = static_cast<float>(white) / static_cast<float>(proxy.Bounds().Area());
-  return {static_cast<float>(exposure.toe), std::min(share / 0.01F, 1.0F), static_cast<float>(peak)};
+  return {static_cast<float>(exposure.toe), std::min(share / 0.01F, 1.0F),
+          static_cast<float>(peak)};
 }
 
 }  // namespace

@@ -115,7 +115,8 @@ int GridFlow::DistanceToTerminal(int node) {
 void GridFlow::Adopt(int orphan) {
   Node& node = nodes_[orphan];
   const auto could_parent = [&](int direction) {
-    return nodes_[node.next[direction]].tree == node.tree && Outward(orphan, direction, -node.tree) > 0;
+    return nodes_[node.next[direction]].tree == node.tree &&
+           Outward(orphan, direction, -node.tree) > 0;
   };
   int best = -1, nearest = 0;
   for (int direction = 0; direction < 4; ++direction) {

@@ -29,7 +29,7 @@ class GridFlow {
   // Directions d and d ^ 1 are opposite. Node 0 stands in for missing neighbours.
   struct Node {
     std::array<int, 4> next{}, room{};
-    int surplus = 0;  // Room from the source if positive, to the sink if negative.
+    int surplus = 0;              // Room from the source if positive, to the sink if negative.
     int stamp = 0, distance = 0;  // To its terminal, as it was at that time.
     int8_t tree = 0, parent = kOrphan;
     bool active = false;

@@ -40,15 +40,16 @@ Patch<Weighted> Difference(const Layer& a, const Layer& b, const Rect& rect) {
   for (size_t i = 0; i < difference.values.size(); ++i) {
     const Site &p = in_a.values[i], &q = in_b.values[i];
     if (p.depth == 0 || q.depth == 0) continue;
-    const Weighted gap = Eigen::Array4i(q.colour.r - p.colour.r, q.colour.g - p.colour.g,
-                                        q.colour.b - p.colour.b, 1)
-                             .cast<float>();
+    const Weighted gap =
+        Eigen::Array4i(q.colour.r - p.colour.r, q.colour.g - p.colour.g, q.colour.b - p.colour.b, 1)
+            .cast<float>();
     difference.values[i] = gap / Square(1 + gap.square().sum() / (3 * Square(kOutlier)));
   }
   return difference;
 }
 
-// Near a pole a row is a small circle, along which an offset may not change quickly: it would pinch.
+// Near a pole a row is a small circle, along which an offset may not change quickly: it would
+// pinch.
 void SmoothNearPoles(Offsets& offsets) {
   if (!offsets.IsRing()) return;
   const int period = offsets.period;
@@ -97,14 +98,16 @@ void AddPull(const Offsets& own, const Offsets& theirs, const Patch<float>& thei
 ColourField ToField(const Offsets& offsets) {
   // A ring gets a node more at each end, to be enlarged across its join.
   const Rect& rect = offsets.rect;
-  const Offsets padded = offsets.IsRing()
-                             ? offsets.Window({rect.x - 1, rect.y, rect.width + 3, rect.height}, Weighted::Zero())
-                             : offsets;
+  const Offsets padded =
+      offsets.IsRing()
+          ? offsets.Window({rect.x - 1, rect.y, rect.width + 3, rect.height}, Weighted::Zero())
+          : offsets;
   ColourField field;
   for (int c = 0; c < 3; ++c) {
     field[c] = {{padded.rect.width, rect.height}, 2 * padded.rect.x, 2 * rect.y, 2};
     for (int y = 0; y < rect.height; ++y) {
-      for (int x = 0; x < padded.rect.width; ++x) field[c].nodes(x, y) = padded.Row(rect.y + y)[x][c];
+      for (int x = 0; x < padded.rect.width; ++x)
+        field[c].nodes(x, y) = padded.Row(rect.y + y)[x][c];
     }
   }
   return field;
@@ -152,7 +155,8 @@ std::vector<ColourField> BlendBands(std::span<const Layer> layers, int levels, b
       const Patch<float>& own = weights[i][level];
       Offsets pulls(own.rect, own.period, Weighted::Zero());
       for (const auto& [other, pair, sign] : neighbours[i]) {
-        AddPull(before[i], before[other], weights[other][level], differences[pair][level], sign, pulls);
+        AddPull(before[i], before[other], weights[other][level], differences[pair][level], sign,
+                pulls);
       }
       for (size_t k = 0; k < pulls.values.size(); ++k) {
         Weighted& value = pulls.values[k];

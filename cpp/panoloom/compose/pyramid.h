@@ -8,8 +8,9 @@ namespace panoloom {
 
 // The nodes of the next coarser level that a rectangle reaches.
 inline Rect Reach(const Rect& rect, int period) {
-  const Rect coarse = Rect::Between(CeilDiv(rect.x - 2, 2), CeilDiv(rect.y - 2, 2),
-                                    FloorDiv(rect.Right() + 1, 2) + 1, FloorDiv(rect.Bottom() + 1, 2) + 1);
+  const Rect coarse =
+      Rect::Between(CeilDiv(rect.x - 2, 2), CeilDiv(rect.y - 2, 2),
+                    FloorDiv(rect.Right() + 1, 2) + 1, FloorDiv(rect.Bottom() + 1, 2) + 1);
   return period > 0 && rect.width >= period ? Rect{0, coarse.y, period / 2, coarse.height} : coarse;
 }
 

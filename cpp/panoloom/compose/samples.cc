@@ -13,7 +13,8 @@ Reading Read(const Reduced& proxy, const Vec2& pixel) {
   const Eigen::Array2d at = ((pixel.array() + 0.5) / proxy.factor - 0.5).max(0).min(last);
   const int x = static_cast<int>(at.x()), y = static_cast<int>(at.y());
   const auto colour = [&](int dx, int dy) {
-    const Rgb& rgb = image(std::min(x + dx, image.Width() - 1), std::min(y + dy, image.Height() - 1));
+    const Rgb& rgb =
+        image(std::min(x + dx, image.Width() - 1), std::min(y + dy, image.Height() - 1));
     return Vec3(rgb.r, rgb.g, rgb.b);
   };
   const Vec3 a = colour(0, 0), b = colour(1, 0), c = colour(0, 1), d = colour(1, 1);

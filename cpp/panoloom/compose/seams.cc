@@ -40,7 +40,8 @@ Image<int16_t> Mismatch(const Patch<Site>& a, const Patch<Site>& b) {
     }
   }
   for (int y = 1; y < height - 1; ++y) {
-    const int16_t *up = signed_gap.Row(y - 1), *row = signed_gap.Row(y), *down = signed_gap.Row(y + 1);
+    const int16_t *up = signed_gap.Row(y - 1), *row = signed_gap.Row(y),
+                  *down = signed_gap.Row(y + 1);
     int16_t* out = local.Row(y);
     for (int x = 1; x < width - 1; ++x) {
       out[x] += 2 * (std::abs(row[x + 1] - row[x - 1]) + std::abs(down[x] - up[x]));
@@ -68,7 +69,8 @@ Rect Contested(const Patch<Site>& a, const Patch<Site>& b) {
     for (int x = 0; x < a.rect.width; ++x) {
       some_a |= in_a[x].owned;
       some_b |= in_b[x].owned;
-      if ((in_a[x].owned || in_b[x].owned) && std::min(in_a[x].claim, in_b[x].claim) >= Site::kDeep) {
+      if ((in_a[x].owned || in_b[x].owned) &&
+          std::min(in_a[x].claim, in_b[x].claim) >= Site::kDeep) {
         left = std::min(left, x);
         right = x + 1;
       }
@@ -82,10 +84,12 @@ void Recut(Layer& a, Layer& b, const Rect& common, double sharper, SeamMethod me
   const Rect contested = Contested(a.sites.Window(common), b.sites.Window(common));
   if (contested.Area() < 16) return;
   // A rim of fixed nodes anchors the cut, also where it goes all the way round a pole.
-  const Rect rect = contested.width == a.sites.period ? contested.Grown(1).Meet(common) : contested.Grown(1);
+  const Rect rect =
+      contested.width == a.sites.period ? contested.Grown(1).Meet(common) : contested.Grown(1);
   const Patch<Site> in_a = a.sites.Window(rect), in_b = b.sites.Window(rect);
   const Image<int16_t> mismatch = Mismatch(in_a, in_b);
-  const int sharp_bias = Round(kSharpBias * (sharper - std::clamp(sharper, -kEquallySharp, kEquallySharp)));
+  const int sharp_bias =
+      Round(kSharpBias * (sharper - std::clamp(sharper, -kEquallySharp, kEquallySharp)));
   CutGrid grid(rect.width, rect.height);
   for (int y = 0; y < rect.height; ++y) {
     for (int x = 0; x < rect.width; ++x) {
@@ -101,9 +105,11 @@ void Recut(Layer& a, Layer& b, const Rect& common, double sharper, SeamMethod me
   method == SeamMethod::kGraphCut ? CoarseToFineCut(grid) : PathCut(grid);
   for (const auto& [layer, side] : {std::pair(&a, Side::kA), std::pair(&b, Side::kB)}) {
     for (int y = 0; y < rect.height; ++y) {
-      Patch<Site>::Runs(layer->sites, rect, rect.y + y, [&, own = side](int x, Site* sites, int count) {
-        for (int i = 0; i < count; ++i) sites[i].owned = grid(x + i, y).side == own;
-      });
+      Patch<Site>::Runs(layer->sites, rect, rect.y + y,
+                        [&, own = side](int x, Site* sites, int count) {
+                          for (int i = 0; i < count; ++i)
+                            sites[i].owned = grid(x + i, y).side == own;
+                        });
     }
   }
 }
@@ -134,7 +140,8 @@ void FindSeams(std::span<Layer> layers, std::span<const double> sharpness, SeamM
   for (const Layer& layer : layers) rects.push_back(layer.sites.rect);
   const auto rounds = Schedule(MeetingPairs(rects, layers[0].sites.period), layers.size());
   const auto for_each_pair = [&](const auto& job) {
-    for (const auto& round : rounds) context.ParallelFor(round.size(), [&](size_t k) { job(round[k]); });
+    for (const auto& round : rounds)
+      context.ParallelFor(round.size(), [&](size_t k) { job(round[k]); });
   };
   for_each_pair([&](const LayerPair& pair) {
     YieldTo(layers[pair.a], layers[pair.b], pair.rect, true);

@@ -7,7 +7,7 @@
 namespace panoloom {
 
 std::vector<bool> ChooseDrawn(std::span<const Camera> cameras, std::span<const double> qualities) {
-  constexpr double kSameView = 0.16;  // In half diagonals.
+  constexpr double kSameView = 0.16;     // In half diagonals.
   constexpr double kWorthAdding = 0.04;  // The share of a photo that no other shows.
   if (qualities.size() != cameras.size()) throw std::invalid_argument("each photo needs a quality");
   std::vector<std::vector<int>> neighbours(cameras.size());
@@ -17,11 +17,13 @@ std::vector<bool> ChooseDrawn(std::span<const Camera> cameras, std::span<const d
   }
   std::vector<bool> drawn(cameras.size());
   const auto any_drawn = [&](int photo, const auto& test) {
-    return std::ranges::any_of(neighbours[photo], [&](int i) { return drawn[i] && test(cameras[i]); });
+    return std::ranges::any_of(neighbours[photo],
+                               [&](int i) { return drawn[i] && test(cameras[i]); });
   };
   const std::vector<int> order = OrderBy(cameras.size(), [&](int i) { return -qualities[i]; });
   for (const int i : order) {
-    drawn[i] = !any_drawn(i, [&](const Camera& c) { return ViewDistance(cameras[i], c) < kSameView; });
+    drawn[i] =
+        !any_drawn(i, [&](const Camera& c) { return ViewDistance(cameras[i], c) < kSameView; });
   }
   // A frame that is far worse than the best, as the others of a bracket are, has to add more.
   for (const int i : order) {

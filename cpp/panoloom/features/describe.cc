@@ -46,7 +46,8 @@ std::vector<float> MainAngles(const Grey& image, const Keypoint& point) {
   constexpr int kBins = 32;
   constexpr float kSpacing = 0.6F;
   static const Patch window = Window(1.7 / kSpacing);
-  const Gradients gradients = GradientsAt(image, {point.x, point.y, point.sigma, 0}, kSpacing, window);
+  const Gradients gradients =
+      GradientsAt(image, {point.x, point.y, point.sigma, 0}, kSpacing, window);
   std::array<float, kBins> raw{}, smooth{};
   for (int i = 0; i < kPatchArea; ++i) {
     raw[static_cast<unsigned>(gradients.turns[i] * kBins) % kBins] += gradients.lengths[i];

@@ -19,8 +19,8 @@ std::vector<int> SpreadOrder(const std::vector<Blob>& blobs, const Grey& first_o
   for (const int i : OrderBy(blobs.size(), [&](int k) { return -blobs[k].contrast; })) {
     const Blob& blob = blobs[i];
     const double per_pixel = std::exp2(0.5 * blob.octave) / side;
-    const int64_t cell = (int64_t{Floor(blob.y * per_pixel)} << 32) +
-                         (Floor(blob.x * per_pixel) << 8) + blob.octave;
+    const int64_t cell =
+        (int64_t{Floor(blob.y * per_pixel)} << 32) + (Floor(blob.x * per_pixel) << 8) + blob.octave;
     // A faint blob is likelier to be noise, so it waits a few rounds.
     keys[i] = ++taken[cell] * (1 + 2 / blob.contrast);
   }
@@ -28,7 +28,8 @@ std::vector<int> SpreadOrder(const std::vector<Blob>& blobs, const Grey& first_o
 }
 
 size_t OctaveNearest(const std::vector<Octave>& octaves, double pixels) {
-  const double halvings = 0.5 * std::log2(static_cast<double>(octaves[0][0].Bounds().Area()) / pixels);
+  const double halvings =
+      0.5 * std::log2(static_cast<double>(octaves[0][0].Bounds().Area()) / pixels);
   return std::clamp(Round(halvings), 0, static_cast<int>(octaves.size()) - 1);
 }
 

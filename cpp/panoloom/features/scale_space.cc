@@ -56,7 +56,8 @@ std::optional<Blob> Locate(const Octave& octave, int number, int x, int y, int s
     const double xs = (at(1, 0, 1) - at(-1, 0, 1) - at(1, 0, -1) + at(-1, 0, -1)) / 4;
     const double ys = (at(0, 1, 1) - at(0, -1, 1) - at(0, 1, -1) + at(0, -1, -1)) / 4;
     const Vec3 slope =
-        Vec3(at(1, 0, 0) - at(-1, 0, 0), at(0, 1, 0) - at(0, -1, 0), at(0, 0, 1) - at(0, 0, -1)) / 2;
+        Vec3(at(1, 0, 0) - at(-1, 0, 0), at(0, 1, 0) - at(0, -1, 0), at(0, 0, 1) - at(0, 0, -1)) /
+        2;
     const Vec3 peak = -(Mat3{{xx, xy, xs}, {xy, yy, ys}, {xs, ys, ss}}.inverse() * slope);
     if (!peak.allFinite() || peak.cwiseAbs().maxCoeff() > 3) break;
     if (peak.head<2>().cwiseAbs().maxCoeff() < 0.7 && std::abs(peak.z()) < 1) {

@@ -18,7 +18,8 @@ struct Range {
   hn::Vec<Shorts> least, most;
 
   HWY_INLINE void Take(const int16_t* const* pair, ptrdiff_t at) {
-    const auto value = hn::Sub(hn::LoadU(Shorts(), pair[1] + at), hn::LoadU(Shorts(), pair[0] + at));
+    const auto value =
+        hn::Sub(hn::LoadU(Shorts(), pair[1] + at), hn::LoadU(Shorts(), pair[0] + at));
     least = hn::Min(least, value);
     most = hn::Max(most, value);
   }
@@ -27,7 +28,8 @@ struct Range {
   }
 };
 
-HWY_INLINE hn::Mask<Shorts> Beyond(hn::Vec<Shorts> value, const Range& earlier, const Range& later) {
+HWY_INLINE hn::Mask<Shorts> Beyond(hn::Vec<Shorts> value, const Range& earlier,
+                                   const Range& later) {
   return hn::Or(hn::AndNot(hn::Lt(value, earlier.most), hn::Gt(value, later.most)),
                 hn::AndNot(hn::Gt(value, earlier.least), hn::Lt(value, later.least)));
 }

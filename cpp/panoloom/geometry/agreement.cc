@@ -5,9 +5,9 @@
 namespace panoloom {
 namespace {
 
-constexpr int kSamples = 7;           // Along the side of a cell.
-constexpr double kSpacing = 2;        // In thumbnail pixels.
-constexpr double kFullContrast = 4;   // In grey levels.
+constexpr int kSamples = 7;          // Along the side of a cell.
+constexpr double kSpacing = 2;       // In thumbnail pixels.
+constexpr double kFullContrast = 4;  // In grey levels.
 
 // The brightness at a position in half diagonals from the middle, if that is in the photo.
 std::optional<double> Brightness(const Features& photo, const Vec2& position) {
@@ -56,7 +56,8 @@ Agreement MeasureAgreement(const Features& a, const Features& b, const PairMap& 
       mean /= count;
       const Mat2 spread = moments / count - mean * mean.transpose();
       const double contrast = std::sqrt(std::max(spread(0, 0) * spread(1, 1), 1e-6));
-      const double weight = std::min(contrast / Square(kFullContrast), 1.0) * count / Square(kSamples);
+      const double weight =
+          std::min(contrast / Square(kFullContrast), 1.0) * count / Square(kSamples);
       sum += weight * spread(0, 1) / contrast;
       cells += weight;
     }

@@ -37,7 +37,9 @@ std::vector<Cell> Divide(const Side& a, const Side& b, const std::vector<Tie>& t
   // Small overlaps get fewer ties, though not in proportion: they may be all that holds a photo.
   const double side = std::max(std::sqrt(std::sqrt(0.3 * share) * lens.width * lens.height / count),
                                1.2 * kTrackRadius * a.features.coarse.step / 2);
-  const auto key = [&](const Vec2& p) { return std::pair(Floor(p.y() / side), Floor(p.x() / side)); };
+  const auto key = [&](const Vec2& p) {
+    return std::pair(Floor(p.y() / side), Floor(p.x() / side));
+  };
 
   std::map<std::pair<int, int>, Cell> cells;
   for (const Tie& tie : ties) cells[key(tie.a)].matched.push_back(tie);
@@ -55,8 +57,8 @@ std::vector<Cell> Divide(const Side& a, const Side& b, const std::vector<Tie>& t
     for (double x = side / 2; x < lens.width; x += side) {
       if (!seen({x, y})) continue;
       const Vec2 corner = level.FromFull({x - side / 2, y - side / 2});
-      const Rect rect = Rect{Ceil(corner.x()), Ceil(corner.y()), span, span}.Meet(
-          level.grey.Bounds().Grown(-3));
+      const Rect rect =
+          Rect{Ceil(corner.x()), Ceil(corner.y()), span, span}.Meet(level.grey.Bounds().Grown(-3));
       int steepest = Square(kGreyOne);
       std::optional<Vec2> best;
       for (int j = rect.y; j < rect.Bottom(); ++j) {
@@ -94,8 +96,8 @@ class Refiner {
   void TrackFresh(const Cell& cell) {
     for (const Vec2& point : cell.points) {
       const Vec2 guess = Transfer(a_.camera, b_.camera, point) + ParallaxNear(point);
-      const std::optional<Track> rough = TrackPatch(a_.features.coarse, point, b_.features.coarse,
-                                                    guess, Jacobian(point));
+      const std::optional<Track> rough =
+          TrackPatch(a_.features.coarse, point, b_.features.coarse, guess, Jacobian(point));
       if (!rough) continue;
       const std::optional<Track> fine = TrackFine(point, rough->b);
       // An edge may slide along itself, so it is no judge of a corner, nor a corner of an edge.

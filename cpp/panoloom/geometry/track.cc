@@ -77,7 +77,8 @@ Level Excerpt(PhotoView photo, const Vec2& centre, int step, int radius) {
     }
     const float share = 1.0F / static_cast<float>(step * step);
     for (int x = 0; x < level.grey.Width(); ++x) {
-      out[x] = static_cast<int16_t>(share * std::accumulate(&sums[x * step], &sums[x * step] + step, 0));
+      out[x] =
+          static_cast<int16_t>(share * std::accumulate(&sums[x * step], &sums[x * step] + step, 0));
     }
   }
   return level;
@@ -125,9 +126,10 @@ std::optional<Track> TrackPatch(const Level& a, const Vec2& from, const Level& b
         noise > Square(kMaxUncertainty) * strength[corner ? 0 : 1]) {
       break;
     }
-    return Track{guess + a.step * b_from_a * moved,
-                 corner ? Vec2::Zero() : Vec2((b_from_a.inverse().transpose() * across).normalized()),
-                 correlation, 0.5 * std::log(detail / Detail(SlopesOf(found), found_energy))};
+    return Track{
+        guess + a.step * b_from_a * moved,
+        corner ? Vec2::Zero() : Vec2((b_from_a.inverse().transpose() * across).normalized()),
+        correlation, 0.5 * std::log(detail / Detail(SlopesOf(found), found_energy))};
   }
   return std::nullopt;
 }

@@ -25,7 +25,8 @@ void DescriptorTable::Compare(Descriptors queries,
   std::vector<uint16_t> rows(size_t{kQueryGroup} * padded_size_);
   for (int first = 0; first < count; first += kQueryGroup) {
     std::array<const uint8_t*, kQueryGroup> group{};
-    for (int q = 0; q < kQueryGroup; ++q) group[q] = queries[std::min(first + q, count - 1)]->data();
+    for (int q = 0; q < kQueryGroup; ++q)
+      group[q] = queries[std::min(first + q, count - 1)]->data();
     simd::DotProducts(group.data(), packed_.data(), padded_size_, rows.data());
     for (int q = 0; q < std::min(kQueryGroup, count - first); ++q) {
       visit(first + q, rows.data() + q * padded_size_);

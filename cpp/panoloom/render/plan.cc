@@ -31,17 +31,23 @@ double GridScale(Proxies proxies, std::span<const Camera> cameras, std::span<con
 // puts a node on each pole.
 Canvas GridFor(Projection projection, double scale, int levels) {
   if (SurfacePeriod(projection) == 0) return {projection, scale, Vec2::Zero(), 0, 0};
-  const int width = RoundUp(Ceil(std::min(2 * kPi * scale, kLargestGrid)), std::max(2 << levels, 64));
-  return {projection, width / (2 * kPi), Vec2(-0.5 * width - 0.5, -0.25 * width - 0.5), width, width / 2 + 1};
+  const int width =
+      RoundUp(Ceil(std::min(2 * kPi * scale, kLargestGrid)), std::max(2 << levels, 64));
+  return {projection, width / (2 * kPi), Vec2(-0.5 * width - 0.5, -0.25 * width - 0.5), width,
+          width / 2 + 1};
 }
 
 Rect RectOn(const Canvas& grid, const Bounds& bounds) {
-  const Vec2 first = grid.Pixel({bounds.left, bounds.top}), last = grid.Pixel({bounds.right, bounds.bottom});
+  const Vec2 first = grid.Pixel({bounds.left, bounds.top}),
+             last = grid.Pixel({bounds.right, bounds.bottom});
   if (std::max(first.norm(), last.norm()) > 4 * kLargestGrid) {
     throw std::invalid_argument("the photos lie too far apart");
   }
-  Rect rect = Rect::Between(Floor(first.x()), Floor(first.y()), Ceil(last.x()) + 1, Ceil(last.y()) + 1).Grown(2);
-  if (grid.projection == Projection::kSpherical) rect = rect.Meet({rect.x, 0, rect.width, grid.height});
+  Rect rect =
+      Rect::Between(Floor(first.x()), Floor(first.y()), Ceil(last.x()) + 1, Ceil(last.y()) + 1)
+          .Grown(2);
+  if (grid.projection == Projection::kSpherical)
+    rect = rect.Meet({rect.x, 0, rect.width, grid.height});
   return RingIfWide(rect, grid.Wraps() ? grid.width : 0);
 }
 
@@ -89,7 +95,8 @@ Plan PlanPicture(Proxies proxies, std::span<const Camera> cameras,
 
   std::vector<Layer> layers(count);
   context.ParallelFor(count, [&](size_t i) {
-    layers[i] = MakeLayer(plan.grid, RectOn(plan.grid, bounds[i]), *proxies[i], cameras[i], exposures[i]);
+    layers[i] =
+        MakeLayer(plan.grid, RectOn(plan.grid, bounds[i]), *proxies[i], cameras[i], exposures[i]);
   });
   // A linear blend has no seams: every photo keeps all that it covers.
   if (options.blend != Blend::kLinear) FindSeams(layers, sharpness, options.seams, context);

@@ -33,12 +33,18 @@ void ForEachMeeting(const Plan& plan, const Part& part, const Canvas& canvas, co
   const int last_lap = period > 0 ? Floor((last.x() - part.rect.x) / period) : 0;
   for (int lap = first_lap; lap <= last_lap; ++lap) {
     const double left = first.x() - 1.0 * lap * period, right = last.x() - 1.0 * lap * period;
-    const auto column = [&](double x) { return Floor(std::clamp<double>(x, part.rect.x - 2, part.rect.Right() + 1)); };
-    const auto row = [&](double y) { return Floor(std::clamp<double>(y, part.rect.y - 2, part.rect.Bottom() + 1)); };
+    const auto column = [&](double x) {
+      return Floor(std::clamp<double>(x, part.rect.x - 2, part.rect.Right() + 1));
+    };
+    const auto row = [&](double y) {
+      return Floor(std::clamp<double>(y, part.rect.y - 2, part.rect.Bottom() + 1));
+    };
     const Rect nodes = part.rect.Meet(
         Rect::Between(column(left), row(first.y()), column(right) + 2, row(last.y()) + 2));
     if (nodes.Empty()) continue;
-    call(Placement{static_cast<float>(left), static_cast<float>(first.y()), static_cast<float>(step)}, nodes);
+    call(Placement{static_cast<float>(left), static_cast<float>(first.y()),
+                   static_cast<float>(step)},
+         nodes);
   }
 }
 
@@ -108,7 +114,8 @@ void DrawTile(const Plan& plan, const Canvas& canvas, std::span<const PhotoView>
   bool blank = true;
   for (const auto& [photo, on_grid] : visits) {
     const Part& part = plan.parts[photo];
-    const TileMap map(canvas, tile.x, tile.y, part.camera, Source::Of(photos[photo], part.camera.lens));
+    const TileMap map(canvas, tile.x, tile.y, part.camera,
+                      Source::Of(photos[photo], part.camera.lens));
     // Most tiles have one owner, and need no weights.
     if (visits.size() == 1 && map.IsInside(1)) return Draw(part, map, on_grid, out);
     if (blank) out = {}, total = {}, blank = false;
@@ -129,7 +136,8 @@ void DrawTile(const Plan& plan, const Canvas& canvas, std::span<const PhotoView>
 }  // namespace
 
 std::vector<int> PhotosFor(const Plan& plan, const Canvas& canvas, const Rect& region) {
-  if (canvas.projection != plan.grid.projection || !(canvas.scale > 0) || !canvas.corner.allFinite()) {
+  if (canvas.projection != plan.grid.projection || !(canvas.scale > 0) ||
+      !canvas.corner.allFinite()) {
     throw std::invalid_argument("the canvas does not fit the plan");
   }
   std::vector<int> photos;
@@ -160,7 +168,8 @@ void Render(const Plan& plan, const Canvas& canvas, std::span<const PhotoView> p
                                    tiles.y + static_cast<int>(k / across) * kBlockHeight,
                                    kBlockWidth, kBlockHeight});
     std::vector<int> candidates;
-    std::ranges::set_intersection(PhotosFor(plan, canvas, block), needed, std::back_inserter(candidates));
+    std::ranges::set_intersection(PhotosFor(plan, canvas, block), needed,
+                                  std::back_inserter(candidates));
     Colours colours;
     for (int y = block.y; y < block.Bottom(); y += kTileHeight) {
       for (int x = block.x; x < block.Right(); x += kTileWidth) {

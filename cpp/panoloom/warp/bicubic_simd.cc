@@ -29,7 +29,8 @@ HWY_INLINE Weights CubicWeights(Vector t, float total) {
   const auto rest = hn::Sub(hn::Set(d, 1), t);
   const auto lobes = hn::Mul(hn::Mul(t, rest), hn::Set(d, kA * total));
   const auto first = hn::Mul(lobes, rest), last = hn::Mul(lobes, t);
-  const auto ease = hn::Mul(hn::Mul(t, t), hn::MulAdd(t, hn::Set(d, -2 * total), hn::Set(d, 3 * total)));
+  const auto ease =
+      hn::Mul(hn::Mul(t, t), hn::MulAdd(t, hn::Set(d, -2 * total), hn::Set(d, 3 * total)));
   return {{first, hn::Sub(hn::Sub(hn::Set(d, total), ease), last), hn::Sub(ease, first), last}};
 }
 
@@ -71,7 +72,8 @@ HWY_INLINE Vector FilterOne(const Rows& row, hn::Vec<Ints> near, hn::Vec<Ints> f
                             const Weights& along) {
   constexpr uint8_t z = 0x80;
   alignas(16) static constexpr uint8_t kNear[16] = {0, z, 3, z, 1, z, 4, z, 2, z, 5, z, z, z, z, z};
-  alignas(16) static constexpr uint8_t kFar[16] = {6, z, 9, z, 7, z, 10, z, 8, z, 11, z, z, z, z, z};
+  alignas(16) static constexpr uint8_t kFar[16] = {6, z, 9,  z, 7, z, 10, z,
+                                                   8, z, 11, z, z, z, z,  z};
   const auto near_taps = hn::BitCast(d16, hn::Broadcast<kLane>(near));
   const auto far_taps = hn::BitCast(d16, hn::Broadcast<kLane>(far));
   auto sum = hn::Zero(d);
@@ -128,14 +130,16 @@ void SampleBicubic(PhotoView photo, const Plane& x, const Plane& y, Colours& out
     auto at_x = hn::Load(d, &x[i]), at_y = hn::Load(d, &y[i]);
     float* const colours[3] = {&out[0][i], &out[1][i], &out[2][i]};
     // A row's load runs on for two pixels past the four that count.
-    if (hn::AllTrue(d, hn::And(within(at_x, 1, photo.width - 4), within(at_y, 1, photo.height - 2)))) {
+    if (hn::AllTrue(d,
+                    hn::And(within(at_x, 1, photo.width - 4), within(at_y, 1, photo.height - 2)))) {
       const auto left = hn::ConvertTo(di, at_x), top = hn::ConvertTo(di, at_y);
       alignas(32) int32_t offsets[kLanes];
       hn::Store(hn::Add(hn::Mul(top, hn::Set(di, static_cast<int32_t>(photo.stride))), left), di,
                 offsets);
       const uint8_t* corner = pixels - stride - 3;
-      Filter([&](int lane, int line) { return corner + ptrdiff_t{3} * offsets[lane] + line * stride; },
-             hn::Sub(at_x, hn::ConvertTo(d, left)), hn::Sub(at_y, hn::ConvertTo(d, top)), colours);
+      Filter(
+          [&](int lane, int line) { return corner + ptrdiff_t{3} * offsets[lane] + line * stride; },
+          hn::Sub(at_x, hn::ConvertTo(d, left)), hn::Sub(at_y, hn::ConvertTo(d, top)), colours);
       continue;
     }
     const auto near = hn::And(within(at_x, -kBicubicReach, photo.width + kBicubicReach - 1),
@@ -154,7 +158,8 @@ void SampleBicubic(PhotoView photo, const Plane& x, const Plane& y, Colours& out
       Filter([&](int lane, int line) { return &copies[lane][line][0]; }, hn::Sub(at_x, left),
              hn::Sub(at_y, top), colours);
     }
-    for (float* colour : colours) hn::Store(hn::IfThenElseZero(near, hn::Load(d, colour)), d, colour);
+    for (float* colour : colours)
+      hn::Store(hn::IfThenElseZero(near, hn::Load(d, colour)), d, colour);
   }
 }
 

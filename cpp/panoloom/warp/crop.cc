@@ -57,7 +57,8 @@ Rect LargestRectangle(const Image<uint8_t>& mask, int laps) {
   std::vector<int> heights(laps * width + 1);
   Rect best;
   for (int y = 0; y < mask.Height(); ++y) {
-    for (int x = 0; x < laps * width; ++x) heights[x] = mask(x % width, y) != 0 ? heights[x] + 1 : 0;
+    for (int x = 0; x < laps * width; ++x)
+      heights[x] = mask(x % width, y) != 0 ? heights[x] + 1 : 0;
     std::vector<int> rising;
     for (int x = 0; x < std::ssize(heights); ++x) {
       while (!rising.empty() && heights[rising.back()] >= heights[x]) {
@@ -125,8 +126,9 @@ Rect CleanRectangle(const Canvas& canvas, std::span<const Camera> cameras, const
                             (cells_in.Bottom() - 1) * step + 1);
   rect = rect.Grown(-std::min({step, (rect.width - 1) / 2, (rect.height - 1) / 2}));
   if (whole) rect.x = 0, rect.width = canvas.width;
-  const int up = Reach(std::min(3 * step, rect.y),
-                       [&](int by) { return coverage.Holds({rect.x, rect.y - by, rect.width, 1}); });
+  const int up = Reach(std::min(3 * step, rect.y), [&](int by) {
+    return coverage.Holds({rect.x, rect.y - by, rect.width, 1});
+  });
   const int down = Reach(std::min(3 * step, canvas.height - rect.Bottom()), [&](int by) {
     return coverage.Holds({rect.x, rect.Bottom() - 1 + by, rect.width, 1});
   });
@@ -135,10 +137,9 @@ Rect CleanRectangle(const Canvas& canvas, std::span<const Camera> cameras, const
   const int left = Reach(std::min(3 * step, canvas.Wraps() ? spare / 2 : rect.x), [&](int by) {
     return coverage.Holds({rect.x - by, rect.y, 1, rect.height});
   });
-  const int right =
-      Reach(std::min(3 * step, canvas.Wraps() ? spare / 2 : spare - rect.x), [&](int by) {
-        return coverage.Holds({rect.Right() - 1 + by, rect.y, 1, rect.height});
-      });
+  const int right = Reach(
+      std::min(3 * step, canvas.Wraps() ? spare / 2 : spare - rect.x),
+      [&](int by) { return coverage.Holds({rect.Right() - 1 + by, rect.y, 1, rect.height}); });
   return Rect::Between(rect.x - left, rect.y, rect.Right() + right, rect.Bottom());
 }
 

@@ -37,8 +37,8 @@ void Enlarge(View<const float> nodes, const Placement& placement, Plane& out) {
     const auto fraction = hn::Sub(at, hn::ConvertTo(d, lefts));
     // Where the nodes are wider apart than the pixels, one load holds all that a vector needs.
     const int first = hn::GetLane(lefts);
-    const auto lanes = hn::IndicesFromVec(
-        d, hn::Min(hn::Sub(lefts, hn::Set(di, first)), hn::Set(di, kLanes - 1)));
+    const auto lanes =
+        hn::IndicesFromVec(d, hn::Min(hn::Sub(lefts, hn::Set(di, first)), hn::Set(di, kLanes - 1)));
     const auto along = [&](int y) HWY_ATTR {
       const float* row = nodes.Row(HWY_MIN(y, nodes.height - 1));
       const auto pick = [&](const float* from) HWY_ATTR {
@@ -68,7 +68,8 @@ void Correct(const Colours& gains, const Tone& tone, const Colours& offsets, Col
   for (int i = 0; i < kTileArea; i += kLanes) {
     Vector value[3], gain[3], lit[3];
     const auto light = [&](int c) HWY_ATTR {
-      lit[c] = hn::MulAdd(hn::Sub(gain[c], one), hn::Add(value[c], hn::Min(value[c], toe)), value[c]);
+      lit[c] =
+          hn::MulAdd(hn::Sub(gain[c], one), hn::Add(value[c], hn::Min(value[c], toe)), value[c]);
     };
     for (int c = 0; c < 3; ++c) {
       value[c] = hn::Load(d, &colours[c][i]);
@@ -85,8 +86,7 @@ void Correct(const Colours& gains, const Tone& tone, const Colours& offsets, Col
         gain[c] = hn::MulAdd(hn::Max(hn::Sub(one, gain[c]), hn::Zero(d)), fade, gain[c]);
         light(c);
         // A hyperbola with slope one at the knee, which takes `span` above it to white.
-        const auto top =
-            hn::MulSub(gain[c], hn::Set(d, tone.peak + tone.toe), hn::Add(toe, knee));
+        const auto top = hn::MulSub(gain[c], hn::Set(d, tone.peak + tone.toe), hn::Add(toe, knee));
         const auto span = hn::Max(top, room);
         const auto over = hn::Max(hn::Sub(lit[c], knee), hn::Zero(d));
         const auto both = hn::Mul(span, room);
@@ -138,7 +138,8 @@ constexpr Plane MakeDither() {
   for (int y = 0; y < kTileHeight; ++y) {
     for (int x = 0; x < kTileWidth; ++x) {
       const double turns = 0.7548776662 * x + 0.5698402910 * y;
-      dither[y * kTileWidth + x] = static_cast<float>(0.8 * (turns - static_cast<int>(turns) - 0.5));
+      dither[y * kTileWidth + x] =
+          static_cast<float>(0.8 * (turns - static_cast<int>(turns) - 0.5));
     }
   }
   return dither;

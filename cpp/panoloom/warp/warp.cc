@@ -81,7 +81,8 @@ void TileMap::Sample(Colours& out) const {
   Colours tap;
   out = {};
   ones.fill(1);
-  const auto last_x = static_cast<float>(pixels_.width), last_y = static_cast<float>(pixels_.height);
+  const auto last_x = static_cast<float>(pixels_.width),
+             last_y = static_cast<float>(pixels_.height);
   for (const double down : TapOffsets(reduction.y())) {
     for (const double across : TapOffsets(reduction.x())) {
       const Eigen::Vector2f offset = (jacobian_ * Vec2(across, down)).cast<float>();

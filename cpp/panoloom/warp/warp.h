@@ -44,7 +44,8 @@ class TileMap {
   Plane x_, y_;
 };
 
-// The weight of Brown and Lowe: one in the middle of a photo, falling linearly to zero at each edge.
+// The weight of Brown and Lowe: one in the middle of a photo, falling linearly to zero at each
+// edge.
 inline float Centrality(float x, float y, PhotoView pixels) {
   const auto tent = [](float position, int size) {
     const float height = 1 - std::abs((2 * position + 1) / static_cast<float>(size) - 1);

@@ -81,7 +81,9 @@ class Aligner:
             fit, cameras=_core.fit_local_warps(features, fit.cameras, fit.links, self._context)
         )
         cameras = describe(shots, fit, fitter.lens_groups, self._context)
-        yield Group([s.photo for s in shots], cameras, _core.root_mean_square(fit.cameras, fit.links))
+        yield Group(
+            [s.photo for s in shots], cameras, _core.root_mean_square(fit.cameras, fit.links)
+        )
 
 
 def _show_one_view(fit: Fit) -> bool:

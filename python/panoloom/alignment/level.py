@@ -94,5 +94,3 @@ def _heading(cameras: Sequence[_core.Camera]) -> float:
             return opposite
         middles = middles[sided]
     return widest_gap(middles, middles)[1]
-
-

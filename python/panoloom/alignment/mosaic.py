@@ -22,7 +22,10 @@ def upright_homographies(cameras: Sequence[_core.Camera]) -> list[Floats]:
     upright[:2, 2] = middles[typical] - _apply(upright @ maps[typical], middles[typical])
     left, top = _core.surface_bounds(
         _core.Projection.planar,
-        [_core.Camera(c.lens, c.camera_from_world @ np.linalg.inv(upright), c.warp) for c in cameras],
+        [
+            _core.Camera(c.lens, c.camera_from_world @ np.linalg.inv(upright), c.warp)
+            for c in cameras
+        ],
     ).min(0)[:2]
     if np.isfinite(left):
         upright[:2, 2] -= np.ceil([left, top])
@@ -36,5 +39,7 @@ def _apply(matrix: Floats, point: Floats) -> Floats:
 
 def _turn(matrix: Floats, point: Floats) -> complex:
     """The scale and angle of a homography at a point."""
-    here, right, below = (complex(*_apply(matrix, point + d)) for d in np.array([[0, 0], [1, 0], [0, 1]]))
+    here, right, below = (
+        complex(*_apply(matrix, point + d)) for d in np.array([[0, 0], [1, 0], [0, 1]])
+    )
     return (right - here - 1j * (below - here)) / 2

@@ -38,7 +38,9 @@ def down_from_lines(
     agree = np.abs(misses(found)) < 1.5
     choosy = np.abs(normals @ free) * np.radians(12) > 1.5 * _TOLERANCE
     upright = np.abs(misses(found)) < 12
-    if (agree & choosy).sum() < _FEWEST_LINES or weights[agree].sum() < 0.4 * weights[upright].sum():
+    if (agree & choosy).sum() < _FEWEST_LINES or weights[agree].sum() < 0.4 * weights[
+        upright
+    ].sum():
         return down
     for _ in range(4):
         trust = weights / (1 + misses(found) ** 2) ** 2 / _TOLERANCE**2

@@ -40,7 +40,9 @@ class Canvas:
 
     def to_core(self) -> _core.Canvas:
         corner = (self.left, self.top)
-        return _core.Canvas(_core_surface(self.projection), self.scale, corner, self.width, self.height)
+        return _core.Canvas(
+            _core_surface(self.projection), self.scale, corner, self.width, self.height
+        )
 
 
 def choose_canvas(cameras: Sequence[Camera], picture: Picture) -> Canvas:
