@@ -71,7 +71,6 @@ void BindGeometry(py::module_& m) {
   py::class_<Verdict>(m, "Verdict")
       .def_readonly("outcome", &Verdict::outcome)
       .def_readonly("link", &Verdict::link)
-      .def_readonly("cells", &Verdict::cells)
       .def_readonly("matches", &Verdict::matches);
 
   m.def(

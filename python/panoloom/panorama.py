@@ -119,7 +119,7 @@ class Panorama:
         progress: Progress | None = None,
         **options: "Unpack[PictureOptions]",
     ) -> None:
-        """Write a JPEG, PNG or TIFF file. It appears whole or not at all, and never over a photo."""
+        """Write a JPEG, PNG or TIFF file: whole or not at all, and never over a photo."""
         panorama = self.with_options(**options) if options else self
         path, workers = Path(path), Workers(threads, progress)
         check_whole("quality", quality, 1, 100)

@@ -97,7 +97,6 @@ Verdict Judge(const Features& a, const Features& b, const Points& points,
   const bool enough = inliers > options.alpha + options.beta * verdict.matches;
   const Agreement agreement = AgreementOf(a, b, points, consensus);
   verdict.link.agreement = agreement.correlation;
-  verdict.cells = agreement.cells;
   if (enough) {
     const bool alike = agreement.correlation >= options.min_agreement;
     verdict.outcome = alike ? Outcome::kLinked : Outcome::kLooksDifferent;

@@ -36,7 +36,6 @@ struct Verdict {
   Outcome outcome = Outcome::kTooFewMatches;
   Link link;        // Holds the inliers, whatever the outcome.
   int matches = 0;  // Inside the overlap.
-  double cells = 0;
 };
 
 using Photos = std::span<const Features* const>;

@@ -107,7 +107,7 @@ class Linker:
         return len(link) * max(link.agreement, 0.1)
 
     def _worth_a_closer_look(self) -> list[Pair]:
-        """The most promising pairs that are still apart. Their number grows slowly with the pile."""
+        """The most promising pairs that are still apart: a few more for a larger pile."""
         pairs = [
             pair
             for pair in self._verdicts

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import hypot, log
 from statistics import median
+from typing import Any
 
 import numpy as np
 
@@ -73,6 +74,7 @@ class Fitter:
     def polish(self, fit: Fit, links: list[_core.Link]) -> Fit:
         """Adjust to exact ties, and free each further parameter that earns it."""
         best = self._adjust(fit.hypothesis, fit.cameras, links)
+        steps: list[tuple[dict[str, Any], float]]
         if fit.flat:
             steps = [
                 ({"motion": Motion.AFFINE}, 1.15),

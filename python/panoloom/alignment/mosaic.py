@@ -1,6 +1,7 @@
 """Turning, sizing and placing the plane of a flat subject."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from panoloom.camera import photo_frame
 
 def upright_homographies(cameras: Sequence[_core.Camera]) -> list[Floats]:
     """From each photo to a mosaic that has the angle and the pixel size of a typical photo."""
-    maps = [np.linalg.inv(photo_frame(c.lens) @ c.camera_from_world) for c in cameras]
+    maps: list[Any] = [np.linalg.inv(photo_frame(c.lens) @ c.camera_from_world) for c in cameras]
     middles = [np.array([c.lens.width - 1, c.lens.height - 1]) / 2 for c in cameras]
     turns = np.array([_turn(*both) for both in zip(maps, middles, strict=True)])
     typical = int(np.abs(np.log(turns[:, None] / turns)).sum(1).argmin())

@@ -1,0 +1,147 @@
+"""The kernels on rows of pixels, of SIFT and of matching, against NumPy on every CPU target."""
+
+import numpy as np
+import pytest
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.testing import assert_allclose, assert_array_equal
+
+from simd import SLACK, WIDTHS, bilinear, fenced, kernels, output, target  # noqa: F401
+
+WHITE = 255 * 64  # In the units of a grey image.
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.mark.parametrize("height", [1, 3, 16])
+def test_sum_rows(rng, height):
+    for count in WIDTHS:
+        rows = fenced(rng.integers(256, size=(height, count)), np.uint8)
+        rows[:, 0] = 255
+        sums = output(count, np.uint16)
+        kernels.sum_rows(rows, count, sums)
+        assert_array_equal(sums, rows.sum(axis=0))
+
+
+@pytest.mark.parametrize("factor", [1, 2, 3, 7, 16])
+def test_box_means(rng, factor):
+    for count in WIDTHS:
+        sums = fenced(rng.integers(255 * factor, size=count + 3 * factor + SLACK), np.uint16)
+        sums[: 3 * factor : 3] = 255 * factor
+        means = output(count + SLACK, np.uint8)
+        kernels.box_means(sums, factor, count, means)
+        exact = sum(sums[3 * k : 3 * k + count] / factor**2 for k in range(factor))
+        assert_allclose(means[:count], exact, rtol=0, atol=0.5001)
+
+
+def test_luma(rng):
+    for count in WIDTHS:
+        row = fenced(rng.integers(256, size=(count, 3)), np.uint8)
+        row[count // 2] = 255
+        grey = output(count, np.int16)
+        kernels.luma(row, count, grey)
+        assert_array_equal(grey, row @ np.array([19, 38, 7]))
+
+
+@pytest.mark.parametrize("taps", [[32767], [16384, 8192], [11000, 7000, 2900, 800, 184]])
+def test_filter_rows(rng, taps):
+    radius = len(taps) - 1
+    for count in WIDTHS:
+        rows = fenced(rng.integers(WHITE, size=(2 * radius + 1, count + SLACK)), np.int16)
+        rows[:, 0] = WHITE
+        filtered = output(count + SLACK, np.int16)
+        kernels.filter_rows(rows, taps, count, filtered)
+        # Each tap's product is rounded by itself, which all targets must do alike.
+        pairs = rows[radius:].astype(int) + rows[radius::-1]
+        pairs[0] = rows[radius]
+        products = (np.array(taps)[:, None] * pairs + (1 << 14)) >> 15
+        assert_array_equal(filtered[:count], products.sum(axis=0)[:count])
+
+
+@pytest.mark.parametrize(("width", "height"), [(1, 1), (2, 9), (37, 23)])
+def test_sample_lattice(rng, width, height):
+    image = fenced(rng.integers(WHITE, size=(height, width + SLACK)), np.int16)
+    for columns in WIDTHS[:-1]:
+        # Starts near the image and runs off it in any direction.
+        lattice = np.float32([*rng.uniform(-2, (width + 2, height + 2)), *rng.normal(size=4)])
+        samples = output(5 * columns + SLACK, np.float32)
+        kernels.sample_lattice(image, width, lattice, columns, 5, samples)
+        row, column = np.divmod(np.arange(5 * columns), columns)
+        x, y = lattice.reshape(3, 2).T @ [np.ones_like(row), column, row]
+        assert_allclose(samples[: 5 * columns], bilinear(image[:, :width], x, y), atol=0.2)
+
+
+def extrema(stack, count, threshold):
+    differences = np.diff(stack[:, :, : count + 2].astype(int), axis=0)
+    cubes = sliding_window_view(differences, (3, 3, 3)).reshape(count, 27)
+
+    def is_peak(cube):
+        return cube[13] > threshold and cube[13] >= cube[:13].max() and cube[13] > cube[14:].max()
+
+    return [x for x, cube in enumerate(cubes) if is_peak(cube) or is_peak(-cube)]
+
+
+# With few levels, many neighbours are equal and many values lie right on the threshold.
+@pytest.mark.parametrize(("levels", "threshold"), [(WHITE, 45), (WHITE, 12000), (6, 1), (6, 4)])
+def test_find_extrema(rng, levels, threshold):
+    found = 0
+    for count in (*WIDTHS, 1500):
+        stack = fenced(rng.integers(levels, size=(4, 3, count + 1 + SLACK)), np.int16)
+        columns = kernels.find_extrema(stack, count, threshold)
+        assert columns == extrema(stack, count, threshold)
+        found += len(columns)
+    assert found > 20
+
+
+# Two levels give the gradients along the axes and diagonals, and those of no length.
+@pytest.mark.parametrize("levels", [WHITE, 2])
+def test_polar_gradients(rng, levels):
+    samples = fenced(rng.integers(levels, size=(18, 18)), np.float32)
+    weights = fenced(rng.random((16, 16)), np.float32)
+    lengths, turns = output((16, 16), np.float32), output((16, 16), np.float32)
+    kernels.polar_gradients(samples, weights, lengths, turns)
+    dx, dy = samples[1:-1, 2:] - samples[1:-1, :-2], samples[2:, 1:-1] - samples[:-2, 1:-1]
+    assert_allclose(lengths, np.hypot(dx, dy) * weights, rtol=1e-5)
+    assert_allclose(360 * turns, np.degrees(np.arctan2(dy, dx)) % 360, rtol=0, atol=0.1)
+
+
+def test_pool_gradients(rng):
+    lengths, turns = (fenced(rng.random((16, 16)), np.float32) for _ in range(2))
+    turns[5, :9] = np.arange(9) / 8  # Right on each direction, and on the first again.
+    histogram = output((4, 4, 8), np.float32)
+    kernels.pool_gradients(lengths, turns, histogram)
+    by_cell = np.maximum(1 - np.abs((np.arange(16)[:, None] - 1.5) / 4 - np.arange(4)), 0)
+    gaps = (8 * turns[..., None] - np.arange(8) + 4) % 8 - 4
+    by_direction = np.maximum(1 - np.abs(gaps), 0)
+    expected = np.einsum("yx,yr,xc,yxd->rcd", lengths, by_cell, by_cell, by_direction)
+    assert_allclose(histogram, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("blocks", [1, 3])
+def test_dot_products(rng, blocks):
+    count = blocks * kernels.PACKED_BLOCK
+    table = rng.integers(36, size=(count, 128))
+    queries = fenced(rng.integers(36, size=(kernels.QUERY_GROUP, 128)), np.uint8)
+    # The largest entries, in a product that needs all 16 bits.
+    table[-1] = queries[-1] = [0] * 124 + [127] * 4
+    words = table[:, 0::2] + 256 * table[:, 1::2]
+    packed = fenced(words.reshape(blocks, -1, 64).transpose(0, 2, 1), np.uint16)
+    products = output((len(queries), count), np.uint16)
+    kernels.dot_products(queries, packed, count, products)
+    assert_array_equal(products, queries @ table.T)
+
+
+@pytest.mark.parametrize("blocks", [1, 3])
+def test_scan_row(rng, blocks):
+    count = blocks * kernels.PACKED_BLOCK
+    # The two largest in one lane and in two, in both orders, equal and not.
+    for first in range(count):
+        row = fenced(rng.integers(60000, size=count), np.uint16)
+        second = (first + rng.choice([1, 32, -1])) % count
+        row[[first, second]] = 65535, 65535 - first % 2
+        before = rng.integers(1 << 16, size=count)
+        column_best = fenced(before, np.uint16)
+        assert kernels.scan_row(row, count, column_best) == (row[first], row[second])
+        assert_array_equal(column_best, np.maximum(before, row))

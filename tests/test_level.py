@@ -1,0 +1,96 @@
+"""Straightening: the horizon is level, towers stand upright, and the picture is centred."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import scenes
+from aligned import exact, whole
+from scenes import View
+
+
+def shaky(views, degrees=1.0):
+    rolls = np.random.default_rng(0).normal(0, degrees, len(views))
+    return [replace(view, roll=roll) for view, roll in zip(views, rolls, strict=True)]
+
+
+def town():
+    """A world with upright posts all round."""
+    world = scenes.faded(scenes.world(), 0.5)
+    for left in range(20, 3000, 70):
+        world[250:1000, left : left + 14] = 10
+    return world
+
+
+def outdoors():
+    """A world whose upper half is bluer and brighter."""
+    world = scenes.faded(scenes.world(), 0.6)
+    world[:750] += np.uint8([15, 35, 70])
+    return world
+
+
+def test_five_views_are_centred_and_symmetric():
+    panorama = exact(scenes.row(5, step=17.5, yaw=40))
+    middles = np.concatenate([panorama.to_canvas(i, [View().centre]) for i in range(5)])
+    centre = np.array([panorama.width - 1, panorama.height - 1]) / 2
+    assert np.abs((middles + middles[::-1]) / 2 - centre).max() < 1.5
+    assert panorama.cameras[2].rotation == pytest.approx(np.eye(3), abs=2e-3)
+
+
+@pytest.mark.parametrize(
+    ("views", "within_deg"),
+    [
+        pytest.param(scenes.row(2), 0.1, id="two photos"),
+        pytest.param(scenes.row(2, pitch=15), 0.7, id="two photos looking up"),
+        pytest.param(scenes.row(5, pitch=-25), 0.1, id="row looking down"),
+        pytest.param(shaky(scenes.ring(10, pitch=10)), 1, id="shaky ring"),
+        pytest.param(scenes.column(3), 0.1, id="vertical sweep"),
+        pytest.param(scenes.ring(6, pitch=70), 0.1, id="ceiling"),
+        pytest.param([*scenes.ring(5, pitch=-60), View(pitch=-90)], 0.1, id="drone"),
+    ],
+)
+def test_the_cameras_tell_the_vertical(views, within_deg):
+    assert scenes.tilt(exact(views), views) < within_deg
+
+
+@pytest.mark.parametrize("views", [scenes.column(4, pitch=35), scenes.column(7, pitch=84)])
+def test_a_vertical_sweep_is_upright_and_not_bent(views):
+    panorama = exact(views)
+    for camera in panorama.cameras:
+        assert abs(camera.rotation[0]) == pytest.approx([1, 0, 0], abs=2e-3)
+    lowest = panorama.cameras[0].rotation
+    assert lowest[1, 1] > 0
+    assert panorama.render().size < 12 * 480 * 360 * len(views)
+
+
+@pytest.mark.parametrize(
+    "views",
+    [
+        pytest.param(shaky(scenes.column(3, pitch=30)), id="tower"),
+        pytest.param(scenes.column(7, pitch=84), id="through the zenith"),
+        pytest.param(shaky(scenes.row(2, step=15, pitch=20), 2), id="narrow"),
+        pytest.param(scenes.row(2, step=20, roll=6), id="both tipped"),
+    ],
+)
+def test_upright_lines_tell_what_the_cameras_cannot(views):
+    assert scenes.tilt(exact(views, scenes.shoot_all(town(), views)), views) < 1
+
+
+def test_twisted_photos_do_not_tip_the_horizon():
+    rolls = (0, 35, 0, -20, 0, 0)
+    views = [replace(v, roll=r) for v, r in zip(scenes.row(6, 28, pitch=8), rolls, strict=True)]
+    assert scenes.tilt(exact(views), views) < 0.5
+
+
+@pytest.mark.parametrize("rolls", [(0, 45, 90, 135), (0, -90, 180, 60), (0, 30, -40, 75)])
+def test_one_view_at_many_angles_is_not_taken_for_a_pole(rolls):
+    views = [View(yaw=3 * i, pitch=2 * (i % 2), roll=roll) for i, roll in enumerate(rolls)]
+    panorama = whole(scenes.shoot_all(outdoors(), views))
+    assert scenes.tilt(panorama, views) < 5
+
+
+@pytest.mark.parametrize("roll", [90, -90])
+def test_a_ring_of_photos_on_their_side_has_its_sky_on_top(roll):
+    views = scenes.ring(12, roll=roll)
+    assert scenes.tilt(exact(views, scenes.shoot_all(outdoors(), views)), views) < 0.5
