@@ -94,7 +94,7 @@ def test_coarse_to_fine_is_nearly_as_cheap_as_the_exact_cut(size):
     rng = np.random.default_rng(size)
     grid = overlap(rng, *size, bias=1)
     y, x = np.indices(grid.shape[:2])
-    valley = size[0] * (0.5 + 0.3 * np.sin(y / 14))
+    valley = size[0] * (0.5 + 0.3 * np.sin(4.4 * y / size[1]))
     grid[..., COST] = grid[..., COST] // 5 + np.minimum(8 * np.abs(x - valley), 200)
     exact = cost_of(grid, kernels.minimum_cut(grid))
     assert cost_of(grid, grid[..., SIDE]) > 2 * exact

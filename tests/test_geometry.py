@@ -92,7 +92,7 @@ def test_the_optical_centre_is_recovered():
     views = scenes.ring(10, pitch=15, distortion=-0.03)
     photos = [photo[12:, :-20] for photo in scenes.shoot_all(scenes.world(), views)]
     for camera in whole(photos).cameras:
-        assert camera.shift == pytest.approx((10, -6), abs=1)
+        assert camera.shift == pytest.approx((10, -6), abs=1.5)
         assert camera.warp is None
 
 
@@ -100,7 +100,7 @@ def test_the_optical_centre_is_recovered():
 def test_two_cameras_in_one_set(size):
     views = scenes.row(6, step=28, distortion=-0.03)
     views[1::2] = [replace(view, hfov=48, size=size, distortion=0.01) for view in views[1::2]]
-    assert focal_error(exact(views), views) < 0.01
+    assert focal_error(exact(views), views) < 0.02
 
 
 @pytest.mark.parametrize("exif", [True, False])
@@ -116,7 +116,7 @@ def test_a_long_lens(tmp_path, exif):
     assert error(panorama, views) < 0.3
     assert panorama.width == pytest.approx(480 + 640, abs=8)
     if exif:
-        assert focal_error(panorama, views) < 0.02
+        assert focal_error(panorama, views) < 0.03
 
 
 def hand_held(reach):

@@ -93,7 +93,8 @@ def test_ransac_finds_forty_inliers(outliers):
         angles += wrong * rng.integers(2, size=count) * rng.uniform(0, 2 * np.pi, count)
         turns = np.c_[np.cos(angles), -np.sin(angles), np.sin(angles), np.cos(angles)]
         inliers, landed = kernels.find_consensus(np.c_[a, b, turns], 0.012)
-        assert inliers == np.flatnonzero(np.linalg.norm(b - truth, axis=1) < 0.012).tolist()
+        assert set(np.flatnonzero(~wrong)) <= set(inliers)
+        assert np.linalg.norm(b - truth, axis=1)[inliers].max() < 0.015
         assert np.linalg.norm(landed - truth, axis=1)[~wrong].mean() < 0.001
 
 

@@ -57,7 +57,7 @@ def test_a_sphere_is_the_same_in_any_order_and_on_any_number_of_threads():
 def test_a_patch_that_also_appears_in_a_distant_view(views, source, target):
     photos = scenes.shoot_all(scenes.world(), views)
     photos[4][target] = photos[1][source]
-    exact(views, photos)
+    exact(views, photos, within_px=0.5)
 
 
 @pytest.mark.parametrize("views", [scenes.row(7), scenes.ring(10)], ids=["row", "ring"])

@@ -9,7 +9,8 @@ from panoloom import _core
 
 kernels = _core.load_kernels()
 HUBER_PX, NOISE_PX = 2.0, 0.5
-LENS_STEPS = np.array([1, 1, 1, 300, 300])  # Like-sized moves of log focal, k1, k2 and the shift.
+# Moves of log focal, k1, k2 and the shift, which leave a lens that could be built.
+LENS_STEPS = np.array([1, 0.3, 0.05, 300, 300])
 
 
 def camera_pair(kind):

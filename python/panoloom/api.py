@@ -72,4 +72,4 @@ def _size(panorama: Panorama) -> int:
     try:
         return panorama.width * panorama.height
     except CanvasError:
-        return 0
+        return sum(camera.width * camera.height for camera in panorama.cameras)

@@ -9,6 +9,7 @@ namespace panoloom {
 std::vector<bool> ChooseDrawn(std::span<const Camera> cameras, std::span<const double> qualities) {
   constexpr double kSameView = 0.16;     // In half diagonals.
   constexpr double kWorthAdding = 0.04;  // The share of a photo that no other shows.
+  constexpr double kFarBetter = 0.6;
   if (qualities.size() != cameras.size()) throw std::invalid_argument("each photo needs a quality");
   std::vector<std::vector<int>> neighbours(cameras.size());
   for (const auto& [a, b, share] : FindOverlaps(cameras, 0)) {
@@ -16,14 +17,12 @@ std::vector<bool> ChooseDrawn(std::span<const Camera> cameras, std::span<const d
     neighbours[b].push_back(a);
   }
   std::vector<bool> drawn(cameras.size());
-  const auto any_drawn = [&](int photo, const auto& test) {
-    return std::ranges::any_of(neighbours[photo],
-                               [&](int i) { return drawn[i] && test(cameras[i]); });
-  };
   const std::vector<int> order = OrderBy(cameras.size(), [&](int i) { return -qualities[i]; });
   for (const int i : order) {
-    drawn[i] =
-        !any_drawn(i, [&](const Camera& c) { return ViewDistance(cameras[i], c) < kSameView; });
+    drawn[i] = std::ranges::none_of(neighbours[i], [&](int other) {
+      return (drawn[other] || qualities[other] > qualities[i] + kFarBetter) &&
+             ViewDistance(cameras[i], cameras[other]) < kSameView;
+    });
   }
   // A frame that is far worse than the best, as the others of a bracket are, has to add more.
   for (const int i : order) {
@@ -31,7 +30,7 @@ std::vector<bool> ChooseDrawn(std::span<const Camera> cameras, std::span<const d
     const std::vector<Vec2> grid = PixelGrid(cameras[i].lens, 40);
     const auto unseen = std::ranges::count_if(grid, [&](const Vec2& pixel) {
       const Vec3 ray = cameras[i].ToWorld(pixel);
-      return !any_drawn(i, [&](const Camera& other) { return other.Sees(ray); });
+      return std::ranges::none_of(neighbours[i], [&](int k) { return drawn[k] && cameras[k].Sees(ray); });
     });
     double best = qualities[i];
     for (const int other : neighbours[i]) best = std::max(best, qualities[other]);

@@ -88,10 +88,11 @@ class Aligner:
 
 def _show_one_view(fit: Fit) -> bool:
     """Whether all are copies, a burst or a bracket."""
-    for k, a in enumerate(fit.cameras):
+    step = -(-len(fit.cameras) // 8)
+    for a in fit.cameras[::step]:
         middle = np.array([a.lens.width - 1, a.lens.height - 1]) / 2
         rays = a.to_world(middle + np.array([[0, 0], [0.1 * a.lens.radius, 0]]))
-        for b in fit.cameras[k + 1 :]:
+        for b in fit.cameras:
             centre = np.array([b.lens.width - 1, b.lens.height - 1]) / 2
             here, right = (complex(*pixel) for pixel in (b.to_pixel(rays) - centre) / b.lens.radius)
             turn = (right - here) / 0.1

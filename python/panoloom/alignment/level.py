@@ -16,18 +16,21 @@ _PITCH = np.radians(17)
 # The scene's lines are asked when the cameras leave the vertical less certain than this.
 _UNCERTAIN = np.radians(1.3)
 _MOST_PHOTOS_FOR_LINES = 12
+_MOST_PHOTOS_FOR_SKY = 24
+_NEAR_POLE = np.radians(13)
 
 
 def level(shots: Sequence[Shot], cameras: Sequence[_core.Camera]) -> list[Floats]:
     """World-to-camera rotations in a world whose y points down and whose z faces the middle."""
     rotations = np.array([camera.camera_from_world for camera in cameras])
-    down, belief = down_from_cameras(rotations)
+    sky = _towards_sky(shots, cameras)
+    down, belief = down_from_cameras(rotations, sky)
     if _is_sideways_ring(rotations, down):
-        down = _away_from_sky(shots, rotations)
+        axis = np.linalg.eigh(rotations[:, 2].T @ rotations[:, 2])[1][:, 0]
+        down = -axis if axis @ sky > 0 else axis
     elif np.linalg.eigvalsh(belief)[1] < _UNCERTAIN**-2:
         step = -(-len(shots) // _MOST_PHOTOS_FOR_LINES)
         down = down_from_lines([s.features for s in shots[::step]], cameras[::step], down, belief)
-
     side = np.cross(down, np.eye(3)[np.abs(down).argmin()])
     side /= np.linalg.norm(side)
     rotations = rotations @ np.array([side, down, np.cross(side, down)]).T
@@ -36,15 +39,18 @@ def level(shots: Sequence[Shot], cameras: Sequence[_core.Camera]) -> list[Floats
     return list(rotations @ np.array([[cosine, 0, sine], [0, 1, 0], [-sine, 0, cosine]]))
 
 
-def down_from_cameras(rotations: Floats) -> tuple[Floats, Floats]:
+def down_from_cameras(rotations: Floats, sky: Floats) -> tuple[Floats, Floats]:
     """The direction that is most nearly square to all cameras' x axes (Brown & Lowe, eq. 26).
 
     Where those axes are parallel, as in a vertical sweep, a weak pull makes the mean view level.
     Photos that were twisted on purpose count little, and those held upright count by their y axis.
+    Where the photos disagree on what is upright, `sky` decides.
     Also returns the matrix M for which d·M·d is the squared error of a direction d, in sigmas.
     """
     rights, downs, views = rotations.swapaxes(0, 1)
     level_view = views.T @ views / len(views) / _PITCH**2
+
+    say_of_sky = 4 * len(views) * (1 - np.linalg.norm(downs.mean(0))) * _closeness(views)
 
     def settle(down: Floats) -> tuple[float, Floats, Floats]:
         for scale in np.radians([12, 8, 5, 4, 4]):
@@ -55,12 +61,23 @@ def down_from_cameras(rotations: Floats) -> tuple[Floats, Floats]:
             belief = (axes.T * weights) @ axes / _ROLL**2 + level_view
             down = np.linalg.eigh(belief)[1][:, 0]
         twist = np.log1p((axes @ down / scale) ** 2).sum() + 0.5 * turned.sum()
-        return twist + down @ level_view @ down / 8, down, belief
+        # One view at many angles fits a pole perfectly, but is hardly ever of one.
+        off_pole = np.arccos(min(abs(views.mean(0) @ down), 1))
+        twist += 6 * len(views) * np.exp(-((off_pole / _NEAR_POLE) ** 2))
+        votes = np.cbrt(downs @ down).mean()
+        if abs(votes) < 0.3:  # A sweep passes over one's head sooner than under one's feet.
+            votes = -(sky + 0.2 * views.mean(0)) @ down
+        down = down if votes > 0 else -down
+        return twist + down @ level_view @ down / 8 + say_of_sky * sky @ down, down, belief
 
     plain = np.linalg.eigh(rights.T @ rights / _ROLL**2 + level_view)[1][:, 0]
     starts = [plain, *downs[:: -(-len(downs) // 6)]]
-    _, down, belief = min(map(settle, starts), key=lambda result: round(result[0], 2))
-    return (down if np.cbrt(downs @ down).sum() > 0 else -down), belief
+    return min(map(settle, starts), key=lambda result: round(result[0], 2))[1:]
+
+
+def _closeness(views: Floats) -> float:
+    """One if all cameras look the same way, and nearly zero if they spread by over 20°."""
+    return float(np.exp(-((np.arccos(min(np.linalg.norm(views.mean(0)), 1)) / _NEAR_POLE) ** 2)))
 
 
 def _is_sideways_ring(rotations: Floats, down: Floats) -> bool:
@@ -72,14 +89,16 @@ def _is_sideways_ring(rotations: Floats, down: Floats) -> bool:
     return bool(np.diff(angles, append=angles[0] + 2 * np.pi).max() < np.radians(160))
 
 
-def _away_from_sky(shots: Sequence[Shot], rotations: Floats) -> Floats:
-    """The axis of a sideways ring, pointing to the side with less blue light."""
-    axis: Floats = np.linalg.eigh(rotations[:, 2].T @ rotations[:, 2])[1][:, 0]
-    bluer_right = 0.0
-    for shot, rotation in zip(shots, rotations, strict=True):
-        left, right = np.array_split(shot.photo.proxy().pixels[::4, ::4, 2], 2, axis=1)
-        bluer_right += (right.mean() - left.mean()) * (rotation[0] @ axis)
-    return -axis if bluer_right > 0 else axis
+def _towards_sky(shots: Sequence[Shot], cameras: Sequence[_core.Camera]) -> Floats:
+    """The way in which the photos grow brighter and bluer. Its length, up to 1, says how surely."""
+    total = np.zeros(3)
+    step = -(-len(shots) // _MOST_PHOTOS_FOR_SKY)
+    for shot, camera in zip(shots[::step], cameras[::step], strict=True):
+        blue = shot.photo.proxy().pixels[::8, ::8, 2].astype(np.float32)
+        for axis, means in enumerate((blue.mean(0), blue.mean(1))):
+            slope = means @ np.linspace(-1, 1, len(means)) * 3**0.5 / len(means)
+            total += slope / (blue.std() + 10) * camera.camera_from_world[axis]
+    return total / len(shots[::step])
 
 
 def _heading(cameras: Sequence[_core.Camera]) -> float:

@@ -28,19 +28,20 @@ def down_from_lines(
     _, free, firm = np.linalg.eigh(belief)[1].T
     along, across = (
         grid.reshape(-1, 1)
-        for grid in np.meshgrid(np.radians(np.arange(-60, 61)), np.radians(np.arange(-3, 4)))
+        for grid in np.meshgrid(np.radians(np.arange(-60, 61, 1.5)), np.radians(np.arange(-7, 8)))
     )
     tried = np.cos(along) * down + np.sin(along) * free + np.sin(across) * firm
     support = np.maximum(1 - (misses(tried) / 1.5) ** 2, 0) @ weights
-    found: Floats = tried[(support - 0.5 * np.sum(tried @ belief * tried, 1)).argmax()]
+    # People tip all their photos alike, so the cameras may be much further off than they seem.
+    doubt = 2 * np.log1p(np.sum(tried @ belief * tried, 1) / 4)
+    found: Floats = tried[(support - doubt).argmax()]
 
     # Lines straight ahead suit any pitch. Only those that speak for this one are evidence.
     agree = np.abs(misses(found)) < 1.5
     choosy = np.abs(normals @ free) * np.radians(12) > 1.5 * _TOLERANCE
     upright = np.abs(misses(found)) < 12
-    if (agree & choosy).sum() < _FEWEST_LINES or weights[agree].sum() < 0.4 * weights[
-        upright
-    ].sum():
+    share = weights[agree].sum() / max(weights[upright].sum(), 1e-9)
+    if (agree & choosy).sum() < _FEWEST_LINES or share < 0.4:
         return down
     for _ in range(4):
         trust = weights / (1 + misses(found) ** 2) ** 2 / _TOLERANCE**2
