@@ -50,10 +50,7 @@ void BindExposure(py::module_& m) {
   py::class_<Exposure>(m, "Exposure")
       .def(py::init())
       .def(py::init([](const Vec3& log_gain, const Vec3& falloff,
-                       const std::optional<Array<double>>& local, double toe) {
-             return Exposure{log_gain, falloff, ToSpline<3>(local), toe};
-           }),
-           "log_gain"_a, "falloff"_a, "local"_a, "toe"_a)
+                       const std::optional<Array<double>>& local, double toe, double white) { return Exposure{log_gain, falloff, ToSpline<3>(local), toe, white}; }), "log_gain"_a, "falloff"_a, "local"_a, "toe"_a, "white"_a) .def_readonly("white", &Exposure::white)
       .def_readonly("log_gain", &Exposure::log_gain)
       .def_readonly("falloff", &Exposure::falloff)
       .def_readonly("toe", &Exposure::toe)

@@ -191,12 +191,14 @@ class Exposure:
     falloff: Floats
     local: Floats | None
     toe: float
+    white: float
     def __init__(
         self,
         log_gain: ArrayLike = ...,
         falloff: ArrayLike = ...,
         local: Floats | None = ...,
         toe: float = ...,
+        white: float = ...,
     ) -> None: ...
 
 class SeamMethod(Enum):

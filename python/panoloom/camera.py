@@ -22,6 +22,8 @@ class Light:
     local: Floats | None = None
     """Rows × columns × 3 nodes of a spline over the photo."""
     toe: float = 0.0
+    white: float = 0.0
+    """From 0 to 1: how far clipped white resists darkening."""
 
 
 @dataclass(frozen=True, eq=False)

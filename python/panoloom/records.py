@@ -182,6 +182,7 @@ def _to_camera(record: Record, folder: Path) -> Camera:
             vignetting=tuple(light.numbers("vignetting", 3, limit=1e3).tolist()),
             local=light.nodes("local", 3, limit=1e3),
             toe=light.number("toe", 0, 255),
+            white=light.number("white", 0, 1),
         ),
         sharpness=record.number("sharpness", -100, 100),
         drawn=record.get("drawn", bool),

@@ -22,6 +22,11 @@ SplineGrid SplineGrid::For(int width, int height, int cells) {
   return {std::max(Round(width / cell), 1) + 2, std::max(Round(height / cell), 1) + 2};
 }
 
+Vec2 SplineGrid::Place(int node) const {
+  const int column = node % columns, row = node / columns;
+  return {(column - 0.5) / (columns - 2), (row - 0.5) / (rows - 2)};
+}
+
 std::array<SplineGrid::Tap, 9> SplineGrid::Taps(const Vec2& unit) const {
   const Span across = SpanAt(unit.x(), columns), down = SpanAt(unit.y(), rows);
   std::array<Tap, 9> taps{};

@@ -21,6 +21,8 @@ struct SplineGrid {
   // About `cells` square cells along the longer side of a photo.
   static SplineGrid For(int width, int height, int cells);
   int Nodes() const { return columns * rows; }
+  // Where a node has most weight. The outer ones lie half a cell outside the square.
+  Vec2 Place(int node) const;
   std::array<Tap, 9> Taps(const Vec2& unit) const;
 };
 

@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "panoloom/camera/overlaps.h"
+#include "panoloom/compose/highlights.h"
 #include "panoloom/compose/samples.h"
 
 namespace panoloom {
@@ -174,10 +175,8 @@ void FitLocalGains(const std::vector<Pair>& pairs, std::span<const Camera> camer
                    std::vector<Exposure>& exposures, const Context& context) {
   std::vector<int> firsts{0};
   for (size_t i = 0; i < cameras.size(); ++i) {
-    const SplineGrid grid =
-        SplineGrid::For(cameras[i].lens.width, cameras[i].lens.height, kLocalCells);
-    exposures[i].local = {grid, std::vector<Vec3>(grid.Nodes(), Vec3::Zero())};
-    firsts.push_back(firsts.back() + grid.Nodes());
+    exposures[i].local = Exposure::NoLocalGain(cameras[i].lens);
+    firsts.push_back(firsts.back() + exposures[i].local.grid.Nodes());
   }
   context.ParallelFor(3, [&](size_t channel) {
     const auto c = static_cast<Eigen::Index>(channel);
@@ -225,6 +224,11 @@ void KeepBrightness(std::span<const Camera> cameras, const std::vector<bool>& dr
 
 }  // namespace
 
+Spline<3> Exposure::NoLocalGain(const Lens& lens) {
+  const SplineGrid grid = SplineGrid::For(lens.width, lens.height, kLocalCells);
+  return {grid, std::vector<Vec3>(grid.Nodes(), Vec3::Zero())};
+}
+
 Vec3 Exposure::LogGainAt(const Lens& lens, const Vec2& pixel) const {
   return (log_gain + local.At(lens.Unit(pixel))).array() + falloff.dot(RadialTerms(lens, pixel));
 }
@@ -250,6 +254,8 @@ std::vector<Exposure> SolveExposures(Proxies proxies, std::span<const Camera> ca
   std::vector<Exposure> exposures = fit.Exposures();
   if (fit.Error() > kUnseen) FitLocalGains(fit.Pairs(), cameras, exposures, context);
   KeepBrightness(cameras, drawn, exposures);
+  KeepRange(proxies, cameras, drawn, exposures);
+  EstimateWhites(proxies, cameras, overlaps, exposures);
   return exposures;
 }
 

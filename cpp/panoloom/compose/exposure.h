@@ -20,6 +20,10 @@ struct Exposure {
   Vec3 falloff = Vec3::Zero();
   Spline<3> local;
   double toe = 0;
+  // From 0 to 1: how far white resists darkening, as it must where the photo is clipped.
+  double white = 0;
+
+  static Spline<3> NoLocalGain(const Lens& lens);
 
   Vec3 LogGainAt(const Lens& lens, const Vec2& pixel) const;
 };

@@ -32,17 +32,12 @@ ColourField GainField(const Canvas& grid, const Rect& rect, const Camera& camera
 }
 
 Tone ToneOf(const Image<Rgb>& proxy, const Exposure& exposure) {
-  int white = 0, peak = 0;
+  uint8_t peak = 0;
   for (int y = 0; y < proxy.Height(); ++y) {
-    for (int x = 0; x < proxy.Width(); ++x) {
-      const auto [r, g, b] = proxy(x, y);
-      white += std::min({r, g, b}) >= kClipped ? 1 : 0;
-      peak = std::max<int>({peak, r, g, b});
-    }
+    const uint8_t* row = &proxy.Row(y)->r;
+    for (int i = 0; i < 3 * proxy.Width(); ++i) peak = std::max(peak, row[i]);
   }
-  // A few sparkles are not worth bending the whole photo's highlights for.
-  const float share = static_cast<float>(white) / static_cast<float>(proxy.Bounds().Area());
-  return {static_cast<float>(exposure.toe), std::min(share / 0.01F, 1.0F),
+  return {static_cast<float>(exposure.toe), static_cast<float>(exposure.white),
           static_cast<float>(peak)};
 }
 

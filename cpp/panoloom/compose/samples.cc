@@ -5,9 +5,8 @@
 #include "panoloom/camera/overlaps.h"
 
 namespace panoloom {
-namespace {
 
-Reading Read(const Reduced& proxy, const Vec2& pixel) {
+Reading ReadProxy(const Reduced& proxy, const Vec2& pixel) {
   const Image<Rgb>& image = proxy.pixels;
   const Eigen::Array2d last(image.Width() - 1, image.Height() - 1);
   const Eigen::Array2d at = ((pixel.array() + 0.5) / proxy.factor - 0.5).max(0).min(last);
@@ -23,7 +22,6 @@ Reading Read(const Reduced& proxy, const Vec2& pixel) {
   return {pixel, above + (at.y() - y) * (below - above), most - least};
 }
 
-}  // namespace
 
 std::vector<Sample> SampleOverlap(Proxies proxies, std::span<const Camera> cameras, int a, int b,
                                   int side) {
@@ -31,7 +29,7 @@ std::vector<Sample> SampleOverlap(Proxies proxies, std::span<const Camera> camer
   for (const Vec2& pixel : PixelGrid(cameras[a].lens, side)) {
     const Vec2 there = Transfer(cameras[a], cameras[b], pixel);
     if (cameras[b].lens.Inset(there) < 0.5) continue;
-    samples.push_back({Read(*proxies[a], pixel), Read(*proxies[b], there)});
+    samples.push_back({ReadProxy(*proxies[a], pixel), ReadProxy(*proxies[b], there)});
   }
   return samples;
 }

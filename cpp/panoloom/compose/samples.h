@@ -14,6 +14,8 @@ struct Reading {
   double roughness;  // How much the green changes within a proxy pixel.
 };
 
+Reading ReadProxy(const Reduced& proxy, const Vec2& pixel);
+
 struct Sample {
   Reading a, b;
 };

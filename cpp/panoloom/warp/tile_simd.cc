@@ -62,7 +62,7 @@ void Enlarge(View<const float> nodes, const Placement& placement, Plane& out) {
 }
 
 void Correct(const Colours& gains, const Tone& tone, const Colours& offsets, Colours& colours) {
-  constexpr float kFadeFrom = 205, kKnee = 235, kRoom = 255 - kKnee;
+  constexpr float kFadeFrom = 225, kKnee = 235, kRoom = 255 - kKnee;
   const auto one = hn::Set(d, 1), knee = hn::Set(d, kKnee), room = hn::Set(d, kRoom);
   const auto toe = hn::Set(d, tone.toe);
   for (int i = 0; i < kTileArea; i += kLanes) {

@@ -63,7 +63,7 @@ def _exposure_quality(proxy: _core.Reduced) -> float:
 
 def _light(exposure: _core.Exposure) -> Light:
     gain, vignetting = tuple(exposure.log_gain.tolist()), tuple(exposure.falloff.tolist())
-    return Light(gain, vignetting, _rounded(exposure.local, 4), exposure.toe)
+    return Light(gain, vignetting, _rounded(exposure.local, 4), exposure.toe, exposure.white)
 
 
 def _rounded(nodes: Floats | None, decimals: int) -> Floats | None:

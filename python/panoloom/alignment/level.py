@@ -17,7 +17,7 @@ _PITCH = np.radians(17)
 _UNCERTAIN = np.radians(1.3)
 _MOST_PHOTOS_FOR_LINES = 12
 _MOST_PHOTOS_FOR_SKY = 24
-_NEAR_POLE = np.radians(13)
+_ONE_VIEW = np.radians(13)
 
 
 def level(shots: Sequence[Shot], cameras: Sequence[_core.Camera]) -> list[Floats]:
@@ -50,7 +50,9 @@ def down_from_cameras(rotations: Floats, sky: Floats) -> tuple[Floats, Floats]:
     rights, downs, views = rotations.swapaxes(0, 1)
     level_view = views.T @ views / len(views) / _PITCH**2
 
-    say_of_sky = 4 * len(views) * (1 - np.linalg.norm(downs.mean(0))) * _closeness(views)
+    # One view at many angles fits a pole perfectly, but is hardly ever of one.
+    spread = np.arccos(min(np.linalg.norm(views.mean(0)), 1))
+    one_view = (1 - np.linalg.norm(downs.mean(0))) * np.exp(-((spread / _ONE_VIEW) ** 2))
 
     def settle(down: Floats) -> tuple[float, Floats, Floats]:
         for scale in np.radians([12, 8, 5, 4, 4]):
@@ -59,25 +61,18 @@ def down_from_cameras(rotations: Floats, sky: Floats) -> tuple[Floats, Floats]:
             axes = np.where(turned[:, None], downs, rights)
             weights = 1 / (1 + (axes @ down / scale) ** 2) ** 2
             belief = (axes.T * weights) @ axes / _ROLL**2 + level_view
-            down = np.linalg.eigh(belief)[1][:, 0]
+            down = np.linalg.eigh(belief + 2000 * one_view * level_view)[1][:, 0]
         twist = np.log1p((axes @ down / scale) ** 2).sum() + 0.5 * turned.sum()
-        # One view at many angles fits a pole perfectly, but is hardly ever of one.
-        off_pole = np.arccos(min(abs(views.mean(0) @ down), 1))
-        twist += 6 * len(views) * np.exp(-((off_pole / _NEAR_POLE) ** 2))
         votes = np.cbrt(downs @ down).mean()
         if abs(votes) < 0.3:  # A sweep passes over one's head sooner than under one's feet.
             votes = -(sky + 0.2 * views.mean(0)) @ down
         down = down if votes > 0 else -down
-        return twist + down @ level_view @ down / 8 + say_of_sky * sky @ down, down, belief
+        cost = twist + down @ level_view @ down / 8 + 8 * len(views) * one_view * sky @ down
+        return cost, down, belief
 
     plain = np.linalg.eigh(rights.T @ rights / _ROLL**2 + level_view)[1][:, 0]
     starts = [plain, *downs[:: -(-len(downs) // 6)]]
     return min(map(settle, starts), key=lambda result: round(result[0], 2))[1:]
-
-
-def _closeness(views: Floats) -> float:
-    """One if all cameras look the same way, and nearly zero if they spread by over 20°."""
-    return float(np.exp(-((np.arccos(min(np.linalg.norm(views.mean(0)), 1)) / _NEAR_POLE) ** 2)))
 
 
 def _is_sideways_ring(rotations: Floats, down: Floats) -> bool:

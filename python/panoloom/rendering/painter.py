@@ -90,4 +90,4 @@ def _exposures(
     if picture.exposure == "none":
         return [_core.Exposure() for _ in cameras]
     lights = (camera.light for camera in cameras)
-    return [_core.Exposure(li.gain, li.vignetting, li.local, li.toe) for li in lights]
+    return [_core.Exposure(li.gain, li.vignetting, li.local, li.toe, li.white) for li in lights]

@@ -1,0 +1,150 @@
+#include "panoloom/compose/highlights.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "panoloom/compose/samples.h"
+
+namespace panoloom {
+namespace {
+
+constexpr double kClipped = 248, kDrowned = 24;
+
+// Points all over one photo.
+struct Tones {
+  std::vector<Reading> readings;
+  std::vector<Vec3> log_gains;
+  double mean_gain = 0, mean_value = 0;  // Logarithms, of green.
+};
+
+Tones TonesOf(const Reduced& proxy, const Lens& lens, const Exposure& exposure) {
+  Tones tones;
+  const std::vector<Vec2> grid = PixelGrid(lens, 16);
+  for (const Vec2& pixel : grid) {
+    tones.readings.push_back(ReadProxy(proxy, pixel));
+    tones.log_gains.push_back(exposure.LogGainAt(lens, pixel));
+    tones.mean_gain += tones.log_gains.back().y() / grid.size();
+    tones.mean_value += tones.readings.back().colour.y() / grid.size();
+  }
+  tones.mean_value = std::log(tones.mean_value + 1);
+  return tones;
+}
+
+// Whether the darker exposures are those of the brighter parts of the scene.
+bool FollowsScene(std::span<const Tones> photos) {
+  Vec2 mean = Vec2::Zero();
+  Mat2 moments = Mat2::Zero();
+  for (const Tones& tones : photos) {
+    const Vec2 both(tones.mean_gain, tones.mean_gain + tones.mean_value);
+    mean += both / photos.size();
+    moments += both * both.transpose() / photos.size();
+  }
+  const Mat2 spread = moments - mean * mean.transpose();
+  return spread(0, 0) > Square(0.04) && spread(0, 1) > 0.6 * std::sqrt(spread(0, 0) * spread(1, 1));
+}
+
+// The share of the points that the photos show well and the picture would not.
+double ShareLost(std::span<const Tones> photos, double left_in) {
+  double lost = 0, count = 0;
+  for (const Tones& tones : photos) {
+    for (size_t k = 0; k < tones.readings.size(); ++k, ++count) {
+      const Eigen::Array3d before = tones.readings[k].colour;
+      const Eigen::Array3d after =
+          before * (tones.log_gains[k].array() - left_in * tones.mean_gain).exp();
+      const double burnt = (before < kClipped).select(after, 0).maxCoeff() / 255 - 1;
+      const double drowned = std::min(before.y(), kDrowned) - after.y();
+      lost += std::clamp(burnt / 0.15, 0.0, 1.0) + std::clamp(drowned / kDrowned, 0.0, 1.0);
+    }
+  }
+  return lost / count;
+}
+
+// The mean gain of the photos around a ray.
+double GainAround(const Vec3& ray, std::span<const Camera> cameras, std::span<const int> near,
+                  std::span<const double> gains) {
+  double sum = 0, total = 1e-12;
+  for (const int i : near) {
+    const Lens& lens = cameras[i].lens;
+    const double distance = (cameras[i].ToPixel(ray) - lens.Middle()).norm() / lens.Radius();
+    const double weight = distance < 1.8 ? std::pow(1 - Square(distance / 1.8), 4) : 0;
+    sum += weight * gains[i];
+    total += weight;
+  }
+  return sum / total;
+}
+
+double WhiteShare(const Image<Rgb>& proxy) {
+  int white = 0;
+  for (int y = 0; y < proxy.Height(); ++y) {
+    white += static_cast<int>(std::count_if(proxy.Row(y), proxy.Row(y) + proxy.Width(), [](Rgb p) {
+      return std::min({p.r, p.g, p.b}) >= kClipped;
+    }));
+  }
+  return white / static_cast<double>(proxy.Bounds().Area());
+}
+
+}  // namespace
+
+void KeepRange(Proxies proxies, std::span<const Camera> cameras, const std::vector<bool>& drawn,
+               std::vector<Exposure>& exposures) {
+  std::vector<Tones> photos;
+  std::vector<double> gains(cameras.size());
+  std::vector<std::vector<int>> near(cameras.size());
+  for (int i = 0; i < std::ssize(cameras); ++i) {
+    if (!drawn[i]) continue;
+    photos.push_back(TonesOf(*proxies[i], cameras[i].lens, exposures[i]));
+    gains[i] = photos.back().mean_gain;
+    near[i].push_back(i);
+  }
+  if (!FollowsScene(photos)) return;
+  // Leaving it all in would be worth this share of lost points.
+  constexpr double kEvenness = 0.04;
+  double left_in = 0, least = HUGE_VAL;
+  for (int tenths = 0; tenths <= 8; ++tenths) {
+    const double cost = ShareLost(photos, 0.1 * tenths) + kEvenness * 0.1 * tenths;
+    if (cost < least) least = cost, left_in = 0.1 * tenths;
+  }
+  if (left_in == 0) return;
+
+  for (const auto& [a, b, share] : FindOverlaps(cameras, 1.2)) {
+    if (drawn[a] && drawn[b]) near[a].push_back(b), near[b].push_back(a);
+  }
+  for (size_t i = 0; i < cameras.size(); ++i) {
+    if (!drawn[i]) continue;
+    const Lens& lens = cameras[i].lens;
+    Spline<3>& local = exposures[i].local;
+    if (local.values.empty()) local = Exposure::NoLocalGain(lens);
+    for (int k = 0; k < local.grid.Nodes(); ++k) {
+      const Vec2 pixel = local.grid.Place(k).cwiseProduct(Vec2(lens.width, lens.height));
+      local.values[k].array() -=
+          left_in * GainAround(cameras[i].ToWorld(pixel), cameras, near[i], gains);
+    }
+  }
+}
+
+void EstimateWhites(Proxies proxies, std::span<const Camera> cameras,
+                    std::span<const Overlap> overlaps, std::vector<Exposure>& exposures) {
+  // A few sparkles are not worth bending the whole photo's highlights for.
+  for (size_t i = 0; i < cameras.size(); ++i) {
+    exposures[i].white = std::min(WhiteShare(proxies[i]->pixels) / 0.01, 1.0);
+  }
+  // How far each clipped point lies from the grey that its gain gives it towards white.
+  std::vector<std::vector<double>> whites(cameras.size(), std::vector<double>(3, 1.0));
+  const auto gain = [&](int photo, const Reading& reading) {
+    return std::exp(exposures[photo].LogGainAt(cameras[photo].lens, reading.pixel).y());
+  };
+  const auto look = [&](int own, int other) {
+    if (exposures[own].white == 0) return;
+    for (const auto& [here, there] : SampleOverlap(proxies, cameras, own, other, 32)) {
+      if (here.colour.minCoeff() < kClipped) continue;
+      const double own_gain = gain(own, here), other_gain = gain(other, there);
+      if (own_gain > 0.99 || other_gain < own_gain) continue;
+      const double seen = there.colour.y() < kClipped ? other_gain * there.colour.y() / 255 : 1;
+      whites[own].push_back(std::clamp((seen - own_gain) / (1 - own_gain), 0.0, 1.0));
+    }
+  };
+  for (const auto& [a, b, share] : overlaps) look(a, b), look(b, a);
+  for (size_t i = 0; i < cameras.size(); ++i) exposures[i].white *= Median(whites[i]);
+}
+
+}  // namespace panoloom
