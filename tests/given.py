@@ -1,0 +1,62 @@
+"""Panoramas whose cameras are given, and the true picture to hold a drawn one against."""
+
+import numpy as np
+
+import scenes
+from panoloom import Camera, Panorama
+from panoloom.options import Picture
+from panoloom.photo import Photo
+
+
+def given(views, photos=None, **options):
+    """A panorama with the views' true cameras, and no correction of light."""
+    photos = photos or scenes.shoot_all(scenes.world(), views)
+    cameras = [Camera(i, None, *v.size, v.rotation, v.focal) for i, v in enumerate(views)]
+    return Panorama([Photo(*item) for item in enumerate(photos)], cameras, 0, Picture(**options))
+
+
+def plain(views, levels):
+    """Photos of one grey each."""
+    greys = zip(views, np.broadcast_to(levels, len(views)), strict=True)
+    return [np.full((*view.size[::-1], 3), grey, np.uint8) for view, grey in greys]
+
+
+def rays(panorama, views):
+    """The true direction of every pixel of the picture, by the textbook's projections."""
+    canvas, camera = panorama.canvas, panorama.cameras[0]
+    y, x = np.indices((canvas.height, canvas.width)) + 0.5
+    u, v = (x + canvas.left) / canvas.scale, (y + canvas.top) / canvas.scale
+    if canvas.projection == "planar":
+        seen = u, v, np.ones_like(u)
+    elif canvas.projection == "cylindrical":
+        seen = np.sin(u), v, np.cos(u)
+    else:
+        seen = np.sin(u) * np.cos(v), np.sin(v), np.cos(u) * np.cos(v)
+    tipped = scenes.View(pitch=canvas.pitch).rotation
+    return np.stack(seen, axis=-1) @ (tipped @ camera.rotation.T @ views[camera.index].rotation)
+
+
+def truth(panorama, views, world=None):
+    """The picture that a perfect stitcher would draw."""
+    world = scenes.world() if world is None else world
+    x, y, z = np.moveaxis(rays(panorama, views), -1, 0)
+    turns = np.stack([np.arctan2(x, z) / 2, np.arctan2(y, np.hypot(x, z))], axis=-1) / np.pi
+    return scenes._sample(world, (turns + 0.5) * world.shape[1::-1] - 0.5, wrap=True).numpy()
+
+
+def depths(panorama, views):
+    """For each view, how many of its pixels every pixel of the picture lies inside its edge."""
+    directions = rays(panorama, views)
+    inside = [(v.centre + 0.5 - abs(v.pixels(directions) - v.centre)).min(-1) for v in views]
+    return np.nan_to_num(inside, nan=-np.inf)
+
+
+def psnr(picture, true):
+    return 10 * np.log10(255**2 / max(np.mean((picture - np.float64(true)) ** 2), 1e-10))
+
+
+def pooled(picture, side):
+    """The means of squares of pixels."""
+    rows, columns = picture.shape[0] // side, picture.shape[1] // side
+    squares = picture[: rows * side, : columns * side].reshape(rows, side, columns, side, -1)
+    return squares.mean(axis=(1, 3))
