@@ -14,7 +14,8 @@ constexpr double kClipped = 248, kDrowned = 24;
 struct Tones {
   std::vector<Reading> readings;
   std::vector<Vec3> log_gains;
-  double mean_gain = 0, mean_value = 0;  // Logarithms, of green.
+  Vec3 mean_gain = Vec3::Zero();
+  double mean_value = 0;  // The logarithm of green's mean.
 };
 
 Tones TonesOf(const Reduced& proxy, const Lens& lens, const Exposure& exposure) {
@@ -23,7 +24,7 @@ Tones TonesOf(const Reduced& proxy, const Lens& lens, const Exposure& exposure) 
   for (const Vec2& pixel : grid) {
     tones.readings.push_back(ReadProxy(proxy, pixel));
     tones.log_gains.push_back(exposure.LogGainAt(lens, pixel));
-    tones.mean_gain += tones.log_gains.back().y() / grid.size();
+    tones.mean_gain += tones.log_gains.back() / grid.size();
     tones.mean_value += tones.readings.back().colour.y() / grid.size();
   }
   tones.mean_value = std::log(tones.mean_value + 1);
@@ -35,7 +36,7 @@ bool FollowsScene(std::span<const Tones> photos) {
   Vec2 mean = Vec2::Zero();
   Mat2 moments = Mat2::Zero();
   for (const Tones& tones : photos) {
-    const Vec2 both(tones.mean_gain, tones.mean_gain + tones.mean_value);
+    const Vec2 both(tones.mean_gain.y(), tones.mean_gain.y() + tones.mean_value);
     mean += both / photos.size();
     moments += both * both.transpose() / photos.size();
   }
@@ -43,26 +44,32 @@ bool FollowsScene(std::span<const Tones> photos) {
   return spread(0, 0) > Square(0.04) && spread(0, 1) > 0.6 * std::sqrt(spread(0, 0) * spread(1, 1));
 }
 
-// The share of the points that the photos show well and the picture would not.
-double ShareLost(std::span<const Tones> photos, double left_in) {
-  double lost = 0, count = 0;
+// The shares of the points that the photos show well and the picture would not.
+struct Losses {
+  double burnt = 0, badly_burnt = 0, drowned = 0;
+};
+
+Losses LossesOf(std::span<const Tones> photos, double left_in) {
+  Losses losses;
   for (const Tones& tones : photos) {
-    for (size_t k = 0; k < tones.readings.size(); ++k, ++count) {
+    const double share = 1.0 / photos.size() / tones.readings.size();
+    for (size_t k = 0; k < tones.readings.size(); ++k) {
       const Eigen::Array3d before = tones.readings[k].colour;
       const Eigen::Array3d after =
-          before * (tones.log_gains[k].array() - left_in * tones.mean_gain).exp();
-      const double burnt = (before < kClipped).select(after, 0).maxCoeff() / 255 - 1;
-      const double drowned = std::min(before.y(), kDrowned) - after.y();
-      lost += std::clamp(burnt / 0.15, 0.0, 1.0) + std::clamp(drowned / kDrowned, 0.0, 1.0);
+          before * (tones.log_gains[k] - left_in * tones.mean_gain).array().exp();
+      const double over = ((before < kClipped).select(after, 0).maxCoeff() / 255 - 1) / 0.15;
+      losses.burnt += share * std::clamp(over, 0.0, 1.0);
+      losses.badly_burnt += share * std::clamp(over - 1, 0.0, 1.0);
+      const double under = std::min(before.y(), kDrowned) - after.y();
+      losses.drowned += share * std::clamp(under / kDrowned, 0.0, 1.0);
     }
   }
-  return lost / count;
+  return losses;
 }
 
 // The mean gain of the photos around a ray.
-double GainAround(const Vec3& ray, std::span<const Camera> cameras, std::span<const int> near,
-                  std::span<const double> gains) {
-  double sum = 0, total = 1e-12;
+Vec3 GainAround(const Vec3& ray, std::span<const Camera> cameras, std::span<const int> near,
+                  std::span<const Vec3> gains) { Vec3 sum = Vec3::Zero(); double total = 1e-12;
   for (const int i : near) {
     const Lens& lens = cameras[i].lens;
     const double distance = (cameras[i].ToPixel(ray) - lens.Middle()).norm() / lens.Radius();
@@ -88,7 +95,7 @@ double WhiteShare(const Image<Rgb>& proxy) {
 void KeepRange(Proxies proxies, std::span<const Camera> cameras, const std::vector<bool>& drawn,
                std::vector<Exposure>& exposures) {
   std::vector<Tones> photos;
-  std::vector<double> gains(cameras.size());
+  std::vector<Vec3> gains(cameras.size());
   std::vector<std::vector<int>> near(cameras.size());
   for (int i = 0; i < std::ssize(cameras); ++i) {
     if (!drawn[i]) continue;
@@ -96,12 +103,13 @@ void KeepRange(Proxies proxies, std::span<const Camera> cameras, const std::vect
     gains[i] = photos.back().mean_gain;
     near[i].push_back(i);
   }
-  if (!FollowsScene(photos)) return;
+  if (!FollowsScene(photos) && LossesOf(photos, 0).badly_burnt < 0.005) return;
   // Leaving it all in would be worth this share of lost points.
   constexpr double kEvenness = 0.04;
   double left_in = 0, least = HUGE_VAL;
   for (int tenths = 0; tenths <= 8; ++tenths) {
-    const double cost = ShareLost(photos, 0.1 * tenths) + kEvenness * 0.1 * tenths;
+    const Losses losses = LossesOf(photos, 0.1 * tenths);
+ const double cost = losses.burnt + losses.drowned + kEvenness * 0.1 * tenths;
     if (cost < least) least = cost, left_in = 0.1 * tenths;
   }
   if (left_in == 0) return;
@@ -116,7 +124,7 @@ void KeepRange(Proxies proxies, std::span<const Camera> cameras, const std::vect
     if (local.values.empty()) local = Exposure::NoLocalGain(lens);
     for (int k = 0; k < local.grid.Nodes(); ++k) {
       const Vec2 pixel = local.grid.Place(k).cwiseProduct(Vec2(lens.width, lens.height));
-      local.values[k].array() -=
+      local.values[k] -=
           left_in * GainAround(cameras[i].ToWorld(pixel), cameras, near[i], gains);
     }
   }
@@ -144,7 +152,7 @@ void EstimateWhites(Proxies proxies, std::span<const Camera> cameras,
     }
   };
   for (const auto& [a, b, share] : overlaps) look(a, b), look(b, a);
-  for (size_t i = 0; i < cameras.size(); ++i) exposures[i].white *= Median(whites[i]);
+  for (size_t i = 0; i < cameras.size(); ++i) { exposures[i].white *= std::max(Median(whites[i]), 0.01); }
 }
 
 }  // namespace panoloom

@@ -9,7 +9,7 @@ namespace {
 constexpr int kLengthCost = 12;
 constexpr int kSafeDepth = 7, kEdgeCost = 24;  // For each node nearer to a photo's edge than that.
 constexpr int kClippedBias = 6;
-constexpr double kSharpBias = 16, kEquallySharp = 0.06;
+constexpr double kSharpBias = 80, kEquallySharp = 0.06;
 
 // Each site stays with the layer of the higher claim, or of the lower number.
 void YieldTo(Layer& layer, const Layer& other, const Rect& common, bool wins_ties) {

@@ -81,9 +81,13 @@ void Correct(const Colours& gains, const Tone& tone, const Colours& offsets, Col
     if (!hn::AllFalse(d, hn::Or(hn::Gt(palest, hn::Set(d, kFadeFrom)), hn::Gt(brightest, knee)))) {
       const auto pale = Clamp(
           hn::Mul(hn::Sub(palest, hn::Set(d, kFadeFrom)), hn::Set(d, 1 / (253 - kFadeFrom))), 0, 1);
-      const auto fade = hn::Mul(hn::Mul(pale, pale), hn::Set(d, tone.white));
+      // Clipped white has lost its colour, so it takes one gain for all three channels.
+      const auto fade = hn::Mul(hn::Mul(pale, pale), hn::Set(d, tone.white > 0 ? 1.0F : 0.0F));
+      const auto most = hn::Max(hn::Max(gain[0], gain[1]), gain[2]);
+      const auto neutral =
+          hn::MulAdd(hn::Max(hn::Sub(one, most), hn::Zero(d)), hn::Set(d, tone.white), most);
       for (int c = 0; c < 3; ++c) {
-        gain[c] = hn::MulAdd(hn::Max(hn::Sub(one, gain[c]), hn::Zero(d)), fade, gain[c]);
+        gain[c] = hn::MulAdd(hn::Sub(neutral, gain[c]), fade, gain[c]);
         light(c);
         // A hyperbola with slope one at the knee, which takes `span` above it to white.
         const auto top = hn::MulSub(gain[c], hn::Set(d, tone.peak + tone.toe), hn::Add(toe, knee));
