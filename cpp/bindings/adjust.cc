@@ -25,22 +25,21 @@ void BindAdjust(py::module_& m) {
 
   m.def(
       "solve_cameras",
-      [](const std::vector<Lens>& lenses, const Links& links, const Model& model) {
-        return SolveCameras(lenses, links, model);
-      },
-      "lenses"_a, "links"_a, "model"_a, Unlocked());
+      [](const std::vector<Lens>& lenses, const Links& links, const Model& model,
+         const Context& context) { return SolveCameras(lenses, links, model, context); },
+      "lenses"_a, "links"_a, "model"_a, "context"_a, Unlocked());
   m.def(
       "resolve_cameras",
-      [](const Cameras& cameras, const Links& links, const Model& model) {
-        return ResolveCameras(cameras, links, model);
+      [](const Cameras& cameras, const Links& links, const Model& model, const Context& context) {
+        return ResolveCameras(cameras, links, model, context);
       },
-      "cameras"_a, "links"_a, "model"_a, Unlocked());
+      "cameras"_a, "links"_a, "model"_a, "context"_a, Unlocked());
   m.def(
       "adjust_bundle",
-      [](const Cameras& cameras, const Links& links, const Model& model) {
-        return AdjustBundle(cameras, links, model, {});
+      [](const Cameras& cameras, const Links& links, const Model& model, const Context& context) {
+        return AdjustBundle(cameras, links, model, {}, context);
       },
-      "cameras"_a, "links"_a, "model"_a, Unlocked());
+      "cameras"_a, "links"_a, "model"_a, "context"_a, Unlocked());
   m.def(
       "fit_local_warps",
       [](const std::vector<const Features*>& photos, const Cameras& cameras, const Links& links,

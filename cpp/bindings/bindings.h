@@ -35,9 +35,6 @@ Rows<kOut> MapRows(const Rows<kIn>& rows, const Function& function) {
 
 // Checks for height x width x 3. Nothing is copied.
 PhotoView ViewOf(const Array<uint8_t>& pixels);
-// None gives an empty view.
-std::vector<PhotoView> ViewsOf(const std::vector<std::optional<Array<uint8_t>>>& photos);
-
 // The list of a Python call may hold None, which arrives as a null pointer.
 template <typename T>
 const std::vector<const T*>& Present(const std::vector<const T*>& items) {
@@ -50,6 +47,8 @@ void BindCamera(py::module_& m);
 void BindFeatures(py::module_& m);
 void BindGeometry(py::module_& m);
 void BindAdjust(py::module_& m);
+void BindWarp(py::module_& m);
+void BindCompose(py::module_& m);
 void BindRender(py::module_& m);
 void BindKernels(py::module_& m);
 

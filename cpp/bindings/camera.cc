@@ -33,6 +33,26 @@ void BindCamera(py::module_& m) {
              return camera;
            }),
            "lens"_a, "camera_from_world"_a, "warp"_a = py::none())
+      .def(
+          "masked",
+          [](Camera camera, const Mask& excluded, const Mask& kept, double margin) {
+            camera.excluded = excluded;
+            camera.kept = kept;
+            camera.margin = margin;
+            return camera;
+          },
+          "excluded"_a, "kept"_a, "margin"_a)
+      .def("outline",
+           [](const Camera& camera, int per_side) {
+             const std::vector<Vec3> rays = camera.Outline(std::max(per_side, 1));
+             return Rows<3>(Rows<3>::Map(rays[0].data(), std::ssize(rays), 3));
+           })
+      .def("sees",
+           [](const Camera& camera, const Rows<3>& rays) {
+             Eigen::Matrix<bool, Eigen::Dynamic, 1> seen(rays.rows());
+             for (int i = 0; i < rays.rows(); ++i) seen[i] = camera.Sees(rays.row(i).transpose());
+             return seen;
+           })
       .def_readonly("lens", &Camera::lens)
       .def_property_readonly("camera_from_world",
                              [](const Camera& c) { return c.CameraFromWorld(); })

@@ -1,6 +1,6 @@
 #include "panoloom/features/features.h"
 
-#include "bindings/bindings.h"
+#include "bindings/pickle.h"
 #include "panoloom/features/lines.h"
 #include "panoloom/matching/candidates.h"
 
@@ -14,6 +14,7 @@ void BindFeatures(py::module_& m) {
       .def_readwrite("double_below_pixels", &SiftOptions::double_below_pixels);
 
   py::class_<Features>(m, "Features")
+      .def(Pickled<Features>())
       .def("__len__", [](const Features& features) { return features.keypoints.size(); })
       .def_property_readonly("keypoints",
                              [](const Features& features) {
@@ -26,7 +27,7 @@ void BindFeatures(py::module_& m) {
                               reinterpret_cast<const uint8_t*>(features.descriptors.data()));
       });
   m.def("detect_features", &DetectFeatures, "working"_a, "width"_a, "height"_a, "options"_a,
-        Unlocked());
+        "excluded"_a = Mask(), Unlocked());
 
   m.def(
       "find_segments",

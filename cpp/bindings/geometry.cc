@@ -1,4 +1,4 @@
-#include "bindings/bindings.h"
+#include "bindings/pickle.h"
 #include "panoloom/geometry/refine_ties.h"
 #include "panoloom/geometry/verify.h"
 
@@ -9,8 +9,17 @@ using Cameras = std::vector<Camera>;
 using Links = std::vector<Link>;
 using FeatureList = std::vector<const Features*>;
 
+Rows<4> TiesOf(const Link& link) {
+  Rows<4> ties(link.ties.size(), 4);
+  for (int i = 0; i < ties.rows(); ++i) {
+    ties.row(i) << link.ties[i].a.transpose(), link.ties[i].b.transpose();
+  }
+  return ties;
+}
+
 void BindLink(py::module_& m) {
   py::class_<Link>(m, "Link")
+      .def(Pickled<Link>())
       .def(py::init([](int a, int b, const Rows<4>& ties) {
              Link link{.a = a, .b = b};
              for (const auto& row : ties.rowwise())
@@ -24,22 +33,17 @@ void BindLink(py::module_& m) {
       .def_readonly("noise", &Link::noise)
       .def_readonly("sharpness", &Link::sharpness)
       .def("__len__", [](const Link& link) { return link.ties.size(); })
-      .def_property_readonly("ties",
-                             [](const Link& link) {
-                               Rows<4> ties(link.ties.size(), 4);
-                               for (int i = 0; i < ties.rows(); ++i) {
-                                 ties.row(i) << link.ties[i].a.transpose(),
-                                     link.ties[i].b.transpose();
-                               }
-                               return ties;
-                             })
-      .def("between", [](Link link, int a, int b) {
+      .def_property_readonly("ties", &TiesOf)
+.def("between", [](Link link, int a, int b) {
         link.a = a;
         link.b = b;
         return link;
       });
 
-  m.def("link_error", &LinkError, "a"_a, "b"_a, "link"_a);
+  m.def("summarise_link", [](const Camera& a, const Camera& b, Link link, size_t count) {
+    link.a = 0, link.b = 1;
+    return std::pair(RootMeanSquare(std::array{a, b}, {&link, 1}), TiesOf(Thinned(link, count)));
+  }, "a"_a, "b"_a, "link"_a, "count"_a);
   const auto measure = [&](const char* name, auto* function) {
     m.def(
         name,
@@ -87,14 +91,17 @@ void BindGeometry(py::module_& m) {
       },
       "photos"_a, "cameras"_a, "known"_a, "options"_a, "context"_a, Unlocked());
   m.def(
-      "refine_links",
-      [](const std::vector<std::optional<Array<uint8_t>>>& pixels, const FeatureList& photos,
-         const Cameras& cameras, const Links& links, int cells, const Context& context) {
-        const std::vector<PhotoView> views = ViewsOf(pixels);
+      "refine_link",
+      [](const std::array<Array<uint8_t>, 2>& pixels, const FeatureList& photos,
+         const std::array<Camera, 2>& cameras, const Link& link, int cells) {
+        const auto side = [&](int k) {
+          return Shot{ViewOf(pixels[k]), *Present(photos).at(k), cameras[k]};
+        };
+        const Shot a = side(0), b = side(1);
         const py::gil_scoped_release unlocked;
-        return RefineLinks(views, Present(photos), cameras, links, cells, context);
+        return RefineLink(a, b, link, cells);
       },
-      "pixels"_a, "photos"_a, "cameras"_a, "links"_a, "cells"_a, "context"_a);
+      "pixels"_a, "photos"_a, "cameras"_a, "link"_a, "cells"_a);
 }
 
 }  // namespace panoloom::bindings

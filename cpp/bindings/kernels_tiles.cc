@@ -42,6 +42,20 @@ void BindTileKernels(py::module_& m) {
     simd::SampleBicubic(ViewOf(photo), To<Plane>(x), To<Plane>(y), out);
     return ToArray(out);
   });
+  m.def("sample_deep_bicubic", [](const Array<uint16_t>& photo, float unit, const Floats& x,
+                                  const Floats& y) {
+    Colours out{Unwritten(), Unwritten(), Unwritten()};
+    const int width = static_cast<int>(photo.shape(1)), height = static_cast<int>(photo.shape(0));
+    simd::SampleDeepBicubic({reinterpret_cast<const Rgb16*>(photo.data()), width, height, width},
+                            unit, To<Plane>(x), To<Plane>(y), out);
+    return ToArray(out);
+  });
+  m.def("correct", [](const Floats& gains, float toe, float white, float peak,
+                      const Floats& offsets, const Floats& colours) {
+    auto out = To<Colours>(colours);
+    simd::Correct(To<Colours>(gains), {toe, white, peak}, To<Colours>(offsets), out);
+    return ToArray(out);
+  });
   m.def("enlarge", [](const Floats& nodes, int width, float x, float y, float step) {
     Plane out = Unwritten();
     simd::Enlarge(LeftPart(nodes, width), {x, y, step}, out);

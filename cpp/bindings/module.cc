@@ -8,6 +8,8 @@ PYBIND11_MODULE(_core, m) {
   BindFeatures(m);
   BindGeometry(m);
   BindAdjust(m);
+  BindWarp(m);
+  BindCompose(m);
   BindRender(m);
   // Only tests ask for these, so users do not wait for them to be registered.
   m.def("load_kernels", [m]() mutable {

@@ -1,87 +1,51 @@
 #include "panoloom/render/render.h"
 
-#include "bindings/spline.h"
-#include "panoloom/compose/gain.h"
-#include "panoloom/compose/selection.h"
-#include "panoloom/warp/crop.h"
+#include "bindings/pickle.h"
 
 namespace panoloom::bindings {
 namespace {
 
-using Cameras = std::vector<Camera>;
-using ProxyList = std::vector<const Reduced*>;
-
-void BindCanvas(py::module_& m) {
-  py::enum_<Projection>(m, "Projection")
-      .value("planar", Projection::kPlanar)
-      .value("cylindrical", Projection::kCylindrical)
-      .value("spherical", Projection::kSpherical);
-  py::class_<Canvas>(m, "Canvas")
-      .def(py::init<Projection, double, Vec2, int, int>(), "projection"_a, "scale"_a, "corner"_a,
-           "width"_a, "height"_a)
-      .def("to_world",
-           [](const Canvas& canvas, const Rows<2>& pixels) {
-             return MapRows<2, 3>(pixels, [&](const Vec2& pixel) { return canvas.ToWorld(pixel); });
-           })
-      .def("to_pixel", [](const Canvas& canvas, const Rows<3>& rays) {
-        return MapRows<3, 2>(rays, [&](const Vec3& ray) { return canvas.ToPixel(ray); });
-      });
-  m.def(
-      "surface_bounds",
-      [](Projection projection, const Cameras& cameras) {
-        Rows<4> all(cameras.size(), 4);
-        for (int i = 0; i < all.rows(); ++i) {
-          const auto [left, top, right, bottom] = SurfaceBounds(projection, cameras[i]);
-          all.row(i) << left, top, right, bottom;
-        }
-        return all;
-      },
-      "projection"_a, "cameras"_a, Unlocked());
-  m.def(
-      "clean_rectangle",
-      [](const Canvas& canvas, const Cameras& cameras, const Context& context) {
-        const auto [x, y, width, height] = CleanRectangle(canvas, cameras, context);
-        return std::tuple(x, y, width, height);
-      },
-      "canvas"_a, "cameras"_a, "context"_a, Unlocked());
+// Checks that the samples of each row lie side by side.
+void CheckRows(const py::array& array, py::ssize_t least_channels, py::ssize_t most_channels) {
+  const py::ssize_t item = array.itemsize();
+  if (array.ndim() != 3 || array.shape(2) < least_channels || array.shape(2) > most_channels ||
+      (array.shape(2) > 1 && array.strides(2) != item) ||
+      (array.shape(1) > 1 && array.strides(1) != item * array.shape(2)) ||
+      !(array.dtype().equal(py::dtype::of<uint8_t>()) ||
+        array.dtype().equal(py::dtype::of<uint16_t>()))) {
+    throw std::invalid_argument("pixels must be rows of 8-bit or 16-bit samples");
+  }
 }
 
-void BindExposure(py::module_& m) {
-  py::class_<Exposure>(m, "Exposure")
-      .def(py::init())
-      .def(py::init([](const Vec3& log_gain, const Vec3& falloff,
-                       const std::optional<Array<double>>& local, double toe, double white) { return Exposure{log_gain, falloff, ToSpline<3>(local), toe, white}; }), "log_gain"_a, "falloff"_a, "local"_a, "toe"_a, "white"_a) .def_readonly("white", &Exposure::white)
-      .def_readonly("log_gain", &Exposure::log_gain)
-      .def_readonly("falloff", &Exposure::falloff)
-      .def_readonly("toe", &Exposure::toe)
-      .def_property_readonly("local",
-                             [](const Exposure& exposure) { return ToArray(exposure.local); });
-  m.def(
-      "solve_exposures",
-      [](const ProxyList& proxies, const Cameras& cameras, const std::vector<int>& lens_groups,
-         const std::vector<bool>& drawn, const Context& context) {
-        return SolveExposures(Present(proxies), cameras, lens_groups, drawn, context);
-      },
-      "proxies"_a, "cameras"_a, "lens_groups"_a, "drawn"_a, "context"_a, Unlocked());
-  m.def(
-      "solve_gains",
-      [](const ProxyList& proxies, const Cameras& cameras, const Context& context) {
-        return SolveGains(Present(proxies), cameras, {}, context);
-      },
-      "proxies"_a, "cameras"_a, "context"_a, Unlocked());
-  m.def(
-      "choose_drawn",
-      [](const Cameras& cameras, const std::vector<double>& qualities) {
-        return ChooseDrawn(cameras, qualities);
-      },
-      "cameras"_a, "qualities"_a, Unlocked());
+Raster RasterOf(const py::array& pixels, int white) {
+  CheckRows(pixels, 3, 3);
+  if ((pixels.flags() & py::array::c_style) == 0 || pixels.size() > INT32_MAX || white < 1) {
+    throw std::invalid_argument("a photo must lie in one piece");
+  }
+  const int width = static_cast<int>(pixels.shape(1)), height = static_cast<int>(pixels.shape(0));
+  if (pixels.itemsize() == 1)
+    return {{static_cast<const Rgb*>(pixels.data()), width, height, width}};
+  return {{}, {static_cast<const Rgb16*>(pixels.data()), width, height, width}, white};
+}
+
+Target TargetOf(py::array& out, int white) {
+  CheckRows(out, 1, 4);
+  return {out.mutable_data(), static_cast<int>(out.shape(1)), static_cast<int>(out.shape(0)),
+          out.strides(0),     static_cast<int>(out.shape(2)), out.itemsize() == 2 ? white : 0};
+}
+
+Plan MakePlan(const std::vector<const Reduced*>& proxies, const std::vector<Camera>& cameras,
+              const std::vector<Exposure>& exposures, const std::vector<double>& sharpness,
+              const Surface& surface, SeamMethod seams, Blend blend, std::optional<int> bands,
+              const Context& context) {
+  const py::gil_scoped_release unlocked;
+  return PlanPicture(Present(proxies), cameras, exposures, sharpness, surface,
+                     {seams, blend, bands}, context);
 }
 
 }  // namespace
 
 void BindRender(py::module_& m) {
-  BindCanvas(m);
-  BindExposure(m);
   py::enum_<SeamMethod>(m, "SeamMethod")
       .value("graphcut", SeamMethod::kGraphCut)
       .value("dp", SeamMethod::kPath)
@@ -90,40 +54,59 @@ void BindRender(py::module_& m) {
       .value("multiband", Blend::kMultiband)
       .value("linear", Blend::kLinear)
       .value("none", Blend::kNone);
+
+  // `white` is the value of white in 16-bit samples, coming in and going out.
   py::class_<Plan>(m, "Plan")
-      .def(py::init([](const ProxyList& proxies, const Cameras& cameras,
-                       const std::vector<Exposure>& exposures, const std::vector<double>& sharpness,
-                       Projection projection, SeamMethod seams, Blend blend,
-                       std::optional<int> bands, const Context& context) {
-             const py::gil_scoped_release unlocked;
-             return PlanPicture(Present(proxies), cameras, exposures, sharpness, projection,
-                                {seams, blend, bands}, context);
-           }),
-           "proxies"_a, "cameras"_a, "exposures"_a, "sharpness"_a, "projection"_a, "seams"_a,
-           "blend"_a, "bands"_a, "context"_a)
+      .def(py::init(&MakePlan), "proxies"_a, "cameras"_a, "exposures"_a, "sharpness"_a, "surface"_a,
+           "seams"_a, "blend"_a, "bands"_a, "context"_a)
+      .def(Pickled<Plan>())
+      .def("only",
+           [](const Plan& plan, const std::vector<int>& photos) {
+             Plan part{plan.grid, plan.blend};
+             for (const int photo : photos) part.parts.push_back(plan.parts.at(photo));
+             return part;
+           })
       .def(
           "photos_for",
           [](const Plan& plan, const Canvas& canvas, int left, int top, int width, int height) {
             return PhotosFor(plan, canvas, {left, top, width, height});
           },
-          "canvas"_a, "left"_a, "top"_a, "width"_a, "height"_a)
+          "canvas"_a, "left"_a, "top"_a, "width"_a, "height"_a, Unlocked())
       .def(
           "render",
-          [](const Plan& plan, const Canvas& canvas,
-             const std::vector<std::optional<Array<uint8_t>>>& photos, int left, int top,
-             py::array_t<uint8_t> out, const Context& context) {
-            if (out.ndim() != 3 || out.shape(2) != 3 || out.strides(2) != 1 ||
-                out.strides(1) != 3 || out.strides(0) % 3 != 0) {
-              throw std::invalid_argument("out must be rows of RGB pixels");
-            }
-            const View<Rgb> view{reinterpret_cast<Rgb*>(out.mutable_data()),
-                                 static_cast<int>(out.shape(1)), static_cast<int>(out.shape(0)),
-                                 out.strides(0) / 3};
-            const std::vector<PhotoView> views = ViewsOf(photos);
+          [](const Plan& plan, const Canvas& canvas, const std::map<int, py::array>& photos,
+             int white, int left, int top, py::array out, const Context& context) {
+            std::map<int, Raster> rasters;
+            for (const auto& [photo, pixels] : photos) rasters[photo] = RasterOf(pixels, white);
+            const Target target = TargetOf(out, white);
             const py::gil_scoped_release unlocked;
-            Render(plan, canvas, views, left, top, view, context);
+            Render(plan, canvas, rasters, left, top, target, context);
           },
-          "canvas"_a, "photos"_a, "left"_a, "top"_a, "out"_a.noconvert(), "context"_a);
+          "canvas"_a, "photos"_a, "white"_a, "left"_a, "top"_a, "out"_a.noconvert(), "context"_a)
+      .def(
+          "render_layer",
+          [](const Plan& plan, const Canvas& canvas, int photo, const py::array& pixels, int white,
+             int left, int top, py::array out, const Context& context) {
+            const Raster raster = RasterOf(pixels, white);
+            const Target target = TargetOf(out, white);
+            const py::gil_scoped_release unlocked;
+            RenderLayer(plan, canvas, photo, raster, left, top, target, context);
+          },
+          "canvas"_a, "photo"_a, "pixels"_a, "white"_a, "left"_a, "top"_a, "out"_a.noconvert(),
+          "context"_a)
+      .def(
+          "owners",
+          [](const Plan& plan, const Canvas& canvas, int left, int top, int width, int height,
+             const Context& context) {
+            Array<int32_t> out({height, width});
+            const View<int32_t> view{out.mutable_data(), width, height, width};
+            {
+              const py::gil_scoped_release unlocked;
+              RenderOwners(plan, canvas, left, top, view, context);
+            }
+            return out;
+          },
+          "canvas"_a, "left"_a, "top"_a, "width"_a, "height"_a, "context"_a);
 }
 
 }  // namespace panoloom::bindings

@@ -3,25 +3,37 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from panoloom.errors import CanvasError, OutputError, PanoloomError, PhotoError, ProjectError
+from panoloom.errors import (
+    CanvasError,
+    LimitError,
+    MaskError,
+    OutputError,
+    PanoloomError,
+    PhotoError,
+    ProjectError,
+)
 
 if TYPE_CHECKING:
     from panoloom.api import align, stitch
-    from panoloom.camera import Camera
+    from panoloom.camera import Camera, Link
     from panoloom.panorama import Panorama
     from panoloom.project import Project, Unmatched
+    from panoloom.rendering.rig import Renderer
 
 __version__ = "0.1.0"
-
 __all__ = [
     "Camera",
     "CanvasError",
+    "LimitError",
+    "Link",
+    "MaskError",
     "OutputError",
     "PanoloomError",
     "Panorama",
     "PhotoError",
     "Project",
     "ProjectError",
+    "Renderer",
     "Unmatched",
     "align",
     "stitch",
@@ -32,6 +44,8 @@ _MODULES = {
     "align": "api",
     "stitch": "api",
     "Camera": "camera",
+    "Link": "camera",
+    "Renderer": "rendering.rig",
     "Panorama": "panorama",
     "Project": "project",
     "Unmatched": "project",

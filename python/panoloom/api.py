@@ -1,22 +1,33 @@
 """The two ways in."""
 
 import os
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from panoloom.alignment.groups import Aligner, Group
+from panoloom import _core
+from panoloom.alignment.describe import Group
+from panoloom.alignment.pile import align_pile
 from panoloom.arrays import Pixels
-from panoloom.errors import CanvasError
-from panoloom.options import Lens, Motion, Picture, PictureOptions, check_choice
+from panoloom.errors import CanvasError, LimitError, MaskError
+from panoloom.files.targets import identity
+from panoloom.mask import MaskLike
+from panoloom.options import Lens, Motion, Options, Picture, check_choice, split
 from panoloom.panorama import Panorama
 from panoloom.photo import Photo, PhotoLike
 from panoloom.project import Project, Unmatched
-from panoloom.workers import Progress, Workers
+from panoloom.workers import Workers
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+MAX_PHOTOS = 200_000
+
+Masks = Mapping[Any, MaskLike]
+"""By a photo's place in the list, or by its path."""
 
 
 def align(
@@ -24,33 +35,38 @@ def align(
     *,
     motion: Motion = "auto",
     lens: Lens = "auto",
-    threads: int | None = None,
-    progress: Progress | None = None,
-    **options: "Unpack[PictureOptions]",
+    exclude: Masks | None = None,
+    keep: Masks | None = None,
+    **options: "Unpack[Options]",
 ) -> Project:
-    """Sort photos, as paths or RGB arrays in any order, into aligned panoramas.
+    """Sort photos, as paths or arrays in any order, into aligned panoramas.
 
     A photo that cannot be read or joined is in the project's `unmatched`, with the reason. Arrays
     are not copied, and must stay as they are until the pictures are drawn.
     """
     check_choice("motion", motion, Motion)
     check_choice("lens", lens, Lens)
-    picture = Picture(**options)
-    if isinstance(photos, str | os.PathLike) or (
-        isinstance(photos, np.ndarray) and photos.ndim < 4
-    ):
-        raise ValueError("photos must be a list of paths or arrays, not a single one")
-    pile = [Photo(index, source) for index, source in enumerate(photos)]
-
+    drawing, run = split(options)
+    picture, workers = Picture(**drawing), Workers(**run)
+    pile = _pile(photos, workers)
+    masks = [*(exclude or {}).values(), *(keep or {}).values()]
+    inputs = [photo.path for photo in pile if photo.path]
+    inputs += [Path(mask).absolute() for mask in masks if not isinstance(mask, np.ndarray)]
     panoramas, unmatched = [], []
-    for found in Aligner(motion, lens, Workers(threads, progress)).align(pile):
+    for found in align_pile(pile, _by_index(exclude, pile), _by_index(keep, pile), motion, lens, workers):
         if isinstance(found, Group):
-            panoramas.append(Panorama(found.photos, found.cameras, found.rms, picture))
+            members = tuple(pile[camera.index] for camera in found.cameras)
+            cameras, links = tuple(found.cameras), tuple(found.links)
+            panoramas.append(Panorama(members, cameras, found.rms, picture, None, links, inputs))
         else:
-            photo = found.photo
+            photo = pile[found.index]
             photo.release()
+            photo.thumbnail = None
             unmatched.append(Unmatched(photo.index, photo.path, found.reason, found.unreadable))
-    panoramas.sort(key=_size, reverse=True)
+    _core.return_freed_memory()
+    if len(panoramas) > 1:
+        workers.report("Framing")
+        panoramas.sort(key=_size, reverse=True)
     return Project(tuple(panoramas), tuple(sorted(unmatched, key=lambda photo: photo.index)))
 
 
@@ -59,13 +75,37 @@ def stitch(
     *,
     motion: Motion = "auto",
     lens: Lens = "auto",
-    threads: int | None = None,
-    progress: Progress | None = None,
-    **options: "Unpack[PictureOptions]",
+    exclude: Masks | None = None,
+    keep: Masks | None = None,
+    **options: "Unpack[Options]",
 ) -> list[Pixels]:
-    """Every panorama among the photos as an RGB array, the largest first."""
-    project = align(photos, motion=motion, lens=lens, threads=threads, progress=progress, **options)
-    return [panorama.render(threads=threads, progress=progress) for panorama in project.panoramas]
+    """Every panorama among the photos as an array like theirs, the largest first."""
+    project = align(photos, motion=motion, lens=lens, exclude=exclude, keep=keep, **options)
+    return [panorama.render(**options) for panorama in project.panoramas]
+
+
+def _pile(photos: Iterable[PhotoLike], workers: Workers) -> list[Photo]:
+    one_array = isinstance(photos, np.ndarray) and (photos.ndim < 3 or photos.shape[2] <= 4)
+    if one_array or isinstance(photos, str | os.PathLike):
+        raise ValueError("photos must be a list of paths or arrays, not a single one")
+    sources = list(islice(photos, MAX_PHOTOS + 1))
+    if len(sources) > MAX_PHOTOS:
+        raise LimitError(f"one run takes at most {MAX_PHOTOS:,} photos")
+    return [Photo(index, source, store=workers.store) for index, source in enumerate(sources)]
+
+
+def _by_index(masks: Masks | None, pile: Sequence[Photo]) -> dict[int, MaskLike]:
+    if not masks:
+        return {}
+    places: dict[object, int] = {photo.index: photo.index for photo in pile}
+    places |= {identity(photo.path): photo.index for photo in pile if photo.path}
+    found = {}
+    for photo, mask in masks.items():
+        key = identity(Path(photo)) if isinstance(photo, str | os.PathLike) else photo
+        if key not in places:
+            raise MaskError(f"there is a mask for {photo}, which is not among the photos")
+        found[places[key]] = mask
+    return found
 
 
 def _size(panorama: Panorama) -> int:

@@ -9,6 +9,7 @@ import numpy as np
 
 from panoloom import _core
 from panoloom.arrays import Floats
+from panoloom.mask import Mask, to_core
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +54,25 @@ class Camera:
     """The logarithm of its fine detail over that of the panorama's other photos."""
     drawn: bool = True
     """False if a better photo shows the same."""
+    excluded: Mask | None = field(default=None, repr=False)
+    """What is transparent, or is never to be drawn."""
+    kept: Mask | None = field(default=None, repr=False)
+    """What is always to be drawn."""
+
+
+@dataclass(frozen=True, eq=False)
+class Link:
+    """Two photos that ties hold together."""
+
+    a: int
+    b: int
+    """Places in the panorama's cameras; a is the lower."""
+    count: int
+    """How many ties the adjustment used."""
+    rms: float
+    """Their error in pixels."""
+    ties: Floats = field(repr=False)
+    """Some that are spread over the overlap, N × 4: x and y in photo a, then in photo b."""
 
 
 def native_scale(cameras: Sequence[Camera]) -> float:
@@ -60,10 +80,8 @@ def native_scale(cameras: Sequence[Camera]) -> float:
     return median(_focal(camera) for camera in cameras)
 
 
-def core_cameras(cameras: Sequence[Camera], pitch_deg: float = 0.0) -> list[_core.Camera]:
-    """The cameras as seen from a canvas that looks `pitch_deg` upwards."""
-    sine, cosine = np.sin(np.radians(pitch_deg)), np.cos(np.radians(pitch_deg))
-    world_from_view = np.array([[1, 0, 0], [0, cosine, -sine], [0, sine, cosine]])
+def core_cameras(cameras: Sequence[Camera], scale: float = np.inf) -> list[_core.Camera]:
+    """The smaller a canvas's `scale`, the further excluded pixels would bleed when resampled."""
     mosaic_from_world = mosaic_frame(native_scale(cameras))
     converted = []
     for camera in cameras:
@@ -74,8 +92,13 @@ def core_cameras(cameras: Sequence[Camera], pitch_deg: float = 0.0) -> list[_cor
         if camera.homography is not None:
             pose = np.linalg.inv(camera.homography @ photo_frame(lens)) @ mosaic_from_world
         else:
-            pose = camera.rotation @ world_from_view
-        converted.append(_core.Camera(lens, pose, camera.warp))
+            pose = camera.rotation
+        core = _core.Camera(lens, pose, camera.warp)
+        if camera.excluded or camera.kept:
+            reduction = lens.focal / scale
+            margin = 2.0 if reduction < 1.2 else 5 * reduction
+            core = core.masked(to_core(camera.excluded), to_core(camera.kept), margin)
+        converted.append(core)
     return converted
 
 

@@ -17,6 +17,10 @@ class PhotoError(PanoloomError):
         return f"{self.photo}: {self.cause}"
 
 
+class MaskError(PanoloomError):
+    """A mask cannot be read, or fits no photo."""
+
+
 class CanvasError(PanoloomError):
     """The panorama does not fit the projection or the size that was asked for."""
 
@@ -27,3 +31,7 @@ class OutputError(PanoloomError):
 
 class ProjectError(PanoloomError):
     """A project file is missing, damaged or from a newer release."""
+
+
+class LimitError(PanoloomError):
+    """The job does not fit the memory, the scratch folder or a limit of panoloom's own."""

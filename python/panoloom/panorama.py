@@ -2,64 +2,80 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from panoloom import _core
 from panoloom.arrays import Floats, Pixels
-from panoloom.camera import Camera, core_cameras
-from panoloom.files.jpeg import STRIP_ROWS
-from panoloom.files.targets import check_target
-from panoloom.files.write import check_picture, write_picture
-from panoloom.options import DEFAULT_QUALITY, Picture, PictureOptions, check_whole
-from panoloom.photo import Photo
-from panoloom.rendering.canvas import Canvas, Surface, choose_canvas
-from panoloom.rendering.painter import Painter
-from panoloom.workers import Progress, Workers
+from panoloom.camera import Camera, Link, core_cameras
+from panoloom.files.layout import Layout
+from panoloom.files.targets import atomic_folder, check_folder
+from panoloom.files.write import check_picture, fit
+from panoloom.memory.machine import cores
+from panoloom.options import (
+    DEFAULT_QUALITY,
+    Depth,
+    Options,
+    Picture,
+    PictureOptions,
+    Surface,
+    check_choice,
+    check_whole,
+    split,
+)
+from panoloom.photo import Photo, PhotoLike
+from panoloom.rendering import layers, output
+from panoloom.rendering.canvas import Canvas
+from panoloom.rendering.framing import choose_canvas
+from panoloom.rendering.painter import Painter, Region
+from panoloom.rendering.planning import Plan, make_plan, plan_key
+from panoloom.rendering.rig import Renderer
+from panoloom.workers import Workers
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-_FRAMING = ("projection", "crop", "scale", "max_size")
+_DRAWING = ("exposure", "seams", "blend", "bands")
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Panorama:
     """Comes from `align` or `Project.load`, and does not change.
 
     Asking for its canvas, in any way, raises CanvasError if its options make that absurd.
     """
 
-    def __init__(
-        self,
-        photos: Sequence[Photo],
-        cameras: Sequence[Camera],
-        rms: float,
-        picture: Picture,
-        canvas: Canvas | None = None,
-    ) -> None:
-        self._photos = tuple(sorted(photos, key=lambda photo: photo.index))
-        self.cameras = tuple(sorted(cameras, key=lambda camera: camera.index))
-        self.rms = rms
-        """The root mean square of the ties' errors, in pixels of the photos."""
-        self.options = picture
-        self._canvas = canvas
+    _photos: Sequence[Photo]
+    cameras: Sequence[Camera]
+    rms: float
+    """The root mean square of the ties' errors, in pixels of the photos."""
+    options: Picture
+    _canvas: Canvas | None = None
+    links: Sequence[Link] = ()
+    _inputs: Sequence[Path] = ()
+    """All files of its project, none of which it may replace."""
+    _latest: dict[str, Any] = field(default_factory=dict)
+    """The plan and the painter that it, or a variant of it, used last; each with its key."""
 
     def __repr__(self) -> str:
         return f"<Panorama of {len(self.cameras)} photos, rms {self.rms:.2f} px>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        parts = self._photos, self.cameras, self.rms, self.options, self._canvas
+        return Panorama, (*parts, self.links, self._inputs)
 
     @property
     def motion(self) -> Literal["rotation", "flat"]:
         return "flat" if self.cameras[0].rotation is None else "rotation"
 
-    @property
+    @cached_property
     def canvas(self) -> Canvas:
-        self._canvas = self._canvas or choose_canvas(self.cameras, self.options)
-        return self._canvas
+        return self._canvas or choose_canvas(self.cameras, self.options, cores())
 
     @property
     def projection(self) -> Surface:
@@ -76,71 +92,138 @@ class Panorama:
     def with_options(self, **options: "Unpack[PictureOptions]") -> "Panorama":
         """The same panorama, drawn differently."""
         picture = replace(self.options, **options)
-        same = all(getattr(picture, name) == getattr(self.options, name) for name in _FRAMING)
-        return Panorama(
-            self._photos, self.cameras, self.rms, picture, self._canvas if same else None
-        )
+        if picture == self.options:
+            return self
+        framing = replace(picture, **{name: getattr(self.options, name) for name in _DRAWING})
+        canvas = self._canvas if framing == self.options else None
+        return replace(self, options=picture, _canvas=canvas)
+
+    def with_photos(self, photos: Sequence[PhotoLike]) -> "Panorama":
+        """The same cameras, gains and canvas for other photos: one a camera, of the same size."""
+        if len(photos) != len(self.cameras):
+            raise ValueError(f"there must be {len(self.cameras)} photos, not {len(photos)}")
+        store = self._photos[0].store
+        pairs = list(zip(self.cameras, photos, strict=True))
+        fresh = tuple(Photo(c.index, photo, (c.width, c.height), store) for c, photo in pairs)
+        cameras = tuple(replace(c, path=p.path) for c, p in zip(self.cameras, fresh, strict=True))
+        return replace(self, _photos=fresh, cameras=cameras, _latest={})
 
     def to_canvas(self, i: int, xy: ArrayLike) -> Floats:
         """Where N×2 pixels of the photo of `cameras[i]` lie in the picture."""
-        return self.canvas.to_core().to_pixel(self._placed[i].to_world(_points(xy)))
+        return self.canvas.to_pixel(self._placed[i].to_world(_points(xy)))
 
     def to_photo(self, i: int, xy: ArrayLike) -> Floats:
         """Where N×2 pixels of the picture lie in the photo of `cameras[i]`; NaN if behind it."""
-        return self._placed[i].to_pixel(self.canvas.to_core().to_world(_points(xy)))
+        return self._placed[i].to_pixel(self.canvas.to_world(_points(xy)))
 
     def render(
         self,
         *,
-        threads: int | None = None,
-        progress: Progress | None = None,
-        **options: "Unpack[PictureOptions]",
+        region: Region | None = None,
+        alpha: bool | None = None,
+        depth: Depth | None = None,
+        **options: "Unpack[Options]",
     ) -> Pixels:
-        """The picture as a height × width × 3 RGB array."""
-        panorama = self.with_options(**options) if options else self
-        workers = Workers(threads, progress)
-        out = np.empty((panorama.height, panorama.width, 3), np.uint8)
-        painter = panorama._painter(workers)
+        """The picture, or its `region` (left, top, width, height), as an array.
 
-        def draw(top: int) -> None:
-            painter.draw_into(out[top : top + STRIP_ROWS], 0, top)
+        Unless `alpha` or `depth` say otherwise, it has the photos' channels and depth.
+        """
+        panorama, workers = self._for(options, depth)
+        left, top, width, height = _checked_region(region, panorama.canvas)
+        plan, painter = panorama._painter(workers)
+        alpha = plan.look.alpha if alpha is None else bool(alpha)
+        layout = output.layout_of(plan.look, width, height, alpha, depth)
+        return output.to_array(painter, layout, left, top, workers)
 
-        for _ in workers.map("Drawing", draw, range(0, len(out), STRIP_ROWS)):
-            pass
-        return out
+    def owners(self, *, region: Region | None = None, **options: "Unpack[Options]") -> Pixels:
+        """For each pixel, the place in `cameras` of the photo that it is drawn from, or -1."""
+        panorama, workers = self._for(options)
+        plan, painter = panorama._painter(workers)
+        members = np.array([*plan.members, -1], np.int32)
+        return members[painter.owners(*_checked_region(region, panorama.canvas))]
+
+    def renderer(self, **options: "Unpack[Options]") -> Renderer:
+        """Fix the seams and gains of these photos, to draw new frames of the same cameras."""
+        panorama, workers = self._for(options)
+        plan, _ = panorama._painter(workers)
+        return Renderer(plan, self.cameras, panorama.canvas, workers.threads)
 
     def write(
         self,
         path: str | os.PathLike[str],
         *,
         quality: int = DEFAULT_QUALITY,
+        depth: Depth | None = None,
+        strip_metadata: bool = False,
+        gps: bool = False,
         overwrite: bool = True,
-        threads: int | None = None,
-        progress: Progress | None = None,
-        **options: "Unpack[PictureOptions]",
+        **options: "Unpack[Options]",
     ) -> None:
-        """Write a JPEG, PNG or TIFF file: whole or not at all, and never over a photo."""
-        panorama = self.with_options(**options) if options else self
-        path, workers = Path(path), Workers(threads, progress)
+        """Write the format that the suffix names: whole or not at all, and never over a photo."""
+        panorama, workers = self._for(options, depth)
+        path, canvas = Path(path), panorama.canvas
         check_whole("quality", quality, 1, 100)
-        check_picture(path, panorama.width, panorama.height)
-        check_target(path, overwrite=overwrite, inputs=[c.path for c in self.cameras if c.path])
-        write_picture(
-            path,
-            panorama.width,
-            panorama.height,
-            panorama._painter(workers).draw,
-            quality=quality,
-            overwrite=overwrite,
-            workers=workers,
-        )
+        fit(path, Layout(canvas.width, canvas.height, 3, False))
+        check_picture(path, overwrite=overwrite, inputs=self._files)
+        plan, painter = panorama._painter(workers)
+        alpha = plan.look.alpha or panorama.options.crop == "none" or canvas.projection == "cube"
+        layout = fit(path, output.layout_of(plan.look, canvas.width, canvas.height, alpha, depth))
+        metadata = output.metadata_of(plan.photos, plan.look, canvas, strip=strip_metadata, gps=gps)
+        output.to_file(path, painter, layout, metadata, quality, overwrite, workers)
+
+    def write_layers(
+        self,
+        folder: str | os.PathLike[str],
+        *,
+        depth: Depth | None = None,
+        overwrite: bool = True,
+        **options: "Unpack[Options]",
+    ) -> None:
+        """Make a folder with two TIFF files for each drawn photo: it, warped, and its seam mask."""
+        panorama, workers = self._for(options, depth)
+        folder, own = Path(folder), layers.layer_files(self.cameras)
+        check_folder(folder, overwrite=overwrite, own=own, inputs=self._files)
+        plan, painter = panorama._painter(workers)
+        layout = output.layout_of(plan.look, panorama.width, panorama.height, True, depth)
+        with atomic_folder(folder, overwrite=overwrite, own=own) as partial:
+            for photo, i in enumerate(plan.members):
+                stem = partial / layers.layer_name(self.cameras[i])
+                profile = plan.look.profile
+                layers.write_layer(stem, painter, photo, self._placed[i], layout, profile, workers)
 
     @cached_property
     def _placed(self) -> list[_core.Camera]:
-        return core_cameras(self.cameras, self.canvas.pitch)
+        return core_cameras(self.cameras)
 
-    def _painter(self, workers: Workers) -> Painter:
-        return Painter(self._photos, self.cameras, self.canvas, self.options, workers)
+    @property
+    def _files(self) -> list[Path]:
+        return [*self._inputs, *(camera.path for camera in self.cameras if camera.path)]
+
+    def _for(self, options: Options, depth: Depth | None = None) -> tuple["Panorama", Workers]:
+        if depth is not None:
+            check_choice("depth", depth, Depth)
+        picture, run = split(options)
+        workers = Workers(self._photos[0].store, **run)
+        workers.report("Framing")
+        panorama = self.with_options(**picture)
+        # Region after region with the same options should not look for the crop each time.
+        variant = self._latest.get("variant")
+        if panorama is not self and variant and variant[0] == (self.options, panorama.options):
+            panorama = replace(panorama, _canvas=variant[1])
+        self._latest["variant"] = (self.options, panorama.options), panorama.canvas
+        return panorama, workers
+
+    def _painter(self, workers: Workers) -> tuple[Plan, Painter]:
+        key = plan_key(self.cameras, self.canvas, self.options)
+        last_key, plan, painter = self._latest.get("plan", (None, None, None))
+        if key != last_key:
+            self._latest.pop("plan", None)
+            painter = plan = None  # Freed before the next is made.
+            plan = make_plan(self._photos, self.cameras, self.canvas, self.options, workers)
+        if painter is None or painter.canvas != self.canvas:
+            painter = Painter.of(plan, self.cameras, self.canvas)
+        self._latest["plan"] = key, plan, painter
+        return plan, painter
 
 
 def _points(xy: ArrayLike) -> Floats:
@@ -148,3 +231,16 @@ def _points(xy: ArrayLike) -> Floats:
     if points.ndim != 2 or points.shape[1] != 2:
         raise ValueError(f"points must be an N × 2 array, not of shape {points.shape}")
     return points
+
+
+def _checked_region(region: Region | None, canvas: Canvas) -> Region:
+    if region is None:
+        return 0, 0, canvas.width, canvas.height
+    if len(region) != 4:
+        raise ValueError(f"region must be (left, top, width, height), not {region!r}")
+    left, top, width, height = region
+    check_whole("the region's left", left, 0, canvas.width - 1)
+    check_whole("the region's top", top, 0, canvas.height - 1)
+    check_whole("the region's width", width, 1, canvas.width - left)
+    check_whole("the region's height", height, 1, canvas.height - top)
+    return int(left), int(top), int(width), int(height)

@@ -1,28 +1,52 @@
-"""Threads and progress for one call into the library."""
+"""Threads, a cluster's workers and progress, for one call into the library."""
 
 import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from typing import TypeVar
+
+from panoloom import _core
+from panoloom.memory.machine import cores
+from panoloom.memory.store import Needs, Store
+from panoloom.options import Progress, check_whole
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-Progress = Callable[[str, int, int], None]
-"""Takes a stage's name, its finished steps and its total. Called on the caller's thread."""
+# Enough to keep a large cluster busy, and few enough that results do not flood it.
+_REMOTE_AHEAD = 256
 
 
 class Workers:
     """Runs jobs that release the GIL side by side."""
 
-    def __init__(self, threads: int | None = None, progress: Progress | None = None) -> None:
-        if threads is not None and threads < 1:
-            raise ValueError(f"threads must be 1 or more, not {threads}")
-        self.threads = min(threads or _cores(), 4 * _cores())
+    def __init__(
+        self,
+        store: Store | None = None,
+        *,
+        threads: int | None = None,
+        memory: int | str | None = None,
+        scratch: str | os.PathLike[str] | None = None,
+        executor: Executor | None = None,
+        progress: Progress | None = None,
+    ) -> None:
+        if threads is not None:
+            check_whole("threads", threads, 1, 2**31 - 1)
+        self.threads = self._most_threads = min(int(threads or cores()), 4 * cores())
+        self.store = store or Store()
+        self.store.configure(memory, scratch)
+        self.executor = executor
         self._progress = progress
 
-    def report(self, stage: str, done: int, total: int) -> None:
+    def make_room(self, needs: Needs) -> None:
+        """Fit the threads and the store to the budget, or raise LimitError."""
+        self.threads = self.store.make_room(needs, self._most_threads)
+
+    def context(self) -> _core.Context:
+        return _core.Context(self.threads)
+
+    def report(self, stage: str, done: int = 0, total: int = 1) -> None:
         if self._progress:
             self._progress(stage, done, total)
 
@@ -30,11 +54,34 @@ class Workers:
         self, stage: str, job: Callable[[Item], Result], items: Sequence[Item]
     ) -> Iterator[Result]:
         """Yield the results in order. Few run ahead, so that large results do not pile up."""
-        self.report(stage, 0, len(items))
         pool = ThreadPoolExecutor(self.threads)
-        ahead = 2 * self.threads
         try:
-            running: deque[Future[Result]] = deque(pool.submit(job, item) for item in items[:ahead])
+            yield from self._run(pool, 2 * self.threads, stage, job, items)
+            pool.shutdown()
+        finally:
+            pool.shutdown(wait=False)  # Ctrl-C does not wait for the jobs that are running.
+
+    def spread(
+        self, stage: str, job: Callable[[Item], Result], items: Sequence[Item], result_bytes: int = 1
+    ) -> Iterator[Result]:
+        """The same on the executor, if there is one. Jobs, items and results must pickle."""
+        if self.executor is None:
+            return self.map(stage, job, items)
+        ahead = min(max(self.store.room // result_bytes, 1), _REMOTE_AHEAD)
+        return self._run(self.executor, ahead, stage, job, items)
+
+    def _run(
+        self,
+        pool: Executor,
+        ahead: int,
+        stage: str,
+        job: Callable[[Item], Result],
+        items: Sequence[Item],
+    ) -> Iterator[Result]:
+        self.report(stage, 0, len(items))
+        running: deque[Future[Result]] = deque()
+        try:
+            running.extend(pool.submit(job, item) for item in items[:ahead])
             for done in range(len(items)):
                 result = running.popleft().result()
                 if done + ahead < len(items):
@@ -42,10 +89,5 @@ class Workers:
                 self.report(stage, done + 1, len(items))
                 yield result
         finally:
-            pool.shutdown(cancel_futures=True)
-
-
-def _cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+            for future in running:
+                future.cancel()

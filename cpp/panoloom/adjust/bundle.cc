@@ -8,7 +8,7 @@
 #include <set>
 #include <stdexcept>
 
-#include "panoloom/adjust/tie_cost.h"
+#include "panoloom/adjust/link_costs.h"
 
 namespace panoloom {
 namespace {
@@ -114,7 +114,8 @@ void CheckProblem(std::span<const Camera> cameras, std::span<const Link> links,
 }
 
 std::vector<Camera> AdjustBundle(std::span<const Camera> cameras, std::span<const Link> links,
-                                 const Model& model, const BundleOptions& options) {
+                                 const Model& model, const BundleOptions& options,
+                                 const Context& context) {
   CheckProblem(cameras, links, model);
   std::vector<Camera> adjusted(cameras.begin(), cameras.end());
   if (links.empty()) return adjusted;
@@ -129,7 +130,10 @@ std::vector<Camera> AdjustBundle(std::span<const Camera> cameras, std::span<cons
   const auto lens = [&](int i) {
     return blocks[count + std::distance(lenses.begin(), lenses.find(model.priors[i].group))].data();
   };
-  ceres::Problem problem;
+  LinkCosts costs(context);
+  ceres::Problem::Options setting;
+  setting.evaluation_callback = &costs;
+  ceres::Problem problem(setting);
   std::vector<Unknowns> unknowns(count);
   for (const int i : linked) {
     const Lens& shared = lenses.at(model.priors[i].group);
@@ -149,9 +153,9 @@ std::vector<Camera> AdjustBundle(std::span<const Camera> cameras, std::span<cons
     std::vector<double*> used{pose(link.a), pose(link.b), lens(link.a)};
     const bool same_lens = lens(link.a) == lens(link.b);
     if (!same_lens) used.push_back(lens(link.b));
-    problem.AddResidualBlock(new TieCost(link, unknowns[link.a], unknowns[link.b], same_lens,
-                                         options.huber_px, noise_px),
-                             nullptr, used);
+    auto cost = std::make_unique<TieCost>(link, unknowns[link.a], unknowns[link.b], same_lens,
+                                          options.huber_px, noise_px);
+    problem.AddResidualBlock(costs.Add(std::move(cost), used), nullptr, used);
   }
   Minimise(problem, options);
   for (const int i : linked) {

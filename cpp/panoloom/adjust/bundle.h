@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "panoloom/adjust/model.h"
+#include "panoloom/base/context.h"
 #include "panoloom/geometry/link.h"
 
 namespace panoloom {
@@ -20,8 +21,9 @@ struct BundleOptions {
 void CheckProblem(std::span<const Camera> cameras, std::span<const Link> links, const Model& model);
 
 // Moves the linked cameras to the least reprojection error, from a start that is near enough. One
-// of them keeps its place. Local warps are dropped. Runs on one thread, so sums are repeatable.
+// of them keeps its place. Local warps are dropped.
 std::vector<Camera> AdjustBundle(std::span<const Camera> cameras, std::span<const Link> links,
-                                 const Model& model, const BundleOptions& options);
+                                 const Model& model, const BundleOptions& options,
+                                 const Context& context);
 
 }  // namespace panoloom

@@ -85,7 +85,7 @@ class WarpFit {
   const std::vector<Camera>& Cameras() const { return cameras_; }
 
   // Goes on from the last fit. Each round trusts the ties less that the one before could not meet.
-  void Fit(std::span<const Demand> demands, int rounds) {
+  void Fit(std::span<const Demand> demands, int rounds, const Context& context) {
     LeastSquares system(firsts_.back());
     for (int i = 0; i < std::ssize(cameras_); ++i) Regularise(system, i);
     std::vector<std::pair<int, size_t>> rows;
@@ -105,7 +105,7 @@ class WarpFit {
       for (const auto& [row, k] : rows) {
         system.SetWeight(row, demands[k].weight / (1 + Square(misses[k] / scale)));
       }
-      system.Solve(40, unknowns_);
+      system.Solve(40, unknowns_, context);
       for (size_t i = 0; i < cameras_.size(); ++i) {
         std::vector<Vec2>& values = cameras_[i].warp.values;
         for (int k = 0; k < std::ssize(values); ++k) {
@@ -174,9 +174,9 @@ std::vector<Camera> FitLocalWarps(Photos photos, std::span<const Camera> cameras
   for (const double stiffness : kStiffnesses) fits.emplace_back(cameras, segments, stiffness);
   std::vector<double> after(fits.size());
   context.ParallelFor(fits.size(), [&](size_t k) {
-    fits[k].Fit(seen, 3);
+    fits[k].Fit(seen, 3, context);
     after[k] = Badness(Misses(unseen, fits[k].Cameras()));
-    fits[k].Fit(demands, 1);
+    fits[k].Fit(demands, 1, context);
   });
   // Each softer warp has to earn its freedom.
   double to_beat = std::min(0.85 * before, before - 0.4 * invisible);

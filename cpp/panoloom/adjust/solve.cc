@@ -17,8 +17,9 @@ constexpr double kLinkWorth = 5;
 
 class Solver {
  public:
-  Solver(std::vector<Camera> cameras, std::span<const Link> links, const Model& model)
-      : model_(model), cameras_(std::move(cameras)), active_(links.size()) {
+  Solver(std::vector<Camera> cameras, std::span<const Link> links, const Model& model,
+         const Context& context)
+      : model_(model), context_(context), cameras_(std::move(cameras)), active_(links.size()) {
     CheckProblem(cameras_, links, model);
     for (const Link& link : links) links_.push_back(Thinned(link, kTiesPerLink));
     strengths_ = LinkStrengths(cameras_, links, model.motion);
@@ -41,6 +42,7 @@ class Solver {
     size_t count = 1, adjusted_at = 1;
     placed[links_[tree_[0]].a] = true;
     for (const int k : tree_) {
+      context_.Poll(count, cameras_.size());
       const Link& link = links_[k];
       if (count > 1) Place(link, placed[link.a]);
       placed[link.a] = placed[link.b] = active_[k] = true;
@@ -126,7 +128,8 @@ class Solver {
       if (active_[k]) active.push_back(links_[k]);
     }
     const double huber_px = 0.01 * cameras_[active[0].a].lens.Radius();
-    cameras_ = AdjustBundle(cameras_, active, model_, {.huber_px = huber_px, .tolerance = 3e-3});
+    cameras_ =
+        AdjustBundle(cameras_, active, model_, {.huber_px = huber_px, .tolerance = 3e-3}, context_);
   }
 
   // Takes in the links that agree and adjusts, until no more come.
@@ -174,6 +177,7 @@ class Solver {
   }
 
   const Model& model_;
+  const Context& context_;
   std::vector<Camera> cameras_;
   std::vector<Link> links_;
   std::vector<bool> active_;
@@ -183,15 +187,15 @@ class Solver {
 
 }  // namespace
 
-Solution SolveCameras(std::span<const Lens> lenses, std::span<const Link> links,
-                      const Model& model) {
+Solution SolveCameras(std::span<const Lens> lenses, std::span<const Link> links, const Model& model,
+                      const Context& context) {
   std::vector<Camera> cameras;
   for (size_t i = 0; i < lenses.size(); ++i) {
     Lens lens = lenses[i];
     lens.focal = model.motion == Motion::kRotation ? model.priors.at(i).focal : lens.Radius();
     cameras.emplace_back(lens, Mat3::Identity());
   }
-  Solver solver(std::move(cameras), links, model);
+  Solver solver(std::move(cameras), links, model, context);
   if (model.zoom && model.motion == Motion::kRotation) {
     solver.Grow();
   } else {
@@ -201,8 +205,8 @@ Solution SolveCameras(std::span<const Lens> lenses, std::span<const Link> links,
 }
 
 Solution ResolveCameras(std::span<const Camera> cameras, std::span<const Link> links,
-                        const Model& model) {
-  return Solver({cameras.begin(), cameras.end()}, links, model).Finish();
+                        const Model& model, const Context& context) {
+  return Solver({cameras.begin(), cameras.end()}, links, model, context).Finish();
 }
 
 }  // namespace panoloom

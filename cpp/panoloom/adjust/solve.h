@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "panoloom/adjust/model.h"
+#include "panoloom/base/context.h"
 #include "panoloom/geometry/link.h"
 
 namespace panoloom {
@@ -22,11 +23,11 @@ struct Solution {
 //
 // The start is a spanning tree. With model.zoom, which a tree cannot start, the group grows photo
 // by photo instead, best match first, as Brown and Lowe do it.
-Solution SolveCameras(std::span<const Lens> lenses, std::span<const Link> links,
-                      const Model& model);
+Solution SolveCameras(std::span<const Lens> lenses, std::span<const Link> links, const Model& model,
+                      const Context& context);
 
 // The same from cameras that are already placed, for when links were added.
 Solution ResolveCameras(std::span<const Camera> cameras, std::span<const Link> links,
-                        const Model& model);
+                        const Model& model, const Context& context);
 
 }  // namespace panoloom

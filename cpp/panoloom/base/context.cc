@@ -5,29 +5,61 @@
 #include <oneapi/tbb/task_arena.h>
 
 #include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <exception>
+#include <optional>
 #include <stdexcept>
+#include <thread>
 
 namespace panoloom {
 
-struct Context::Arena : tbb::task_arena {
-  using tbb::task_arena::task_arena;
+using Clock = std::chrono::steady_clock;
+
+struct Context::State {
+  std::optional<tbb::task_arena> arena;
+  Watcher watcher;
+  std::thread::id owner = std::this_thread::get_id();
+  Clock::time_point watched;
+  std::exception_ptr cause;  // Written once, before `cancelled` is set.
+  std::atomic<bool> cancelled = false;
 };
 
-Context::Context(int threads) {
+Context::Context(int threads, Watcher watcher) : state_(std::make_unique<State>()) {
   if (threads < 1) throw std::invalid_argument("threads must be 1 or more");
   // oneTBB prints a warning when asked for more threads than there are cores.
-  if (threads > 1) {
-    arena_ = std::make_unique<Arena>(std::min(threads, tbb::info::default_concurrency()));
-  }
+  if (threads > 1) state_->arena.emplace(std::min(threads, tbb::info::default_concurrency()));
+  state_->watcher = std::move(watcher);
 }
 
 Context::~Context() = default;
 
 void Context::ParallelFor(size_t count, const std::function<void(size_t)>& job) const {
-  if (arena_ && count > 1) {
-    arena_->execute([&] { tbb::parallel_for(size_t{0}, count, job); });
+  std::atomic<size_t> done = 0;
+  const auto watched = [&](size_t i) {
+    Poll(done, count);
+    job(i);
+    ++done;
+  };
+  if (state_->arena && count > 1) {
+    state_->arena->execute([&] { tbb::parallel_for(size_t{0}, count, watched); });
   } else {
-    for (size_t i = 0; i < count; ++i) job(i);
+    for (size_t i = 0; i < count; ++i) watched(i);
+  }
+}
+
+void Context::Poll(size_t done, size_t total) const {
+  State& state = *state_;
+  if (state.cancelled) std::rethrow_exception(state.cause);
+  if (!state.watcher || std::this_thread::get_id() != state.owner) return;
+  if (Clock::now() < state.watched + std::chrono::milliseconds(20)) return;
+  try {
+    state.watcher(done, total);
+    state.watched = Clock::now();
+  } catch (...) {
+    state.cause = std::current_exception();
+    state.cancelled = true;
+    throw;
   }
 }
 

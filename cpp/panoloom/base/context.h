@@ -6,20 +6,27 @@
 
 namespace panoloom {
 
-// The threads that a call may use. It sets no process-wide limit, so a host keeps control of its
-// own oneTBB. Thread-safe.
+// The threads that a call may use, and the host's way to follow and stop it. It sets no
+// process-wide limit, so a host keeps control of its own oneTBB. Thread-safe.
 class Context {
  public:
-  explicit Context(int threads);
+  // Hears how many jobs of the running loop are done, and of how many. It is called only on the
+  // thread that made the context, at most every 20 ms. What it throws cancels the work, and comes
+  // out of the call that was running.
+  using Watcher = std::function<void(size_t done, size_t total)>;
+
+  explicit Context(int threads, Watcher watcher = {});
   ~Context();
 
   // Runs job(0) to job(count - 1) in any order, and passes on what a job throws. Results do not
   // depend on the threads as long as each job writes only its own.
   void ParallelFor(size_t count, const std::function<void(size_t)>& job) const;
+  // For long jobs: gives the watcher its turn, and throws what it has thrown.
+  void Poll(size_t done = 0, size_t total = 0) const;
 
  private:
-  struct Arena;
-  std::unique_ptr<Arena> arena_;
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace panoloom

@@ -13,6 +13,12 @@ int FactorFor(double pixels, double wanted) {
   return std::clamp(Round(std::sqrt(pixels / wanted)), 1, kMaxShrinkFactor);
 }
 
+// From the size of the working copy, and the factor by which that is reduced.
+int ProxyStep(int width, int height, int factor) {
+  const double pixels = 1.0 * width * height;
+  return FactorFor(pixels, std::clamp(pixels * Square(factor) / 48, 50e3, 150e3));
+}
+
 // The centre tap takes the rounding, so that a flat image stays as it is.
 std::vector<int16_t> GaussianTaps(double sigma) {
   const int radius = Ceil(3 * sigma);
@@ -62,10 +68,14 @@ Reduced Shrink(PhotoView photo, int factor) {
 
 int WorkingFactor(int width, int height) { return FactorFor(1.0 * width * height, 0.48e6); }
 
+int ProxyFactor(int width, int height) {
+  const int factor = WorkingFactor(width, height);
+  return factor * ProxyStep(CeilDiv(width, factor), CeilDiv(height, factor), factor);
+}
+
 Reduced MakeProxy(const Reduced& working) {
-  const auto pixels = static_cast<double>(working.pixels.Bounds().Area());
-  const double wanted = std::clamp(pixels * Square(working.factor) / 48, 50e3, 150e3);
-  Reduced proxy = Shrink(working.pixels, FactorFor(pixels, wanted));
+  const Image<Rgb>& pixels = working.pixels;
+  Reduced proxy = Shrink(pixels, ProxyStep(pixels.Width(), pixels.Height(), working.factor));
   proxy.factor *= working.factor;
   return proxy;
 }

@@ -22,6 +22,8 @@ int WorkingFactor(int width, int height);
 // The thumbnail on which exposure, seams and the coarse bands are worked out. `working` is the
 // photo shrunk by its WorkingFactor.
 Reduced MakeProxy(const Reduced& working);
+// The factor of that proxy, for a photo of this size.
+int ProxyFactor(int width, int height);
 
 Grey ToGrey(PhotoView photo);
 

@@ -88,7 +88,7 @@ void LeastSquares::Spread(int row, double amount, Eigen::VectorXd& sums) const {
   }
 }
 
-void LeastSquares::Solve(int max_iterations, Eigen::VectorXd& x) const {
+void LeastSquares::Solve(int max_iterations, Eigen::VectorXd& x, const Context& context) const {
   using Eigen::VectorXd;
   if (x.size() == 0) x.setZero(unknowns_);
   const int rows = static_cast<int>(targets_.size());
@@ -105,6 +105,7 @@ void LeastSquares::Solve(int max_iterations, Eigen::VectorXd& x) const {
   VectorXd direction = residual.cwiseQuotient(diagonal), image(unknowns_);
   double progress = residual.dot(direction);
   for (int iteration = 0; iteration < max_iterations && progress > 1e-7 * scale; ++iteration) {
+    context.Poll(iteration, max_iterations);
     image.setZero();
     for (int row = 0; row < rows; ++row) Spread(row, weights_[row] * Dot(row, direction), image);
     const double curvature = direction.dot(image);

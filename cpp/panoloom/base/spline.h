@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "panoloom/base/context.h"
 #include "panoloom/base/maths.h"
 
 namespace panoloom {
@@ -58,7 +59,7 @@ class LeastSquares {
   double Residual(int row, const Eigen::VectorXd& x) const { return Dot(row, x) - targets_[row]; }
 
   // Conjugate gradients from `x`, which is resized to zeros if empty.
-  void Solve(int max_iterations, Eigen::VectorXd& x) const;
+  void Solve(int max_iterations, Eigen::VectorXd& x, const Context& context) const;
 
  private:
   double Dot(int row, const Eigen::VectorXd& x) const;

@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "panoloom/base/mask.h"
 #include "panoloom/base/spline.h"
 #include "panoloom/camera/lens.h"
 
@@ -17,6 +18,10 @@ class Camera {
   Lens lens;
   // The local warp against parallax: what to add to a pixel before it goes through the lens.
   Spline<2> warp;
+  // What is never drawn, and what always is.
+  Mask excluded, kept;
+  // Pixels this near to excluded ones are left out too, since resampling mixes them.
+  double margin = 2;
 
   Camera() = default;
   Camera(const Lens& lens, const Mat3& camera_from_world);
@@ -28,7 +33,11 @@ class Camera {
   Vec3 ToWorld(const Vec2& pixel) const;
   // NaN for a ray behind the camera.
   Vec2 ToPixel(const Vec3& world) const;
-  bool Sees(const Vec3& world) const { return lens.Inset(ToPixel(world)) >= 0; }
+  // How far a pixel lies inside the part of the photo that may be drawn.
+  double Inset(const Vec2& pixel) const {
+    return std::min(lens.Inset(pixel), excluded.Distance(pixel) - margin);
+  }
+  bool Sees(const Vec3& world) const { return Inset(ToPixel(world)) >= 0; }
 
   // The unit ray through the middle of the photo.
   Vec3 Axis() const { return ToWorld(lens.Middle()).normalized(); }

@@ -3,30 +3,28 @@
 namespace panoloom {
 namespace {
 
-// A cone round everything that a camera sees, with a grid of its rays.
-struct Cone {
-  Vec3 axis;
-  double angle = 0;
-  std::vector<Vec3> rays;
-};
-
-Cone ConeOf(const Camera& camera, double margin) {
-  Cone cone{camera.Axis(), 0, camera.Outline(6)};
-  for (const Vec3& ray : cone.rays) {
-    cone.angle = std::max(cone.angle, std::acos(std::min(ray.normalized().dot(cone.axis), 1.0)));
-  }
-  cone.angle *= 1 + margin;
-  for (const Vec2& pixel : PixelGrid(camera.lens, 10)) cone.rays.push_back(camera.ToWorld(pixel));
-  return cone;
+// Rays round and all over a photo.
+std::vector<Vec3> RaysOf(const Camera& camera) {
+  std::vector<Vec3> rays = camera.Outline(6);
+  for (const Vec2& pixel : PixelGrid(camera.lens, 10)) rays.push_back(camera.ToWorld(pixel));
+  return rays;
 }
 
-double SeenShare(const Cone& cone, const Camera& by, double margin) {
+double SeenShare(const std::vector<Vec3>& rays, const Camera& by, double margin) {
   const double least = -margin * by.lens.Radius();
   const auto seen = [&](const Vec3& ray) { return by.lens.Inset(by.ToPixel(ray)) >= least; };
-  return 1.0 * std::ranges::count_if(cone.rays, seen) / cone.rays.size();
+  return 1.0 * std::ranges::count_if(rays, seen) / rays.size();
 }
 
 }  // namespace
+
+Cone Cone::Of(const Camera& camera) {
+  Cone cone{camera.Axis(), 0};
+  for (const Vec3& ray : camera.Outline(6)) {
+    cone.angle = std::max(cone.angle, 1.01 * AngleBetween(ray, cone.axis));
+  }
+  return cone;
+}
 
 std::vector<Vec2> PixelGrid(const Lens& lens, int side) {
   std::vector<Vec2> pixels;
@@ -41,15 +39,21 @@ std::vector<Vec2> PixelGrid(const Lens& lens, int side) {
 
 std::vector<Overlap> FindOverlaps(std::span<const Camera> cameras, double margin) {
   std::vector<Cone> cones;
-  for (const Camera& camera : cameras) cones.push_back(ConeOf(camera, margin));
+  std::vector<std::vector<Vec3>> rays;
+  double widest = 0;
+  for (const Camera& camera : cameras) {
+    cones.push_back(Cone::Of(camera));
+    widest = std::max(widest, cones.back().angle *= 1 + margin);
+    rays.push_back(RaysOf(camera));
+  }
+  const double least_cosine = std::cos(std::min(2 * widest, kPi));
   std::vector<Overlap> overlaps;
   const int count = static_cast<int>(cameras.size());
   for (int a = 0; a < count; ++a) {
     for (int b = a + 1; b < count; ++b) {
-      const double reach = std::min(cones[a].angle + cones[b].angle, kPi);
-      if (cones[a].axis.dot(cones[b].axis) < std::cos(reach)) continue;
-      const double share = std::max(SeenShare(cones[a], cameras[b], margin),
-                                    SeenShare(cones[b], cameras[a], margin));
+      if (cones[a].axis.dot(cones[b].axis) < least_cosine || !cones[a].Meets(cones[b])) continue;
+      const double share =
+          std::max(SeenShare(rays[a], cameras[b], margin), SeenShare(rays[b], cameras[a], margin));
       if (share > 0) overlaps.push_back({a, b, share});
     }
   }

@@ -13,6 +13,22 @@ struct Overlap {
   double share;  // Of the photo that is more covered by the other.
 };
 
+// A cone round a bundle of rays.
+struct Cone {
+  Vec3 axis = Vec3::UnitZ();
+  double angle = kPi;
+
+  // Round everything that a camera sees.
+  static Cone Of(const Camera& camera);
+  bool Meets(const Cone& other) const {
+    return angle + other.angle >= kPi || axis.dot(other.axis) >= std::cos(angle + other.angle);
+  }
+};
+
+inline double AngleBetween(const Vec3& a, const Vec3& b) {
+  return 2 * std::asin(std::min(0.5 * (a.normalized() - b.normalized()).norm(), 1.0));
+}
+
 // The pixels in the middle of each of side x side cells of a photo.
 std::vector<Vec2> PixelGrid(const Lens& lens, int side);
 

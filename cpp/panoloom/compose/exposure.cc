@@ -199,7 +199,7 @@ void FitLocalGains(const std::vector<Pair>& pairs, std::span<const Camera> camer
       }
     }
     Eigen::VectorXd solved;
-    system.Solve(15, solved);
+    system.Solve(15, solved, context);
     for (size_t i = 0; i < cameras.size(); ++i) {
       std::vector<Vec3>& values = exposures[i].local.values;
       for (int k = 0; k < std::ssize(values); ++k) values[k][c] = solved[firsts[i] + k];

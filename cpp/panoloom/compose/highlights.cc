@@ -69,7 +69,9 @@ Losses LossesOf(std::span<const Tones> photos, double left_in) {
 
 // The mean gain of the photos around a ray.
 Vec3 GainAround(const Vec3& ray, std::span<const Camera> cameras, std::span<const int> near,
-                  std::span<const Vec3> gains) { Vec3 sum = Vec3::Zero(); double total = 1e-12;
+                std::span<const Vec3> gains) {
+  Vec3 sum = Vec3::Zero();
+  double total = 1e-12;
   for (const int i : near) {
     const Lens& lens = cameras[i].lens;
     const double distance = (cameras[i].ToPixel(ray) - lens.Middle()).norm() / lens.Radius();
@@ -109,7 +111,7 @@ void KeepRange(Proxies proxies, std::span<const Camera> cameras, const std::vect
   double left_in = 0, least = HUGE_VAL;
   for (int tenths = 0; tenths <= 8; ++tenths) {
     const Losses losses = LossesOf(photos, 0.1 * tenths);
- const double cost = losses.burnt + losses.drowned + kEvenness * 0.1 * tenths;
+    const double cost = losses.burnt + losses.drowned + kEvenness * 0.1 * tenths;
     if (cost < least) least = cost, left_in = 0.1 * tenths;
   }
   if (left_in == 0) return;
@@ -124,8 +126,7 @@ void KeepRange(Proxies proxies, std::span<const Camera> cameras, const std::vect
     if (local.values.empty()) local = Exposure::NoLocalGain(lens);
     for (int k = 0; k < local.grid.Nodes(); ++k) {
       const Vec2 pixel = local.grid.Place(k).cwiseProduct(Vec2(lens.width, lens.height));
-      local.values[k] -=
-          left_in * GainAround(cameras[i].ToWorld(pixel), cameras, near[i], gains);
+      local.values[k] -= left_in * GainAround(cameras[i].ToWorld(pixel), cameras, near[i], gains);
     }
   }
 }
@@ -152,7 +153,9 @@ void EstimateWhites(Proxies proxies, std::span<const Camera> cameras,
     }
   };
   for (const auto& [a, b, share] : overlaps) look(a, b), look(b, a);
-  for (size_t i = 0; i < cameras.size(); ++i) { exposures[i].white *= std::max(Median(whites[i]), 0.01); }
+  for (size_t i = 0; i < cameras.size(); ++i) {
+    exposures[i].white *= std::max(Median(whites[i]), 0.01);
+  }
 }
 
 }  // namespace panoloom

@@ -41,6 +41,19 @@ Tone ToneOf(const Image<Rgb>& proxy, const Exposure& exposure) {
           static_cast<float>(peak)};
 }
 
+void ApplyMasks(const Camera& camera, const Source& source, const TileMap& map,
+                std::array<int, kTileArea>& claims, std::array<int, kTileArea>& depths) {
+  if (camera.excluded.Empty() && camera.kept.Empty()) return;
+  const double node = std::max(map.Reduction(), 1.0) / source.scale.x();
+  for (int i = 0; i < kTileArea; ++i) {
+    const Vec2 pixel = source.ToFull(map.X()[i], map.Y()[i]);
+    // The proxy has mixed excluded pixels into their neighbours, which so must not tint the blend.
+    if (camera.excluded.Distance(pixel) < 3 * node) depths[i] = 0;
+    if (claims[i] >= Site::kDeep && camera.kept.Distance(pixel) < 2.5 * node)
+      claims[i] = Site::kKept;
+  }
+}
+
 }  // namespace
 
 void Field::Enlarge(const Placement& on_grid, Plane& out) const {
@@ -49,6 +62,23 @@ void Field::Enlarge(const Placement& on_grid, Plane& out) const {
                 {(on_grid.x - static_cast<float>(left)) / size,
                  (on_grid.y - static_cast<float>(top)) / size, on_grid.step / size},
                 out);
+}
+
+float Field::At(float x, float y, int period) const {
+  const auto size = static_cast<float>(step), lap = static_cast<float>(period) / size;
+  const auto last_x = static_cast<float>(nodes.Width() - 1),
+             last_y = static_cast<float>(nodes.Height() - 1);
+  x = (x - static_cast<float>(left)) / size;
+  if (period > 0) x -= lap * std::floor((x - 0.5F * last_x) / lap + 0.5F);
+  x = std::min(std::max(0.0F, x), last_x);  // In this order, NaN becomes zero.
+  y = std::min(std::max(0.0F, (y - static_cast<float>(top)) / size), last_y);
+  const int column = static_cast<int>(x), row = static_cast<int>(y);
+  const auto along = [&](int at) {
+    const float* pair = &nodes(column, at);
+    return pair[0] + (x - static_cast<float>(column)) * (pair[1] - pair[0]);
+  };
+  const float above = along(row), below = along(std::min(row + 1, nodes.Height() - 1));
+  return above + (y - static_cast<float>(row)) * (below - above);
 }
 
 Rect Layer::OwnedRect() const {
@@ -68,7 +98,7 @@ Layer MakeLayer(const Canvas& grid, const Rect& rect, const Reduced& proxy, cons
   Layer layer{{rect, grid.Wraps() ? grid.width : 0},
               GainField(grid, rect, camera, exposure),
               ToneOf(proxy.pixels, exposure)};
-  const Source source{proxy.pixels, Vec2::Constant(1.0 / proxy.factor)};
+  const Source source{{proxy.pixels}, Vec2::Constant(1.0 / proxy.factor)};
   const Colours no_offsets{};
   for (int top = rect.y; top < rect.Bottom(); top += kTileHeight) {
     for (int left = rect.x; left < rect.Right(); left += kTileWidth) {
@@ -92,11 +122,12 @@ Layer MakeLayer(const Canvas& grid, const Rect& rect, const Reduced& proxy, cons
       std::array<int, kTileArea> claims, depths;
       for (int i = 0; i < kTileArea; ++i) {
         const float inset = insets[i] * per_node;
-        const float deep = Site::kDeep + 65000 * Centrality(map.X()[i], map.Y()[i], source.pixels);
+        const float deep = Site::kDeep + 65000 * map.Centrality(i);
         const float fringe = std::max(Site::kDeep * (inset + kFringe) / (2 * kFringe), 0.0F);
         claims[i] = static_cast<int>(inset < kFringe ? fringe : deep);
         depths[i] = static_cast<int>(std::clamp(inset + 1, 0.0F, 255.0F));
       }
+      ApplyMasks(camera, source, map, claims, depths);
       const Rect part = rect.Meet({left, top, kTileWidth, kTileHeight});
       for (int y = 0; y < part.height; ++y) {
         Site* row = layer.sites.Row(top + y) + (left - rect.x);

@@ -16,6 +16,8 @@ struct Site {
   // Claims from this one up are deep: the photo covers all picture pixels around the node. Lower
   // ones lie on its fringe, and only win where no photo is deep.
   static constexpr int kDeep = 256;
+  // The claim of what the user wants kept, which no seam may take away.
+  static constexpr int kKept = 65535;
 
   Rgb colour{};
   bool clipped = false;
@@ -31,6 +33,8 @@ struct Field {
 
   // `on_grid` places the tile on the grid.
   void Enlarge(const Placement& on_grid, Plane& out) const;
+  // The value at a point of the grid, in the repeat that is nearest. The edge goes on outside.
+  float At(float x, float y, int period) const;
 };
 
 using ColourField = std::array<Field, 3>;

@@ -22,13 +22,15 @@ Reading ReadProxy(const Reduced& proxy, const Vec2& pixel) {
   return {pixel, above + (at.y() - y) * (below - above), most - least};
 }
 
-
 std::vector<Sample> SampleOverlap(Proxies proxies, std::span<const Camera> cameras, int a, int b,
                                   int side) {
+  const auto clear = [&](int i, const Vec2& pixel) {
+    return cameras[i].excluded.Distance(pixel) > 2 * proxies[i]->factor;
+  };
   std::vector<Sample> samples;
   for (const Vec2& pixel : PixelGrid(cameras[a].lens, side)) {
     const Vec2 there = Transfer(cameras[a], cameras[b], pixel);
-    if (cameras[b].lens.Inset(there) < 0.5) continue;
+    if (cameras[b].lens.Inset(there) < 0.5 || !clear(a, pixel) || !clear(b, there)) continue;
     samples.push_back({ReadProxy(*proxies[a], pixel), ReadProxy(*proxies[b], there)});
   }
   return samples;

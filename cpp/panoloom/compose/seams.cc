@@ -12,13 +12,15 @@ constexpr int kClippedBias = 6;
 constexpr double kSharpBias = 80, kEquallySharp = 0.06;
 
 // Each site stays with the layer of the higher claim, or of the lower number.
-void YieldTo(Layer& layer, const Layer& other, const Rect& common, bool wins_ties) {
+// Claims below `least` take nothing.
+void YieldTo(Layer& layer, const Layer& other, const Rect& common, bool wins_ties, int least) {
   const Patch<Site> theirs = other.sites.Window(common);
   for (int y = common.y; y < common.Bottom(); ++y) {
     Patch<Site>::Runs(layer.sites, common, y, [&](int x, Site* own, int count) {
       const Site* rival = theirs.Row(y) + x;
       for (int i = 0; i < count; ++i) {
-        own[i].owned &= own[i].claim + (wins_ties ? 1 : 0) > rival[i].claim;
+        own[i].owned &=
+            own[i].claim + (wins_ties ? 1 : 0) > rival[i].claim || rival[i].claim < least;
       }
     });
   }
@@ -95,7 +97,8 @@ void Recut(Layer& a, Layer& b, const Rect& common, double sharper, SeamMethod me
     for (int x = 0; x < rect.width; ++x) {
       const Site &p = in_a.Row(rect.y + y)[x], &q = in_b.Row(rect.y + y)[x];
       if (!p.owned && !q.owned) continue;
-      const bool free = std::min(p.claim, q.claim) >= Site::kDeep && x > 0 && x < rect.width - 1;
+      const bool free = std::min(p.claim, q.claim) >= Site::kDeep &&
+                        std::max(p.claim, q.claim) < Site::kKept && x > 0 && x < rect.width - 1;
       const int shallow = std::max(kSafeDepth - std::min(p.depth, q.depth), 0);
       grid(x, y) = {p.owned ? Side::kA : Side::kB, free,
                     kLengthCost + mismatch(x, y) + kEdgeCost * shallow,
@@ -143,11 +146,12 @@ void FindSeams(std::span<Layer> layers, std::span<const double> sharpness, SeamM
     for (const auto& round : rounds)
       context.ParallelFor(round.size(), [&](size_t k) { job(round[k]); });
   };
+  const int least = method == SeamMethod::kNone ? Site::kKept : 0;
   for_each_pair([&](const LayerPair& pair) {
-    YieldTo(layers[pair.a], layers[pair.b], pair.rect, true);
-    YieldTo(layers[pair.b], layers[pair.a], pair.rect, false);
+    YieldTo(layers[pair.a], layers[pair.b], pair.rect, true, least);
+    YieldTo(layers[pair.b], layers[pair.a], pair.rect, false, least);
   });
-  if (method == SeamMethod::kNearest) return;
+  if (method == SeamMethod::kNone || method == SeamMethod::kNearest) return;
   for_each_pair([&](const LayerPair& pair) {
     Recut(layers[pair.a], layers[pair.b], pair.rect, sharpness[pair.a] - sharpness[pair.b], method);
   });

@@ -19,8 +19,9 @@ std::vector<bool> ChooseDrawn(std::span<const Camera> cameras, std::span<const d
   std::vector<bool> drawn(cameras.size());
   const std::vector<int> order = OrderBy(cameras.size(), [&](int i) { return -qualities[i]; });
   for (const int i : order) {
-    drawn[i] = std::ranges::none_of(neighbours[i], [&](int other) {
-      return (drawn[other] || qualities[other] > qualities[i] + kFarBetter) &&
+    drawn[i] = !cameras[i].kept.Empty() || std::ranges::none_of(neighbours[i], [&](int other) {
+      return cameras[other].excluded.Empty() &&
+             (drawn[other] || qualities[other] > qualities[i] + kFarBetter) &&
              ViewDistance(cameras[i], cameras[other]) < kSameView;
     });
   }
@@ -30,7 +31,8 @@ std::vector<bool> ChooseDrawn(std::span<const Camera> cameras, std::span<const d
     const std::vector<Vec2> grid = PixelGrid(cameras[i].lens, 40);
     const auto unseen = std::ranges::count_if(grid, [&](const Vec2& pixel) {
       const Vec3 ray = cameras[i].ToWorld(pixel);
-      return std::ranges::none_of(neighbours[i], [&](int k) { return drawn[k] && cameras[k].Sees(ray); });
+      return std::ranges::none_of(neighbours[i],
+                                  [&](int k) { return drawn[k] && cameras[k].Sees(ray); });
     });
     double best = qualities[i];
     for (const int other : neighbours[i]) best = std::max(best, qualities[other]);

@@ -35,7 +35,8 @@ size_t OctaveNearest(const std::vector<Octave>& octaves, double pixels) {
 
 }  // namespace
 
-Features DetectFeatures(const Reduced& working, int width, int height, const SiftOptions& options) {
+Features DetectFeatures(const Reduced& working, int width, int height, const SiftOptions& options,
+                        const Mask& excluded) {
   const Grey grey = ToGrey(working.pixels);
   const bool doubled = static_cast<double>(grey.Bounds().Area()) < options.double_below_pixels;
   const std::vector<Octave> octaves = BuildScaleSpace(grey, doubled);
@@ -47,14 +48,24 @@ Features DetectFeatures(const Reduced& working, int width, int height, const Sif
     const size_t octave = OctaveNearest(octaves, pixels);
     return Level{octaves[octave][0], Vec2::Constant(origin), step(octave)};
   };
-  Features features{width, height, {}, {}, level(130e3), level(32e3)};
+  Features features{width, height, {}, {}, level(130e3), level(32e3), excluded};
 
-  const std::vector<Blob> blobs = FindBlobs(octaves, options.min_contrast);
+  const auto sigma_of = [](const Blob& blob) {
+    return static_cast<float>(kBaseSigma * std::exp2(blob.scale / kScalesPerOctave));
+  };
+  std::vector<Blob> blobs = FindBlobs(octaves, options.min_contrast);
+  std::erase_if(blobs, [&](const Blob& blob) {
+    constexpr double kReach = 6;  // Of a descriptor, in sigmas.
+    if (excluded.Empty()) return false;
+    const double scale = step(blob.octave);
+    const Vec2 pixel = scale * Vec2(blob.x, blob.y) + Vec2::Constant(origin);
+    return excluded.Distance(pixel) < kReach * scale * sigma_of(blob);
+  });
   for (const int i : SpreadOrder(blobs, octaves[0][0])) {
     if (std::ssize(features.keypoints) >= options.max_features) break;
     const Blob& blob = blobs[i];
     const Grey& image = octaves[blob.octave][Round(blob.scale)];
-    const auto sigma = static_cast<float>(kBaseSigma * std::exp2(blob.scale / kScalesPerOctave));
+    const float sigma = sigma_of(blob);
     const auto scale = static_cast<float>(step(blob.octave));
     for (const float angle : MainAngles(image, {blob.x, blob.y, sigma, 0})) {
       features.descriptors.push_back(Describe(image, {blob.x, blob.y, sigma, angle}));

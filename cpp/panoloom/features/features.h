@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "panoloom/base/image.h"
+#include "panoloom/base/mask.h"
 #include "panoloom/base/maths.h"
 #include "panoloom/base/reduce.h"
 
@@ -51,12 +52,14 @@ struct Features {
   std::vector<Descriptor> descriptors;
   // Smooth copies, about 400 and 200 pixels across.
   Level coarse, thumbnail;
+  Mask excluded;
 
   Vec2 Middle() const { return {0.5 * (width - 1), 0.5 * (height - 1)}; }
   double Radius() const { return 0.5 * std::hypot(width, height); }
 };
 
 // `width` and `height` are those of the photo that `working` was reduced from. Thread-safe.
-Features DetectFeatures(const Reduced& working, int width, int height, const SiftOptions& options);
+Features DetectFeatures(const Reduced& working, int width, int height, const SiftOptions& options,
+                        const Mask& excluded = {});
 
 }  // namespace panoloom

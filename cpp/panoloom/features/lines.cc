@@ -93,6 +93,7 @@ std::vector<Segment> FindSegments(const Features& features) {
       if (crests(x, y).normal_x == 0 && crests(x, y).normal_y == 0) continue;
       const std::vector<Vec2> points = TakeRun(crests, x, y);
       if (static_cast<double>(points.size()) < shortest) continue;
+      if (features.excluded.Distance(level.ToFull(points[0])) < 3 * level.step) continue;
       if (const std::optional<Segment> segment = FitSegment(points)) {
         segments.push_back({level.ToFull(segment->from), level.ToFull(segment->to)});
       }

@@ -12,8 +12,10 @@ constexpr double kFullContrast = 4;  // In grey levels.
 // The brightness at a position in half diagonals from the middle, if that is in the photo.
 std::optional<double> Brightness(const Features& photo, const Vec2& position) {
   const Grey& grey = photo.thumbnail.grey;
-  const Vec2 p = photo.thumbnail.FromFull(photo.Middle() + photo.Radius() * position);
-  if (!(p.x() >= 0 && p.y() >= 0 && p.x() < grey.Width() - 1 && p.y() < grey.Height() - 1)) {
+  const Vec2 pixel = photo.Middle() + photo.Radius() * position;
+  const Vec2 p = photo.thumbnail.FromFull(pixel);
+  if (!(p.x() >= 0 && p.y() >= 0 && p.x() < grey.Width() - 1 && p.y() < grey.Height() - 1) ||
+      photo.excluded.Distance(pixel) < 2 * photo.thumbnail.step) {
     return std::nullopt;
   }
   const int x = static_cast<int>(p.x()), y = static_cast<int>(p.y());

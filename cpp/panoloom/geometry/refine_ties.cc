@@ -14,11 +14,10 @@ constexpr size_t kFewestTies = 6;
 // Of a tie that only the smooth level, or only its features, could place.
 constexpr double kRoughWeight = 0.3;
 
-struct Side {
-  PhotoView pixels;
-  const Features& features;
-  const Camera& camera;
-};
+// Whether a patch round the pixel holds nothing that is excluded.
+bool IsClear(const Features& photo, const Vec2& pixel) {
+  return photo.excluded.Distance(pixel) > kTrackRadius * photo.coarse.step;
+}
 
 // A part of photo a that the other photo sees.
 struct Cell {
@@ -26,7 +25,7 @@ struct Cell {
   std::vector<Vec2> points;  // To track, the most promising first.
 };
 
-std::vector<Cell> Divide(const Side& a, const Side& b, const std::vector<Tie>& ties, int count) {
+std::vector<Cell> Divide(const Shot& a, const Shot& b, const std::vector<Tie>& ties, int count) {
   const Lens& lens = a.camera.lens;
   const double margin = 0.01 * b.camera.lens.Radius();
   const auto seen = [&](const Vec2& pixel) {
@@ -79,7 +78,7 @@ std::vector<Cell> Divide(const Side& a, const Side& b, const std::vector<Tie>& t
 // Collects the ties of one pair.
 class Refiner {
  public:
-  Refiner(const Side& a, const Side& b)
+  Refiner(const Shot& a, const Shot& b)
       : a_(a), b_(b), step_(std::max(Round(a.features.coarse.step / 6), 1)) {}
 
   bool RefineMatched(const Cell& cell) {
@@ -96,6 +95,7 @@ class Refiner {
   void TrackFresh(const Cell& cell) {
     for (const Vec2& point : cell.points) {
       const Vec2 guess = Transfer(a_.camera, b_.camera, point) + ParallaxNear(point);
+      if (!IsClear(a_.features, point) || !IsClear(b_.features, guess)) continue;
       const std::optional<Track> rough =
           TrackPatch(a_.features.coarse, point, b_.features.coarse, guess, Jacobian(point));
       if (!rough) continue;
@@ -164,16 +164,19 @@ class Refiner {
     return true;
   }
 
-  const Side &a_, &b_;
+  const Shot &a_, &b_;
   int step_;  // Pixels finer than this are mostly noise and the lens's blur.
   Link link_;
   std::vector<double> sharpness_;
 };
 
-Link RefineLink(const Side& a, const Side& b, const Link& link, int count) {
+}  // namespace
+
+Link RefineLink(const Shot& a, const Shot& b, const Link& link, int cells) {
+  if (cells < 1) throw std::invalid_argument("cells must be 1 or more");
   Refiner refiner(a, b);
   std::vector<Cell> bare;
-  for (Cell& cell : Divide(a, b, link.ties, count)) {
+  for (Cell& cell : Divide(a, b, link.ties, cells)) {
     if (!refiner.RefineMatched(cell) && !cell.points.empty()) bare.push_back(std::move(cell));
   }
   // Outwards from the matches, so that each new tie hands its parallax on to the next.
@@ -190,23 +193,6 @@ Link RefineLink(const Side& a, const Side& b, const Link& link, int count) {
   refined.b = link.b;
   refined.agreement = link.agreement;
   refined.noise = link.noise;
-  return refined;
-}
-
-}  // namespace
-
-std::vector<Link> RefineLinks(std::span<const PhotoView> pixels, Photos photos,
-                              std::span<const Camera> cameras, std::span<const Link> links,
-                              int cells, const Context& context) {
-  if (pixels.size() != photos.size() || cameras.size() != photos.size() || cells < 1) {
-    throw std::invalid_argument("each photo needs its pixels, features and camera");
-  }
-  CheckLinks(links, photos.size());
-  std::vector<Link> refined(links.size());
-  context.ParallelFor(links.size(), [&](size_t i) {
-    const auto side = [&](int k) { return Side{pixels[k], *photos[k], cameras[k]}; };
-    refined[i] = RefineLink(side(links[i].a), side(links[i].b), links[i], cells);
-  });
   return refined;
 }
 

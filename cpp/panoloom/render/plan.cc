@@ -10,6 +10,7 @@ namespace panoloom {
 namespace {
 
 constexpr int kMaxLevels = 12;
+constexpr double kManyPhotos = 24;
 // Positions on the grid must stay exact in single precision.
 constexpr double kLargestGrid = 1 << 21;
 
@@ -24,16 +25,18 @@ double GridScale(Proxies proxies, std::span<const Camera> cameras, std::span<con
     area += (bounds[i].right - bounds[i].left) * (bounds[i].bottom - bounds[i].top);
   }
   if (!std::isfinite(area)) throw std::invalid_argument("the projection cannot hold the photos");
-  return std::min(Median(scales), std::sqrt(3 * proxy_pixels / area));
+  // Seams matter less where each is a small part of the whole, and all layers are held at once.
+  const double thrift = std::min(std::pow(kManyPhotos / cameras.size(), 0.25), 1.0);
+  return thrift * std::min(Median(scales), std::sqrt(3 * proxy_pixels / area));
 }
 
 // A surface that repeats is taken whole. That costs nothing, as only the layers hold values, and
 // puts a node on each pole.
-Canvas GridFor(Projection projection, double scale, int levels) {
-  if (SurfacePeriod(projection) == 0) return {projection, scale, Vec2::Zero(), 0, 0};
+Canvas GridFor(const Surface& surface, double scale, int levels) {
+  if (surface.Period() == 0) return {surface, scale, Vec2::Zero(), 0, 0};
   const int width =
       RoundUp(Ceil(std::min(2 * kPi * scale, kLargestGrid)), std::max(2 << levels, 64));
-  return {projection, width / (2 * kPi), Vec2(-0.5 * width - 0.5, -0.25 * width - 0.5), width,
+  return {surface, width / (2 * kPi), Vec2(-0.5 * width - 0.5, -0.25 * width - 0.5), width,
           width / 2 + 1};
 }
 
@@ -46,9 +49,12 @@ Rect RectOn(const Canvas& grid, const Bounds& bounds) {
   Rect rect =
       Rect::Between(Floor(first.x()), Floor(first.y()), Ceil(last.x()) + 1, Ceil(last.y()) + 1)
           .Grown(2);
-  if (grid.projection == Projection::kSpherical)
+  if (grid.surface.projection == Projection::kSpherical) {
     rect = rect.Meet({rect.x, 0, rect.width, grid.height});
-  return RingIfWide(rect, grid.Wraps() ? grid.width : 0);
+  }
+  // With room to spare, so that what a layer owns is a ring only if the layer is one.
+  const bool ring = grid.Wraps() && RingIfWide(rect.Grown(2), grid.width).width == grid.width;
+  return ring ? Rect{0, rect.y, grid.width, rect.height} : rect;
 }
 
 // The owned nodes, blurred so that the seam has no stairs.
@@ -76,21 +82,22 @@ Field ShareOf(const Layer& layer, const Rect& rect, bool poles, int last_row) {
 
 Plan PlanPicture(Proxies proxies, std::span<const Camera> cameras,
                  std::span<const Exposure> exposures, std::span<const double> sharpness,
-                 Projection projection, const PlanOptions& options, const Context& context) {
+                 const Surface& surface, const PlanOptions& options, const Context& context) {
   CheckProxies(proxies, cameras);
   const size_t count = cameras.size();
   if (exposures.size() != count || sharpness.size() != count) {
     throw std::invalid_argument("each photo needs an exposure and a sharpness");
   }
+  if (!surface.IsPlain()) throw std::invalid_argument("a plan needs a plain surface");
   std::vector<Bounds> bounds;
   std::vector<double> sides;
   for (size_t i = 0; i < count; ++i) {
-    bounds.push_back(SurfaceBounds(projection, cameras[i]));
+    bounds.push_back(surface.BoundsOf(cameras[i]));
     sides.push_back(std::min(proxies[i]->pixels.Width(), proxies[i]->pixels.Height()));
   }
   const int bands = options.bands.value_or(Round(std::log2(Median(sides) / 6)) + 1);
   const int levels = options.blend == Blend::kMultiband ? std::clamp(bands - 1, 0, kMaxLevels) : 0;
-  Plan plan{GridFor(projection, GridScale(proxies, cameras, bounds), levels), options.blend,
+  Plan plan{GridFor(surface, GridScale(proxies, cameras, bounds), levels), options.blend,
             std::vector<Part>(count)};
 
   std::vector<Layer> layers(count);
@@ -99,8 +106,9 @@ Plan PlanPicture(Proxies proxies, std::span<const Camera> cameras,
         MakeLayer(plan.grid, RectOn(plan.grid, bounds[i]), *proxies[i], cameras[i], exposures[i]);
   });
   // A linear blend has no seams: every photo keeps all that it covers.
-  if (options.blend != Blend::kLinear) FindSeams(layers, sharpness, options.seams, context);
-  const bool poles = projection == Projection::kSpherical;
+  FindSeams(layers, sharpness, options.blend == Blend::kLinear ? SeamMethod::kNone : options.seams,
+            context);
+  const bool poles = surface.projection == Projection::kSpherical;
   std::vector<ColourField> offsets;
   if (levels > 0) offsets = BlendBands(layers, levels, poles, context);
 
@@ -108,14 +116,16 @@ Plan PlanPicture(Proxies proxies, std::span<const Camera> cameras,
     Layer& layer = layers[i];
     Part& part = plan.parts[i];
     part.camera = cameras[i];
+    part.cone = Cone::Of(cameras[i]);
+    part.gains = std::move(layer.gains);
+    part.tone = layer.tone;
     const Rect owned = layer.OwnedRect();
     if (owned.Empty()) return;
     part.rect = RingIfWide(owned.Grown(2), layer.sites.period);
     const bool ring = part.rect.width == layer.sites.period;
     part.share = ShareOf(layer, ring ? part.rect.Grown(1) : part.rect, poles, plan.grid.height - 1);
-    part.gains = std::move(layer.gains);
-    part.tone = layer.tone;
     if (levels > 0) part.offsets = std::move(offsets[i]);
+    layer.sites = {};
   });
   return plan;
 }

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "panoloom/camera/overlaps.h"
 #include "panoloom/compose/layer.h"
 #include "panoloom/compose/seams.h"
 
@@ -23,6 +24,7 @@ struct PlanOptions {
 // One photo's part in the picture.
 struct Part {
   Camera camera;
+  Cone cone;
   Rect rect;  // Of the grid, round all that it may draw. Empty if it draws nothing.
   Field share;
   ColourField gains;
@@ -36,9 +38,10 @@ struct Plan {
   std::vector<Part> parts;
 };
 
-// Throws std::invalid_argument if the projection cannot hold the photos.
+// The plan serves any canvas, but one on the same surface is drawn fastest. Throws
+// std::invalid_argument unless the surface is plain and holds the photos.
 Plan PlanPicture(Proxies proxies, std::span<const Camera> cameras,
                  std::span<const Exposure> exposures, std::span<const double> sharpness,
-                 Projection projection, const PlanOptions& options, const Context& context);
+                 const Surface& surface, const PlanOptions& options, const Context& context);
 
 }  // namespace panoloom

@@ -1,20 +1,25 @@
 // Draws any region of a picture from its plan. The canvas is never needed whole.
+//
+// Each function fills `out` with the canvas from (left, top) on, and is thread-safe.
 #pragma once
 
-#include <span>
-#include <vector>
+#include <map>
 
-#include "panoloom/render/plan.h"
+#include "panoloom/render/locator.h"
 
 namespace panoloom {
 
-// The photos that a region of the canvas is drawn from.
-std::vector<int> PhotosFor(const Plan& plan, const Canvas& canvas, const Rect& region);
+// Black where nothing was shot. `photos` must hold those that PhotosFor names. They may come
+// reduced to any size, which for a small picture is quicker and cleaner.
+void Render(const Plan& plan, const Canvas& canvas, const std::map<int, Raster>& photos, int left,
+            int top, const Target& out, const Context& context);
 
-// Fills `out` with the canvas from (left, top) on; black where nothing was shot. The canvas has the
-// plan's projection. Only the photos that PhotosFor names are read. They may come reduced to any
-// size, which for a small picture is quicker and cleaner. Thread-safe.
-void Render(const Plan& plan, const Canvas& canvas, std::span<const PhotoView> photos, int left,
-            int top, View<Rgb> out, const Context& context);
+// All of one photo, in the colours that it has in the picture.
+void RenderLayer(const Plan& plan, const Canvas& canvas, int photo, const Raster& raster, int left,
+                 int top, const Target& out, const Context& context);
+
+// The photo that weighs most in each pixel, or -1.
+void RenderOwners(const Plan& plan, const Canvas& canvas, int left, int top, View<int32_t> out,
+                  const Context& context);
 
 }  // namespace panoloom

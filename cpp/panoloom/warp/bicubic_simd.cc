@@ -110,11 +110,65 @@ HWY_INLINE void Filter(const Rows& row, Vector right, Vector down, float* const*
 #endif
 
 // The 4 x 4 pixels from (left, top) on, with the photo's edge repeated.
-void CopyNeighbours(PhotoView photo, int left, int top, uint8_t (&rows)[4][16]) {
+template <typename Pixel, typename Sample>
+void CopyNeighbours(View<const Pixel> photo, int left, int top, Sample (&rows)[4][16]) {
   for (int j = 0; j < 4; ++j) {
-    const Rgb* row = photo.Row(std::clamp(top + j, 0, photo.height - 1));
+    const Pixel* row = photo.Row(std::clamp(top + j, 0, photo.height - 1));
     for (int i = 0; i < 4; ++i) {
-      std::memcpy(&rows[j][3 * i], &row[std::clamp(left + i, 0, photo.width - 1)], 3);
+      std::memcpy(&rows[j][3 * i], &row[std::clamp(left + i, 0, photo.width - 1)], sizeof(Pixel));
+    }
+  }
+}
+
+// One pixel, whose four rows of twelve samples lie `stride` apart. A weight is every kLanes-th.
+HWY_INLINE void FilterDeep(const uint16_t* samples, ptrdiff_t stride, const float* across,
+                           const float* along, int i, Colours& out) {
+  const hn::CappedTag<float, 4> four;
+  const hn::Rebind<int32_t, decltype(four)> ints;
+  const hn::Rebind<uint16_t, decltype(four)> words;
+  float column[12];
+  for (int k = 0; k < 12; k += static_cast<int>(hn::Lanes(four))) {
+    auto sum = hn::Zero(four);
+    for (int line = 0; line < 4; ++line) {
+      const auto row = hn::PromoteTo(ints, hn::LoadU(words, samples + line * stride + k));
+      sum = hn::MulAdd(hn::ConvertTo(four, row), hn::Set(four, along[line * kLanes]), sum);
+    }
+    hn::StoreU(sum, four, column + k);
+  }
+  for (int c = 0; c < 3; ++c) {
+    float sum = 0;
+    for (int k = 0; k < 4; ++k) sum += across[k * kLanes] * column[3 * k + c];
+    out[c][i] = sum;
+  }
+}
+
+void SampleDeepBicubic(View<const Rgb16> photo, float unit, const Plane& x, const Plane& y,
+                       Colours& out) {
+  const auto near = [](float value, int size) {
+    return value >= -kBicubicReach && value < static_cast<float>(size + kBicubicReach - 1);
+  };
+  for (int first = 0; first < kTileArea; first += kLanes) {
+    float taps[2][4 * kLanes], floors[2][kLanes];
+    for (int axis = 0; axis < 2; ++axis) {
+      const auto at = hn::Load(d, &(axis == 0 ? x : y)[first]);
+      hn::StoreU(hn::Floor(at), d, floors[axis]);
+      const Weights weights = CubicWeights(hn::Sub(at, hn::Floor(at)), axis == 0 ? unit : 1);
+      for (int k = 0; k < 4; ++k) hn::StoreU(weights.tap[k], d, &taps[axis][k * kLanes]);
+    }
+    for (int lane = 0, i = first; lane < kLanes; ++lane, ++i) {
+      if (!near(x[i], photo.width) || !near(y[i], photo.height)) {
+        for (Plane& plane : out) plane[i] = 0;
+        continue;
+      }
+      const int left = static_cast<int>(floors[0][lane]) - 1,
+                top = static_cast<int>(floors[1][lane]) - 1;
+      if (left >= 0 && top >= 0 && left + 4 <= photo.width && top + 4 <= photo.height) {
+        FilterDeep(&photo(left, top).r, 3 * photo.stride, &taps[0][lane], &taps[1][lane], i, out);
+      } else {
+        uint16_t copy[4][16];
+        CopyNeighbours(photo, left, top, copy);
+        FilterDeep(&copy[0][0], 16, &taps[0][lane], &taps[1][lane], i, out);
+      }
     }
   }
 }
@@ -168,6 +222,12 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace panoloom::simd {
+
+HWY_EXPORT(SampleDeepBicubic);
+void SampleDeepBicubic(View<const Rgb16> photo, float unit, const Plane& x, const Plane& y,
+                       Colours& out) {
+  HWY_DYNAMIC_DISPATCH(SampleDeepBicubic)(photo, unit, x, y, out);
+}
 
 HWY_EXPORT(SampleBicubic);
 void SampleBicubic(PhotoView photo, const Plane& x, const Plane& y, Colours& out) {

@@ -8,5 +8,8 @@ namespace panoloom::simd {
 // kBicubicReach pixels; further out, and for NaN, the colour is black. Rows need no slack.
 inline constexpr int kBicubicReach = 3;
 void SampleBicubic(PhotoView photo, const Plane& x, const Plane& y, Colours& out);
+// The same for 16 bits, times `unit`.
+void SampleDeepBicubic(View<const Rgb16> photo, float unit, const Plane& x, const Plane& y,
+                       Colours& out);
 
 }  // namespace panoloom::simd

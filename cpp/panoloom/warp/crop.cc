@@ -1,5 +1,7 @@
 #include "panoloom/warp/crop.h"
 
+#include "panoloom/camera/overlaps.h"
+
 namespace panoloom {
 namespace {
 
@@ -7,28 +9,20 @@ class Coverage {
  public:
   Coverage(const Canvas& canvas, std::span<const Camera> cameras)
       : canvas_(canvas), cameras_(cameras) {
-    const double margin = 2 / canvas.scale;
     for (const Camera& camera : cameras) {
-      const auto [left, top, right, bottom] = SurfaceBounds(canvas.projection, camera);
-      const double slack = margin + 0.02 * std::min(right - left, bottom - top);
-      bounds_.push_back({left - slack, top - slack, right + slack, bottom + slack});
+      const Cone cone = Cone::Of(camera);
+      cones_.emplace_back(cone.axis, std::cos(std::min(cone.angle, kPi)));
     }
   }
 
   // `hint` is the photo to ask first, and becomes the one that answered.
   bool Holds(int x, int y, size_t& hint) const {
-    const Vec2 place = canvas_.Place(Vec2(x, y));
-    const Vec3 ray = SurfaceRay(canvas_.projection, place);
-    const double period = SurfacePeriod(canvas_.projection);
-    for (size_t k = 0; k < cameras_.size(); ++k) {
-      const size_t i = (hint + k) % cameras_.size();
-      const auto& [left, top, right, bottom] = bounds_[i];
-      if (place.y() < top || place.y() > bottom) continue;
-      double along = place.x() - left;
-      if (period > 0) along -= period * std::floor(along / period);
-      if (along < 0 || along > right - left) continue;
+    const Vec3 ray = canvas_.ToWorld(Vec2(x, y)).normalized();
+    for (size_t k = 0, i = hint; k < cameras_.size();
+         ++k, i = i + 1 < cameras_.size() ? i + 1 : 0) {
+      if (ray.dot(cones_[i].first) < cones_[i].second) continue;
       // The renderer's mesh is a few hundredths of a pixel off.
-      if (cameras_[i].lens.Inset(cameras_[i].ToPixel(ray)) < 0.15) continue;
+      if (cameras_[i].Inset(cameras_[i].ToPixel(ray)) < 0.15) continue;
       hint = i;
       return true;
     }
@@ -48,7 +42,7 @@ class Coverage {
  private:
   const Canvas& canvas_;
   std::span<const Camera> cameras_;
-  std::vector<Bounds> bounds_;
+  std::vector<std::pair<Vec3, double>> cones_;  // Axis and cosine.
 };
 
 // The largest rectangle of set cells, at most as wide as the mask; `laps` is 2 if x wraps.

@@ -33,7 +33,7 @@ std::vector<double> TapOffsets(double reduction) {
 
 TileMap::TileMap(const Canvas& canvas, int left, int top, const Camera& camera,
                  const Source& source)
-    : pixels_(source.pixels) {
+    : camera_(camera), source_(source), size_(source.raster.Bounds()) {
   const int step = MeshStep(canvas, camera);
   const int columns = kTileWidth / step + 1, rows = kTileHeight / step + 1;
   std::array<std::array<float, (kTileWidth / kFinestMesh + 1) * (kTileHeight / kFinestMesh + 1) +
@@ -44,7 +44,7 @@ TileMap::TileMap(const Canvas& canvas, int left, int top, const Camera& camera,
   for (int j = 0; j < rows; ++j) {
     for (int i = 0; i < columns; ++i) {
       const Vec2 pixel = camera.ToPixel(canvas.ToWorld(Vec2(left + i * step, top + j * step)));
-      least_inset_ = std::min(least_inset_, camera.lens.Inset(pixel));
+      least_inset_ = std::min(least_inset_, camera.Inset(pixel));
       for (int axis = 0; axis < 2; ++axis) {
         nodes[axis][j * columns + i] =
             static_cast<float>((pixel[axis] + 0.5) * source.scale[axis] - 0.5);
@@ -57,7 +57,7 @@ TileMap::TileMap(const Canvas& canvas, int left, int top, const Camera& camera,
 
   // The reduction that matters is the one inside the photo, which may touch only a corner.
   const auto node = [&](int k) { return Vec2(nodes[0][k], nodes[1][k]); };
-  const Vec2 middle(0.5 * pixels_.width, 0.5 * pixels_.height);
+  const Vec2 middle(0.5 * size_.width, 0.5 * size_.height);
   double nearest = HUGE_VAL;
   for (int k = 0; k < (rows - 1) * columns; ++k) {
     const double distance = (node(k) - middle).squaredNorm();
@@ -68,21 +68,35 @@ TileMap::TileMap(const Canvas& canvas, int left, int top, const Camera& camera,
     nearest = distance;
     jacobian_ = jacobian / step;
   }
+  // Something excluded may lie between the nodes.
+  if (!camera.excluded.Empty()) least_inset_ -= 2 * step * Reduction() / source.scale.x();
 }
 
 double TileMap::Reduction() const { return std::sqrt(jacobian_.squaredNorm() / 2); }
 
-void TileMap::Insets(Plane& out) const { simd::Insets(x_, y_, pixels_.width, pixels_.height, out); }
+void TileMap::Insets(Plane& out) const {
+  simd::Insets(x_, y_, size_.width, size_.height, out);
+  if (camera_.excluded.Empty()) return;
+  for (int i = 0; i < kTileArea; ++i) {
+    const double clear = camera_.excluded.Distance(source_.ToFull(x_[i], y_[i])) - camera_.margin;
+    out[i] = std::min(out[i], static_cast<float>(clear * source_.scale.x()));
+  }
+}
+
+void TileMap::SampleAt(const Plane& x, const Plane& y, Colours& out) const {
+  const auto& [bytes, words, white] = source_.raster;
+  if (words.data == nullptr) return simd::SampleBicubic(bytes, x, y, out);
+  simd::SampleDeepBicubic(words, 255.0F / static_cast<float>(white), x, y, out);
+}
 
 void TileMap::Sample(Colours& out) const {
   const Vec2 reduction = jacobian_.colwise().norm();
-  if (reduction.maxCoeff() <= kFreeReduction) return simd::SampleBicubic(pixels_, x_, y_, out);
+  if (reduction.maxCoeff() <= kFreeReduction) return SampleAt(x_, y_, out);
   Plane x, y, total{}, ones;
   Colours tap;
   out = {};
   ones.fill(1);
-  const auto last_x = static_cast<float>(pixels_.width),
-             last_y = static_cast<float>(pixels_.height);
+  const auto last_x = static_cast<float>(size_.width), last_y = static_cast<float>(size_.height);
   for (const double down : TapOffsets(reduction.y())) {
     for (const double across : TapOffsets(reduction.x())) {
       const Eigen::Vector2f offset = (jacobian_ * Vec2(across, down)).cast<float>();
@@ -91,23 +105,11 @@ void TileMap::Sample(Colours& out) const {
         x[i] = std::clamp(x_[i] + offset.x(), std::min(x_[i], 0.0F), std::max(x_[i], last_x - 1));
         y[i] = std::clamp(y_[i] + offset.y(), std::min(y_[i], 0.0F), std::max(y_[i], last_y - 1));
       }
-      simd::SampleBicubic(pixels_, x, y, tap);
+      SampleAt(x, y, tap);
       simd::Accumulate(tap, ones, out, total);
     }
   }
   simd::Normalise(total, out);
-}
-
-void StoreTile(const Colours& colours, int out_x, int out_y, View<Rgb> out) {
-  const Rect tile{0, 0, kTileWidth, kTileHeight};
-  const Rect shared = tile.Meet(out.Bounds().Moved(out_x, out_y));
-  const View<Rgb> target = out.Crop(shared.Moved(-out_x, -out_y));
-  if (shared == tile) return simd::Store(colours, target);
-  std::array<Rgb, kTileArea> whole;
-  simd::Store(colours, {whole.data(), kTileWidth, kTileHeight, kTileWidth});
-  for (int y = 0; y < shared.height; ++y) {
-    std::copy_n(&whole[(shared.y + y) * kTileWidth + shared.x], shared.width, target.Row(y));
-  }
 }
 
 }  // namespace panoloom

@@ -2,18 +2,22 @@
 #pragma once
 
 #include "panoloom/warp/canvas.h"
-#include "panoloom/warp/tile.h"
+#include "panoloom/warp/raster.h"
 
 namespace panoloom {
 
 // A photo's pixels at any size. Full-size pixel p lies at (p + 0.5) * scale - 0.5 of them.
 struct Source {
-  PhotoView pixels;
+  Raster raster;
   Vec2 scale = Vec2::Ones();
 
   // Pixels that span exactly the photo.
-  static Source Of(PhotoView pixels, const Lens& lens) {
-    return {pixels, {1.0 * pixels.width / lens.width, 1.0 * pixels.height / lens.height}};
+  static Source Of(const Raster& raster, const Lens& lens) {
+    const Rect size = raster.Bounds();
+    return {raster, {1.0 * size.width / lens.width, 1.0 * size.height / lens.height}};
+  }
+  Vec2 ToFull(float x, float y) const {
+    return {(x + 0.5) / scale.x() - 0.5, (y + 0.5) / scale.y() - 0.5};
   }
 };
 
@@ -21,7 +25,7 @@ struct Source {
 // hundredths of a pixel, so projection, distortion and local warp cost nothing per pixel.
 class TileMap {
  public:
-  // (left, top) is the tile's first pixel.
+  // (left, top) is the tile's first pixel. Keeps a reference to the camera.
   TileMap(const Canvas& canvas, int left, int top, const Camera& camera, const Source& source);
 
   // Whether the whole tile lies at least this many full-size pixels inside the photo.
@@ -32,29 +36,29 @@ class TileMap {
   // Positions in the source.
   const Plane& X() const { return x_; }
   const Plane& Y() const { return y_; }
-  // Distances inside the photo's edge, in source pixels.
+  // Distances inside the part of the photo that may be drawn, in source pixels.
   void Insets(Plane& out) const;
+  // The weight of Brown and Lowe for pixel i: one in the middle of the photo, falling linearly to
+  // zero at each edge.
+  float Centrality(int i) const {
+    const auto tent = [](float position, int size) {
+      const float height = 1 - std::abs((2 * position + 1) / static_cast<float>(size) - 1);
+      return height > 0 ? height : 0;
+    };
+    return tent(x_[i], size_.width) * tent(y_[i], size_.height);
+  }
   // Where the photo is reduced, several samples are averaged so that it does not alias.
   void Sample(Colours& out) const;
 
  private:
-  PhotoView pixels_;
+  void SampleAt(const Plane& x, const Plane& y, Colours& out) const;
+
+  const Camera& camera_;
+  Source source_;
+  Rect size_;
   double least_inset_ = HUGE_VAL;
   Mat2 jacobian_ = Mat2::Identity();
   Plane x_, y_;
 };
-
-// The weight of Brown and Lowe: one in the middle of a photo, falling linearly to zero at each
-// edge.
-inline float Centrality(float x, float y, PhotoView pixels) {
-  const auto tent = [](float position, int size) {
-    const float height = 1 - std::abs((2 * position + 1) / static_cast<float>(size) - 1);
-    return height > 0 ? height : 0;
-  };
-  return tent(x, pixels.width) * tent(y, pixels.height);
-}
-
-// Rounds a tile into `out`, whose top-left pixel lies at (out_x, out_y) of the tile.
-void StoreTile(const Colours& colours, int out_x, int out_y, View<Rgb> out);
 
 }  // namespace panoloom

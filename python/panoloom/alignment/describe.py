@@ -1,6 +1,7 @@
 """The finished cameras of a group: level, evenly lit, and drawn only where they add something."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,17 +11,49 @@ from panoloom.alignment.models import Fit
 from panoloom.alignment.mosaic import upright_homographies
 from panoloom.alignment.shots import Shot
 from panoloom.arrays import Floats
-from panoloom.camera import Camera, Light
+from panoloom.camera import Camera, Light, Link
+from panoloom.conform import conform
+from panoloom.mask import to_core
+from panoloom.workers import Workers
 
 
-def describe(
-    shots: Sequence[Shot], fit: Fit, lens_groups: list[int], context: _core.Context
+_TIES_KEPT = 16
+
+
+@dataclass(frozen=True)
+class Group:
+    cameras: list[Camera]
+    """In the order in which the photos were given."""
+    links: list[Link]
+    rms: float
+
+
+def describe(shots: Sequence[Shot], fit: Fit, lens_groups: list[int], workers: Workers) -> Group:
+    cameras = _cameras(shots, fit, lens_groups, workers)
+    order = np.argsort([camera.index for camera in cameras])
+    places = order.argsort().tolist()
+    links = [_link(link, fit.cameras, places) for link in fit.links]
+    return Group(
+        [cameras[i] for i in order],
+        sorted(links, key=lambda link: (link.a, link.b)),
+        _core.root_mean_square(fit.cameras, fit.links),
+    )
+
+
+def _cameras(
+    shots: Sequence[Shot], fit: Fit, lens_groups: list[int], workers: Workers
 ) -> list[Camera]:
-    proxies = [shot.photo.proxy() for shot in shots]
+    _, _, proxies = conform([shot.photo for shot in shots], workers)
+    workers.report("Evening light")
     sharpness = _sharpness(len(shots), fit.links)
     qualities = 3 * sharpness + [4 * _exposure_quality(proxy) for proxy in proxies]
-    drawn = _core.choose_drawn(fit.cameras, qualities.tolist())
-    exposures = _core.solve_exposures(proxies, fit.cameras, lens_groups, drawn, context)
+    masked = [
+        camera.masked(to_core(shot.excluded), to_core(shot.kept), 0)
+        for shot, camera in zip(shots, fit.cameras, strict=True)
+    ]
+    drawn = _core.choose_drawn(masked, qualities.tolist())
+    exposures = _core.solve_exposures(proxies, masked, lens_groups, drawn, workers.context())
+    workers.report("Levelling")
     poses = upright_homographies(fit.cameras) if fit.flat else level(shots, fit.cameras)
     return [
         Camera(
@@ -38,9 +71,18 @@ def describe(
             light=_light(exposures[i]),
             sharpness=float(sharpness[i]),
             drawn=drawn[i],
+            excluded=shot.excluded,
+            kept=shot.kept,
         )
         for i, (shot, camera) in enumerate(zip(shots, fit.cameras, strict=True))
     ]
+
+
+def _link(link: _core.Link, cameras: Sequence[_core.Camera], places: list[int]) -> Link:
+    error, ties = _core.summarise_link(cameras[link.a], cameras[link.b], link, _TIES_KEPT)
+    a, b = places[link.a], places[link.b]
+    ties = ties if a < b else ties[:, [2, 3, 0, 1]]
+    return Link(min(a, b), max(a, b), len(link), round(error, 3), ties.round(2))
 
 
 def _sharpness(count: int, links: Sequence[_core.Link]) -> Floats:

@@ -89,7 +89,7 @@ def _towards_sky(shots: Sequence[Shot], cameras: Sequence[_core.Camera]) -> Floa
     total = np.zeros(3)
     step = -(-len(shots) // _MOST_PHOTOS_FOR_SKY)
     for shot, camera in zip(shots[::step], cameras[::step], strict=True):
-        blue = shot.photo.proxy().pixels[::8, ::8, 2].astype(np.float32)
+        blue = shot.proxy.pixels[::8, ::8, 2].astype(np.float32)
         for axis, means in enumerate((blue.mean(0), blue.mean(1))):
             slope = means @ np.linspace(-1, 1, len(means)) * 3**0.5 / len(means)
             total += slope / (blue.std() + 10) * camera.camera_from_world[axis]
@@ -98,10 +98,13 @@ def _towards_sky(shots: Sequence[Shot], cameras: Sequence[_core.Camera]) -> Floa
 
 def _heading(cameras: Sequence[_core.Camera]) -> float:
     """The longitude opposite the widest gap: between the photos, or else between their middles."""
-    bounds = _core.surface_bounds(_core.Projection.spherical, cameras)
+    bounds = _core.Surface(_core.Projection.spherical).bounds(cameras)
     sided = bounds[:, 2] - bounds[:, 0] < 2 * np.pi - 1e-9  # A photo of a pole has no side.
     views = np.array([camera.camera_from_world[2] for camera in cameras])
     middles = np.arctan2(views[:, 0], views[:, 2])
+    rights = np.array([camera.camera_from_world[0] for camera in cameras])
+    if not sided.all() and (rights @ rights[0]).min() > 0.95:  # A sweep through a pole.
+        return float(np.arctan2(-rights[:, 2].mean(), rights[:, 0].mean()))
     if sided.any():
         width, opposite = widest_gap(bounds[sided, 0], bounds[sided, 2])
         if width > 0:

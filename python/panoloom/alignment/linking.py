@@ -10,22 +10,23 @@ from panoloom.workers import Workers
 
 Pair = tuple[int, int]
 
-_PAIRS_PER_CALL = 64
+_PAIRS_PER_CALL = 256
 _FEW_FEATURES = 25
 
 
 class Linker:
     """Matches likely pairs, and then works on what is still apart with more and more effort."""
 
-    def __init__(self, shots: Sequence[Shot], workers: Workers, context: _core.Context) -> None:
+    def __init__(self, shots: Sequence[Shot], workers: Workers) -> None:
         self.links: list[_core.Link] = []
         self._shots = shots
         self._workers = workers
-        self._context = context
+        self._context = workers.context()
         self._components = Components(len(shots))
         self._verdicts: dict[Pair, _core.Verdict] = {}
 
     def run(self) -> None:
+        self._workers.report("Matching")
         # Brackets and bursts fill all of a photo's places, so groups vote again among themselves.
         while self._verify([pair for pair in self._candidates() if pair not in self._verdicts]):
             pass
@@ -33,8 +34,9 @@ class Linker:
         while pairs := self._worth_a_closer_look():
             fresh = {self._shots[i] for pair in pairs for i in pair}
             waiting = [shot for shot in fresh if not shot.looked_harder]
-            for _ in self._workers.map("Looking closer", look_harder, waiting):
-                pass
+            found = self._workers.spread("Looking closer", look_harder, waiting)
+            for shot, features in zip(waiting, found, strict=True):
+                shot.features, shot.looked_harder = features, True
             if not self._verify(pairs) | self._accept_probable():
                 break
 

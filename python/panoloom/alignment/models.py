@@ -50,11 +50,12 @@ class Fit:
 class Fitter:
     """Fits models to one connected group."""
 
-    def __init__(self, shots: Sequence[Shot], motion: options.Motion, lens: options.Lens) -> None:
+    def __init__(self, shots: Sequence[Shot], motion: options.Motion, lens: options.Lens, context: _core.Context) -> None:
         self._shots = shots
         self._motion = motion
         self._lens = lens
-        kinds = [(shot.photo.exif.lens, shot.width, shot.height) for shot in shots]
+        self._context = context
+        kinds = [(shot.photo.header.exif.lens, shot.width, shot.height) for shot in shots]
         self.lens_groups = [kinds.index(kind) for kind in kinds]
 
     def choose(self, links: list[_core.Link]) -> Fit:
@@ -68,7 +69,7 @@ class Fitter:
 
     def extend(self, fit: Fit, links: list[_core.Link]) -> Fit:
         """The same model with more links."""
-        solution = _core.resolve_cameras(fit.cameras, links, self._model(fit.hypothesis))
+        solution = _core.resolve_cameras(fit.cameras, links, self._model(fit.hypothesis), self._context)
         return _fit_of(fit.hypothesis, solution, links)
 
     def polish(self, fit: Fit, links: list[_core.Link]) -> Fit:
@@ -94,7 +95,7 @@ class Fitter:
         return best
 
     def _turning(self, links: list[_core.Link]) -> Fit:
-        has_exif = any(shot.photo.exif.focal for shot in self._shots)
+        has_exif = any(shot.photo.header.exif.focal for shot in self._shots)
         best = self._solve(Hypothesis(fisheye=self._lens == "fisheye", exif=has_exif), links)
         if has_exif and (self._strains_exif(best) or not _is_good(best, links)):
             tried = self._solve(replace(best.hypothesis, exif=False), links)
@@ -129,15 +130,15 @@ class Fitter:
 
     def _strains_exif(self, fit: Fit) -> bool:
         return any(
-            abs(log(camera.lens.focal / shot.photo.exif.focal)) > 0.15
+            abs(log(camera.lens.focal / shot.photo.header.exif.focal)) > 0.15
             for shot, camera in zip(self._shots, fit.cameras, strict=True)
-            if shot.photo.exif.focal
+            if shot.photo.header.exif.focal
         )
 
     def _model(self, hypothesis: Hypothesis) -> _core.Model:
         priors = []
         for shot, group in zip(self._shots, self.lens_groups, strict=True):
-            known = shot.photo.exif.focal if hypothesis.exif else None
+            known = shot.photo.header.exif.focal if hypothesis.exif else None
             usual = _USUAL_FISHEYE_FOCAL if hypothesis.fisheye else _USUAL_FOCAL
             focal = known or usual * hypot(shot.width, shot.height) / 2
             priors.append(_core.LensPrior(group, focal, trusted=known is not None))
@@ -147,13 +148,13 @@ class Fitter:
 
     def _solve(self, hypothesis: Hypothesis, links: list[_core.Link]) -> Fit:
         lenses = [_core.Lens(s.width, s.height, 1, hypothesis.fisheye) for s in self._shots]
-        solution = _core.solve_cameras(lenses, links, self._model(hypothesis))
+        solution = _core.solve_cameras(lenses, links, self._model(hypothesis), self._context)
         return _fit_of(hypothesis, solution, links)
 
     def _adjust(
         self, hypothesis: Hypothesis, cameras: list[_core.Camera], links: list[_core.Link]
     ) -> Fit:
-        cameras = _core.adjust_bundle(cameras, links, self._model(hypothesis))
+        cameras = _core.adjust_bundle(cameras, links, self._model(hypothesis), self._context)
         return Fit(hypothesis, cameras, links, _core.typical_error(cameras, links))
 
 

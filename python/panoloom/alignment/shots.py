@@ -1,14 +1,16 @@
 """Reading each photo once, and what alignment keeps of it."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from panoloom import _core
 from panoloom.errors import PhotoError
-from panoloom.photo import Photo
+from panoloom.mask import Mask, MaskLike, make_mask, to_core, union
+from panoloom.memory import needs
+from panoloom.photo import Photo, Thumbnail
 from panoloom.workers import Workers
 
 _SMALLEST_SIDE = 32
@@ -20,45 +22,87 @@ class Shot:
     width: int
     height: int
     features: _core.Features
-    fingerprint: int
+    proxy: _core.Reduced
+    excluded: Mask | None
+    kept: Mask | None
     looked_harder: bool = False
 
 
 @dataclass(frozen=True)
 class Stray:
-    photo: Photo
+    index: int
     reason: str
     unreadable: bool = False
 
 
-def read_shots(photos: Sequence[Photo], workers: Workers) -> tuple[list[Shot], list[Stray]]:
+def read_shots(
+    photos: Sequence[Photo],
+    exclude: Mapping[int, MaskLike],
+    keep: Mapping[int, MaskLike],
+    workers: Workers,
+) -> tuple[list[Shot], list[Stray]]:
     """The shots come sorted by their content, so that no result depends on the input's order."""
-    results = list(workers.map("Reading", _read, photos))
-    shots = [result for result in results if isinstance(result, Shot)]
-    shots.sort(key=lambda s: (s.fingerprint, s.photo.exif.lens, s.photo.exif.focal or 0))
-    return shots, [result for result in results if isinstance(result, Stray)]
+    workers.report("Reading")
+    strays = [stray for photo in photos if (stray := _check(photo))]
+    refused = {stray.index for stray in strays}
+    photos = [photo for photo in photos if photo.index not in refused]
+    if not photos:
+        return [], strays
+    headers = [photo.header for photo in photos]
+    workers.store.check(needs.to_align(headers), needs.to_plan(headers), needs.to_draw_any(headers))
+    workers.make_room(needs.to_align(headers))
+    jobs = [(photo, _mask(photo, exclude)) for photo in photos]
+    kept = [_mask(photo, keep) for photo in photos]
+    shots = []
+    for k, result in enumerate(workers.spread("Reading", _read, jobs)):
+        if isinstance(result, Stray):
+            strays.append(result)
+            continue
+        photo, excluded = jobs[k]
+        features, photo.thumbnail = result
+        excluded = union(excluded, photo.thumbnail.transparent)
+        size = photo.header.width, photo.header.height
+        shots.append(Shot(photo, *size, features, photo.thumbnail.proxy, excluded, kept[k]))
+    return sorted(shots, key=_content), strays
 
 
-def look_harder(shot: Shot) -> None:
-    """Find more features: fainter ones, and at twice the resolution."""
+def look_harder(shot: Shot) -> _core.Features:
+    """More features: fainter ones, and at twice the resolution."""
     factor = _core.working_factor(shot.width, shot.height)
     options = _core.SiftOptions()
     options.max_features *= 4
     options.min_contrast /= 3
     if factor == 1:
         options.double_below_pixels = float("inf")
-    finer = _core.shrink(shot.photo.pixels(), (factor + 1) // 2)
-    shot.features = _core.detect_features(finer, shot.width, shot.height, options)
-    shot.looked_harder = True
+    finer = _core.shrink(shot.photo.shallow_pixels(again=False), (factor + 1) // 2)
+    return _core.detect_features(finer, shot.width, shot.height, options, to_core(shot.excluded))
 
 
-def _read(photo: Photo) -> Shot | Stray:
+def _check(photo: Photo) -> Stray | None:
     try:
-        height, width = photo.pixels().shape[:2]
+        width, height = photo.header.width, photo.header.height
     except PhotoError as error:
-        return Stray(photo, error.cause, unreadable=True)
+        return Stray(photo.index, error.cause, unreadable=True)
     if min(width, height) < _SMALLEST_SIDE:
-        return Stray(photo, f"at {width} × {height} pixels it is too small to match")
-    features = _core.detect_features(photo.working(), width, height, _core.SiftOptions())
-    fingerprint = zlib.crc32(np.ascontiguousarray(photo.proxy().pixels).data)
-    return Shot(photo, width, height, features, fingerprint)
+        return Stray(photo.index, f"at {width} × {height} pixels it is too small to match")
+    return None
+
+
+def _mask(photo: Photo, masks: Mapping[int, MaskLike]) -> Mask | None:
+    return make_mask(masks.get(photo.index), photo.header.width, photo.header.height, photo.name)
+
+
+def _read(job: tuple[Photo, Mask | None]) -> tuple[_core.Features, Thumbnail] | Stray:
+    photo, excluded = job
+    try:
+        thumbnail, working = photo.study(again=False)
+    except PhotoError as error:
+        return Stray(photo.index, error.cause, unreadable=True)
+    size = photo.header.width, photo.header.height
+    mask = to_core(union(excluded, thumbnail.transparent))
+    return _core.detect_features(working, *size, _core.SiftOptions(), mask), thumbnail
+
+
+def _content(shot: Shot) -> tuple[int, str, float]:
+    exif = shot.photo.header.exif
+    return zlib.crc32(np.ascontiguousarray(shot.proxy.pixels[::3]).data), exif.lens, exif.focal or 0

@@ -7,30 +7,33 @@ from panoloom.alignment.models import Fit
 from panoloom.alignment.shots import Shot
 from panoloom.workers import Workers
 
-_LINKS_PER_CALL = 32
 # Few links get many ties each, which a local warp needs; many links hold each other in place.
 _TIES_IN_ALL = 5000
 _TIES_PER_LINK = (28, 220)
+# A job should be long beside the time that Python takes to hand it out.
+_TIES_PER_JOB = 300
 
 
-def refine_ties(
-    shots: Sequence[Shot], fit: Fit, workers: Workers, context: _core.Context
-) -> list[_core.Link]:
+def refine_ties(shots: Sequence[Shot], fit: Fit, workers: Workers) -> list[_core.Link]:
     known = {(link.a, link.b) for link in fit.links}
-    predicted = [
+    links = fit.links + [
         _core.Link(a, b)
         for a, b, share in _core.distinct_overlaps(fit.cameras)
         if share > 0.06 and (a, b) not in known
     ]
-    links = sorted(fit.links + predicted, key=lambda link: (link.a, link.b))
     least, most = _TIES_PER_LINK
     cells = min(max(_TIES_IN_ALL // len(links), least), most)
-    features = [shot.features for shot in shots]
-    refined = []
-    for start in range(0, len(links), _LINKS_PER_CALL):
-        workers.report("Aligning", start, len(links))
-        batch = links[start : start + _LINKS_PER_CALL]
-        needed = {link.a for link in batch} | {link.b for link in batch}
-        pixels = [shot.photo.pixels() if i in needed else None for i, shot in enumerate(shots)]
-        refined += _core.refine_links(pixels, features, fit.cameras, batch, cells, context)
-    return [link for link in refined if len(link)]
+
+    def refine(link: _core.Link) -> _core.Link:
+        a, b = shots[link.a], shots[link.b]
+        pixels = a.photo.shallow_pixels(), b.photo.shallow_pixels()
+        cameras = fit.cameras[link.a], fit.cameras[link.b]
+        return _core.refine_link(pixels, (a.features, b.features), cameras, link, cells)
+
+    # From one side of the panorama to the other, so that a photo's links come close together.
+    places = [camera.camera_from_world[2, 0] for camera in fit.cameras]
+    links.sort(key=lambda link: places[link.a])
+    step = _TIES_PER_JOB // cells
+    jobs = [links[start : start + step] for start in range(0, len(links), step)]
+    done = workers.map("Refining", lambda job: [refine(link) for link in job], jobs)
+    return sorted((link for job in done for link in job if len(link)), key=lambda k: (k.a, k.b))

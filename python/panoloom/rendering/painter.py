@@ -1,93 +1,135 @@
 """Drawing a panorama's picture, region by region."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from panoloom import _core
 from panoloom.arrays import Pixels
 from panoloom.camera import Camera, core_cameras
+from panoloom.files.layout import Layout
 from panoloom.files.read import resize
-from panoloom.options import Picture
+from panoloom.memory.store import Slot
 from panoloom.photo import Photo
 from panoloom.rendering.canvas import Canvas
-from panoloom.workers import Workers
+from panoloom.rendering.planning import Plan
+
+Region = tuple[int, int, int, int]
+"""Left, top, width and height."""
 
 # A photo that is drawn smaller than this is first reduced with a filter that leaves no aliasing.
 _REDUCE_BELOW = 0.8
+# Spilled photos are mapped for this many columns at a time, which bounds the pages that are read.
+_SPILLED_COLUMNS = 1024
 
 
+class Source:
+    """A photo at the size that it is drawn in."""
+
+    def __init__(self, photo: Photo, factor: float) -> None:
+        self.photo = photo
+        self.factor = factor
+        self._reduced = Slot(photo.store) if factor < _REDUCE_BELOW else None
+
+    @property
+    def in_memory(self) -> bool:
+        return self._reduced.in_memory if self._reduced else self.photo.in_memory
+
+    @property
+    def ready(self) -> bool:
+        return self._reduced.ready if self._reduced else self.photo.ready
+
+    def prepare(self) -> None:
+        self.pixels()
+
+    def pixels(self) -> Pixels:
+        return self._reduced.get(self._reduce, again=True) if self._reduced else self.photo.pixels()
+
+    def _reduce(self) -> Pixels:
+        pixels = self.photo.pixels(again=False)
+        width, height = (max(round(side * self.factor), 1) for side in pixels.shape[1::-1])
+        return resize(pixels, width, height)
+
+
+@dataclass(frozen=True)
 class Painter:
-    """Plans the picture once. After that, `draw` is thread-safe."""
+    """Thread-safe; pickles."""
 
-    def __init__(
-        self,
-        photos: Sequence[Photo],
-        cameras: Sequence[Camera],
-        canvas: Canvas,
-        picture: Picture,
-        workers: Workers,
-    ) -> None:
-        placed = core_cameras(cameras, canvas.pitch)
-        # Sorted by place, so that the order in which the photos came leaves no trace in a sum.
-        drawn = [i for i, camera in enumerate(cameras) if camera.drawn]
-        drawn.sort(key=lambda i: placed[i].camera_from_world.tolist())
-        self._photos = [photos[i] for i in drawn]
-        self._canvas = canvas.to_core()
-        self._width = canvas.width
-        cameras, placed = [cameras[i] for i in drawn], [placed[i] for i in drawn]
+    plan: _core.Plan
+    sources: Sequence[Source]
+    canvas: Canvas
+    white: int
 
-        def prepare(i: int) -> tuple[_core.Reduced, Pixels | None]:
-            return self._photos[i].proxy(), self._reduce(self._photos[i], placed[i])
+    @staticmethod
+    def of(plan: Plan, cameras: Sequence[Camera], canvas: Canvas) -> "Painter":
+        placed = core_cameras(cameras)
+        factors = (_factor(placed[i], canvas) for i in plan.members)
+        sources = list(map(Source, plan.photos, factors))
+        return Painter(plan.core, sources, canvas, plan.look.white)
 
-        prepared = list(workers.map("Preparing", prepare, range(len(drawn))))
-        proxies = [proxy for proxy, _ in prepared]
-        self._reduced = [reduced for _, reduced in prepared]
-        context = _core.Context(workers.threads)
-        self._plan = _core.Plan(
-            proxies,
-            placed,
-            _exposures(picture, proxies, cameras, placed, context),
-            [camera.sharpness for camera in cameras],
-            _core.Projection.__members__[canvas.projection],
-            _core.SeamMethod.__members__[picture.seams],
-            _core.Blend.__members__[picture.blend],
-            picture.bands,
-            context,
-        )
+    def needed(self, left: int, top: int, width: int, height: int) -> list[int]:
+        found = set()
+        for canvas, x, columns in self.pieces(left, width):
+            size = columns.stop - columns.start, height
+            found.update(self.plan.photos_for(canvas, x, top, *size))
+        return sorted(found)
 
-    def draw(self, top: int, rows: int) -> Pixels:
-        out = np.empty((rows, self._width, 3), np.uint8)
+    def only(self, top: int, rows: int) -> "Painter":
+        """One for these rows alone, which is small enough to send to another machine."""
+        photos = self.needed(0, top, self.canvas.width, rows)
+        return replace(self, plan=self.plan.only(photos), sources=[self.sources[i] for i in photos])
+
+    def draw(self, layout: Layout, top: int, rows: int) -> Pixels:
+        out = np.empty((min(rows, layout.height - top), layout.width, layout.channels), layout.dtype)
         self.draw_into(out, 0, top)
         return out
 
     def draw_into(self, out: Pixels, left: int, top: int) -> None:
-        pixels: list[Pixels | None] = [None] * len(self._photos)
-        for i in self._plan.photos_for(self._canvas, left, top, out.shape[1], out.shape[0]):
-            pixels[i] = self._photos[i].pixels() if self._reduced[i] is None else self._reduced[i]
-        self._plan.render(self._canvas, pixels, left, top, out, _core.Context(1))
+        height, width = out.shape[:2]
+        held = all(self.sources[i].in_memory for i in self.needed(left, top, width, height))
+        context = _core.Context(1)
+        for canvas, x, columns in self.pieces(left, width, width if held else _SPILLED_COLUMNS):
+            part = out[:, columns]
+            needed = self.plan.photos_for(canvas, x, top, part.shape[1], height)
+            photos = {i: self.sources[i].pixels() for i in needed}
+            self.plan.render(canvas, photos, self.white, x, top, part, context)
+            del photos  # Unmapped before the next are mapped.
 
-    def _reduce(self, photo: Photo, camera: _core.Camera) -> Pixels | None:
-        lens = camera.lens
-        near_middle = np.array([[0, 0], [1, 0], [0, 1]]) + [lens.width / 2, lens.height / 2]
-        here, *beside = self._canvas.to_pixel(camera.to_world(near_middle))
-        factor = np.linalg.svd(beside - here, compute_uv=False).min()
-        if factor >= _REDUCE_BELOW:
-            return None
-        width, height = (max(round(side * factor), 1) for side in (lens.width, lens.height))
-        return resize(photo.pixels(), width, height)
+    def draw_layer_into(self, photo: int, out: Pixels, left: int, top: int) -> None:
+        pixels, context = self.sources[photo].pixels(), _core.Context(1)
+        for canvas, x, columns in self.pieces(left, out.shape[1]):
+            part = out[:, columns]
+            self.plan.render_layer(canvas, photo, pixels, self.white, x, top, part, context)
+
+    def owners(self, left: int, top: int, width: int, height: int) -> NDArray[np.int32]:
+        """The source that weighs most in each pixel, or -1."""
+        out = np.empty((height, width), np.int32)
+        for canvas, x, columns in self.pieces(left, width):
+            size = columns.stop - columns.start, height
+            out[:, columns] = self.plan.owners(canvas, x, top, *size, _core.Context(1))
+        return out
+
+    def pieces(
+        self, left: int, width: int, widest: int | None = None
+    ) -> Iterator[tuple[_core.Canvas, int, slice]]:
+        """Each run of a region's columns: its sheet, its place there, and its place in the region."""
+        step = widest or width
+        for sheet in self.canvas.sheets():
+            first, end = max(left, sheet.left), min(left + width, sheet.left + sheet.width)
+            for x in range(first, end, step):
+                yield sheet.canvas, x - sheet.left, slice(x - left, min(x + step, end) - left)
 
 
-def _exposures(
-    picture: Picture,
-    proxies: list[_core.Reduced],
-    cameras: Sequence[Camera],
-    placed: list[_core.Camera],
-    context: _core.Context,
-) -> list[_core.Exposure]:
-    if picture.exposure == "gain":
-        return _core.solve_gains(proxies, placed, context)
-    if picture.exposure == "none":
-        return [_core.Exposure() for _ in cameras]
-    lights = (camera.light for camera in cameras)
-    return [_core.Exposure(li.gain, li.vignetting, li.local, li.toe, li.white) for li in lights]
+def _factor(camera: _core.Camera, canvas: Canvas) -> float:
+    """Pixels of the picture to a pixel in the middle of the photo."""
+    lens = camera.lens
+    near_middle = np.array([[0, 0], [1, 0], [0, 1]]) + [lens.width / 2, lens.height / 2]
+    here, *beside = canvas.to_pixel(camera.to_world(near_middle))
+    if canvas.projection in ("planar", "cylindrical", "spherical") and np.isfinite(beside).all():
+        factor = float(np.linalg.svd(beside - here, compute_uv=False).min())
+        inside = 0 <= here[0] < canvas.width and 0 <= here[1] < canvas.height
+        if inside or canvas.projection != "planar":
+            return factor
+    return canvas.scale / lens.focal

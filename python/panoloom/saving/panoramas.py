@@ -1,89 +1,24 @@
-"""Panoramas as plain JSON values, and back with every value checked."""
+"""Panoramas as plain JSON values, and back."""
 
 import os
-from contextlib import suppress
 from dataclasses import asdict, fields
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 import numpy as np
 
+from panoloom import _core
 from panoloom.arrays import Floats
-from panoloom.camera import Camera, Light
-from panoloom.options import Picture
+from panoloom.camera import Camera, Light, Link
+from panoloom.files.header import MAX_PIXELS
+from panoloom.mask import Mask
+from panoloom.memory.store import Store
+from panoloom.options import Picture, Surface
 from panoloom.panorama import Panorama
 from panoloom.photo import Photo
-from panoloom.rendering.canvas import MAX_SIDE, Canvas, Surface, check_size
-
-T = TypeVar("T")
-
-_LARGEST = 1e9
-_KINDS: dict[type, str] = {
-    str: "text",
-    bool: "true or false",
-    int: "a whole number",
-    list: "a list",
-    dict: "an object",
-}
-
-
-class Record:
-    """A JSON object whose readers raise ValueError with the place of what is wrong."""
-
-    def __init__(self, values: object, place: str = "") -> None:
-        if not isinstance(values, dict):
-            raise ValueError(f"{place.rstrip('.') or 'the whole'} must be an object")
-        self.values: dict[str, Any] = values
-        self._place = place
-
-    def wrong(self, key: str, wanted: str) -> ValueError:
-        return ValueError(f"{self._place}{key} must be {wanted}")
-
-    def has(self, key: str) -> bool:
-        return self.values.get(key) is not None
-
-    def get(self, key: str, kind: type[T], default: T | None = None) -> T:
-        value = self.values.get(key, default)
-        if type(value) is not kind:
-            raise self.wrong(key, _KINDS[kind])
-        return value
-
-    def whole(self, key: str, least: int, most: int = 2**31 - 1) -> int:
-        if not least <= self.get(key, int) <= most:
-            raise self.wrong(key, f"from {least} to {most}")
-        return self.get(key, int)
-
-    def numbers(self, key: str, *shape: int, limit: float = _LARGEST) -> Floats:
-        """A zero in the shape stands for any length."""
-        with suppress(ValueError):
-            array = np.array(self.values.get(key))
-            sizes = tuple(want or got for want, got in zip(shape, array.shape, strict=True))
-            if array.dtype.kind in "if" and array.shape == sizes and (abs(array) <= limit).all():
-                return array.astype(np.float64)
-        count = " × ".join(str(size or "n") for size in shape)
-        raise self.wrong(key, f"{f'{count} numbers' if shape else 'a number'} within ±{limit:g}")
-
-    def number(self, key: str, least: float, most: float = _LARGEST) -> float:
-        value = float(self.numbers(key))
-        if not least <= value <= most:
-            raise self.wrong(key, f"from {least:g} to {most:g}")
-        return value
-
-    def nodes(self, key: str, channels: int, limit: float) -> Floats | None:
-        """A spline, stored as one grid for each channel."""
-        if not self.has(key):
-            return None
-        grids = self.numbers(key, channels, 0, 0, limit=limit)
-        if min(grids.shape[1:]) < 3:
-            raise self.wrong(key, "grids of at least 3 × 3")
-        return np.ascontiguousarray(grids.transpose(1, 2, 0))
-
-    def child(self, key: str) -> "Record":
-        return Record(self.values.get(key), f"{self._place}{key}.")
-
-    def list(self, key: str) -> "list[Record]":
-        items = self.get(key, list)
-        return [Record(item, f"{self._place}{key}[{k}].") for k, item in enumerate(items)]
+from panoloom.rendering.canvas import Canvas
+from panoloom.rendering.framing import MAX_SIDE, check_size
+from panoloom.saving.record import Record
 
 
 def of_path(path: Path | None, folder: Path) -> str | None:
@@ -110,10 +45,12 @@ def of_panorama(panorama: Panorama, folder: Path) -> dict[str, object]:
         "options": {k: v.item() if isinstance(v, np.generic) else v for k, v in options.items()},
         "canvas": asdict(panorama.canvas),
         "cameras": [_of_camera(camera, folder) for camera in panorama.cameras],
+        "links": [vars(link) | {"ties": link.ties.ravel().tolist()} for link in panorama.links],
     }
 
 
-def to_panorama(record: Record, folder: Path) -> Panorama:
+def to_panorama(record: Record, folder: Path, store: Store, inputs: list[Path]) -> Panorama:
+    """Adds its photos to `inputs`, which it keeps."""
     cameras = [_to_camera(item, folder) for item in record.list("cameras")]
     canvas = _to_canvas(record.child("canvas"))
     flat = {camera.rotation is None for camera in cameras}
@@ -125,8 +62,41 @@ def to_panorama(record: Record, folder: Path) -> Panorama:
     options = record.get("options", dict)
     if unknown := options.keys() - {field.name for field in fields(Picture)}:
         raise record.wrong("options", f"without {min(unknown)!r}")
-    photos = [Photo(c.index, c.path, (c.width, c.height)) for c in cameras]
-    return Panorama(photos, cameras, record.number("rms", 0), Picture(**options), canvas)
+    photos = tuple(Photo(c.index, c.path, (c.width, c.height), store) for c in cameras)
+    links = tuple(_to_link(item, len(cameras)) for item in record.list("links"))
+    inputs += [camera.path for camera in cameras if camera.path]
+    rms = record.number("rms", 0)
+    return Panorama(photos, tuple(cameras), rms, Picture(**options), canvas, links, inputs)
+
+
+def _to_link(record: Record, cameras: int) -> Link:
+    a = record.whole("a", 0, cameras - 2)
+    ties = record.numbers("ties", 0)
+    if len(ties) % 4 or not len(ties):
+        raise record.wrong("ties", "four numbers for each tie")
+    b, count = record.whole("b", a + 1, cameras - 1), record.whole("count", 1)
+    return Link(a, b, count, record.number("rms", 0), ties.reshape(-1, 4))
+
+
+def _of_mask(mask: Mask | None) -> object:
+    """The lengths of its runs of cells in reading order, starting with an unmarked one."""
+    if mask is None:
+        return None
+    cells = mask.cells.ravel()
+    changes = np.flatnonzero(np.diff(cells, prepend=False))
+    return {"cell": mask.factor, "runs": np.diff([0, *changes, len(cells)]).tolist()}
+
+
+def _to_mask(camera: Record, key: str, width: int, height: int) -> Mask | None:
+    if not camera.has(key):
+        return None
+    record = camera.child(key)
+    factor = record.whole("cell", _core.working_factor(width, height), max(width, height))
+    shape = -(-height // factor), -(-width // factor)
+    runs = record.numbers("runs", 0).astype(np.int64)
+    if runs.sum() != shape[0] * shape[1] or runs.min() < 0:
+        raise record.wrong("runs", f"lengths that add up to {shape[1]} × {shape[0]} cells")
+    return Mask((np.arange(len(runs)) % 2 == 1).repeat(runs).reshape(shape), factor)
 
 
 def _of_nodes(nodes: Floats | None) -> object:
@@ -149,11 +119,15 @@ def _of_camera(camera: Camera, folder: Path) -> dict[str, object]:
         "drawn": camera.drawn,
         "light": vars(camera.light) | {"local": _of_nodes(camera.light.local)},
         "warp": _of_nodes(camera.warp),
+        "excluded": _of_mask(camera.excluded),
+        "kept": _of_mask(camera.kept),
     }
 
 
 def _to_camera(record: Record, folder: Path) -> Camera:
     width, height = record.whole("width", 1, MAX_SIDE), record.whole("height", 1, MAX_SIDE)
+    if width * height > MAX_PIXELS:
+        raise record.wrong("width", f"that of a photo of at most {MAX_PIXELS:,} pixels")
     rotation = homography = focal = None
     if record.has("homography"):
         homography = record.numbers("homography", 3, 3)
@@ -186,6 +160,8 @@ def _to_camera(record: Record, folder: Path) -> Camera:
         ),
         sharpness=record.number("sharpness", -100, 100),
         drawn=record.get("drawn", bool),
+        excluded=_to_mask(record, "excluded", width, height),
+        kept=_to_mask(record, "kept", width, height),
     )
 
 
@@ -195,5 +171,8 @@ def _to_canvas(record: Record) -> Canvas:
         raise record.wrong("projection", f"one of {', '.join(get_args(Surface))}")
     left, top = (record.whole(key, -(2**30), 2**30) for key in ("left", "top"))
     width, height = (record.whole(key, 1, MAX_SIDE) for key in ("width", "height"))
-    pitch, scale = record.number("pitch", -90, 90), record.number("scale", 1e-3)
-    return Canvas(projection, pitch, scale, left, top, width, height)
+    yaw, roll = (record.number(key, -360, 360) for key in ("yaw", "roll"))
+    pitch, scale = record.number("pitch", -180, 180), record.number("scale", 0.1)
+    if projection == "cube" and width != 6 * height:
+        raise record.wrong("width", "six times the height for a cube")
+    return Canvas(projection, yaw, pitch, roll, scale, left, top, width, height)

@@ -1,0 +1,45 @@
+#include "bindings/spline.h"
+#include "panoloom/compose/gain.h"
+#include "panoloom/compose/selection.h"
+
+namespace panoloom::bindings {
+
+void BindCompose(py::module_& m) {
+  using Cameras = std::vector<Camera>;
+  using ProxyList = std::vector<const Reduced*>;
+
+  py::class_<Exposure>(m, "Exposure")
+      .def(py::init())
+      .def(py::init([](const Vec3& log_gain, const Vec3& falloff,
+                       const std::optional<Array<double>>& local, double toe, double white) {
+             return Exposure{log_gain, falloff, ToSpline<3>(local), toe, white};
+           }),
+           "log_gain"_a, "falloff"_a, "local"_a, "toe"_a, "white"_a)
+      .def_readonly("white", &Exposure::white)
+      .def_readonly("log_gain", &Exposure::log_gain)
+      .def_readonly("falloff", &Exposure::falloff)
+      .def_readonly("toe", &Exposure::toe)
+      .def_property_readonly("local",
+                             [](const Exposure& exposure) { return ToArray(exposure.local); });
+  m.def(
+      "solve_exposures",
+      [](const ProxyList& proxies, const Cameras& cameras, const std::vector<int>& lens_groups,
+         const std::vector<bool>& drawn, const Context& context) {
+        return SolveExposures(Present(proxies), cameras, lens_groups, drawn, context);
+      },
+      "proxies"_a, "cameras"_a, "lens_groups"_a, "drawn"_a, "context"_a, Unlocked());
+  m.def(
+      "solve_gains",
+      [](const ProxyList& proxies, const Cameras& cameras, const Context& context) {
+        return SolveGains(Present(proxies), cameras, {}, context);
+      },
+      "proxies"_a, "cameras"_a, "context"_a, Unlocked());
+  m.def(
+      "choose_drawn",
+      [](const Cameras& cameras, const std::vector<double>& qualities) {
+        return ChooseDrawn(cameras, qualities);
+      },
+      "cameras"_a, "qualities"_a, Unlocked());
+}
+
+}  // namespace panoloom::bindings

@@ -1,0 +1,1 @@
+"""Keeping a run within its memory budget."""

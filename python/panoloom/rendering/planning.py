@@ -1,0 +1,82 @@
+"""What is worked out once for a picture: who draws what, in which colours."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from panoloom import _core
+from panoloom.camera import Camera, core_cameras
+from panoloom.conform import conform
+from panoloom.errors import CanvasError
+from panoloom.look import Look
+from panoloom.memory import needs
+from panoloom.options import Picture
+from panoloom.photo import Photo
+from panoloom.rendering.canvas import Canvas, View
+from panoloom.workers import Workers
+
+
+@dataclass(frozen=True)
+class Plan:
+    core: _core.Plan
+    members: list[int]
+    """The places, among the panorama's cameras, of the photos that the core plan numbers."""
+    photos: list[Photo]
+    """Those photos, in the plan's look."""
+    look: Look
+
+
+def plan_key(cameras: Sequence[Camera], canvas: Canvas, picture: Picture) -> object:
+    """Equal for pictures of one panorama that can share a plan."""
+    scale = canvas.scale if any(camera.excluded for camera in cameras) else None
+    drawing = picture.exposure, picture.seams, picture.blend, picture.bands
+    return _view(cameras, canvas, picture), scale, drawing
+
+
+def make_plan(
+    photos: Sequence[Photo],
+    cameras: Sequence[Camera],
+    canvas: Canvas,
+    picture: Picture,
+    workers: Workers,
+) -> Plan:
+    placed = core_cameras(cameras, canvas.scale)
+    # Sorted by place, so that the order in which the photos came leaves no trace in a sum.
+    members = [i for i, camera in enumerate(cameras) if camera.drawn]
+    members.sort(key=lambda i: placed[i].camera_from_world.tolist())
+    cameras, placed = [cameras[i] for i in members], [placed[i] for i in members]
+    workers.make_room(needs.to_plan([photos[i].header for i in members]))
+    look, photos, proxies = conform([photos[i] for i in members], workers)
+
+    workers.report("Placing seams")
+    context = workers.context()
+    if picture.exposure == "gain":
+        exposures = _core.solve_gains(proxies, placed, context)
+    elif picture.exposure == "none":
+        exposures = [_core.Exposure() for _ in cameras]
+    else:
+        lights = (camera.light for camera in cameras)
+        exposures = [_core.Exposure(k.gain, k.vignetting, k.local, k.toe, k.white) for k in lights]
+    try:
+        core = _core.Plan(
+            proxies,
+            placed,
+            exposures,
+            [camera.sharpness for camera in cameras],
+            _view(cameras, canvas, picture).surface(),
+            _core.SeamMethod.__members__[picture.seams],
+            _core.Blend.__members__[picture.blend],
+            picture.bands,
+            context,
+        )
+    except ValueError as error:
+        raise CanvasError(str(error)) from error
+    _core.return_freed_memory()
+    return Plan(core, members, photos, look)
+
+
+def _view(cameras: Sequence[Camera], canvas: Canvas, picture: Picture) -> View:
+    """A view that shows only a part, or distorts much, is planned on the whole sphere."""
+    plain = canvas.projection in ("planar", "cylindrical", "spherical") and not picture.fov
+    if plain or cameras[0].homography is not None:
+        return View(canvas.projection, canvas.yaw, canvas.pitch, canvas.roll)
+    return View("spherical", 0, 0, 0)
