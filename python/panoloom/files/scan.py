@@ -2,48 +2,78 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from panoloom.files.formats import SUFFIXES, UNSUPPORTED_SUFFIXES
+from panoloom.files.formats import PHOTO_SUFFIXES, tiles_folder
 from panoloom.files.targets import identity
 
+# Cameras and phones save one shot in two of these. The lowest rank is used.
+_TWIN_RANKS = {"JPEG": 0, "HEIC": 1, "RAW": 2, "JPEG XL": 3}
+# Network drives and Windows keep thumbnails and deleted files in these.
+_SYSTEM_FOLDERS = {"@eaDir", "@Recycle", "#recycle", "#snapshot", "$RECYCLE.BIN", "__MACOSX"}
 
-def find_photos(inputs: Iterable[Path], outputs: Sequence[Path] = ()) -> list[Path]:
+
+def find_photos(
+    inputs: Iterable[Path], outputs: Sequence[Path] = (), *, recursive: bool = False
+) -> list[Path]:
     """List each photo once, in the order given, and by name within a folder.
 
     Whatever is named directly is kept, so that reading it can say what is wrong with it. In
-    folders, `outputs` and their numbered forms are passed over.
+    folders, `outputs` are passed over, with their numbered forms, tiles and layers.
     """
     photos: dict[object, Path] = {}
+    seen: set[object] = set()
     for given in inputs:
-        for path in _photos_in(given, outputs):
+        for path in _photos_in(given, outputs, recursive, seen):
             photos.setdefault(identity(path), path)
     return list(photos.values())
 
 
-def _photos_in(given: Path, outputs: Sequence[Path]) -> list[Path]:
+def _photos_in(
+    given: Path, outputs: Sequence[Path], recursive: bool, seen: set[object]
+) -> Iterator[Path]:
+    if (key := identity(given)) in seen:
+        return
+    seen.add(key)
     try:
         with os.scandir(given) as entries:
-            files = sorted(given / entry.name for entry in entries if not entry.is_dir())
+            names = {entry.name: _is_folder(entry) for entry in entries}
     except OSError:
-        return [given]
-    own = [output for output in outputs if identity(output.parent) == identity(given)]
-    files = [
-        file
-        for file in files
-        if not file.name.startswith(".") and not any(_is_form_of(file, output) for output in own)
+        yield given
+        return
+    own = [_forms_of(output) for output in outputs if identity(output.parent) == key]
+    paths = [
+        given / name
+        for name in sorted(names)
+        if not name.startswith(".") and not any(forms.fullmatch(name) for forms in own)
     ]
-    readable = {file.stem for file in files if file.suffix.lower() in SUFFIXES}
-    # A RAW or HEIC file with no readable twin is a shot that would otherwise go missing unnamed.
-    return [
-        file
-        for file in files
-        if file.suffix.lower() in SUFFIXES
-        or (file.suffix.lower() in UNSUPPORTED_SUFFIXES and file.stem not in readable)
-    ]
+    files = [path for path in paths if not names[path.name]]
+    yield from _shots(files)
+    if recursive:
+        tiles = {tiles_folder(given / name).name for name in names if name.lower().endswith(".dzi")}
+        for path in paths:
+            if names[path.name] and path.name not in _SYSTEM_FOLDERS and path.name not in tiles:
+                yield from _photos_in(path, outputs, recursive, seen)
 
 
-def _is_form_of(file: Path, output: Path) -> bool:
-    pattern = rf"{re.escape(output.stem)}(-[1-9][0-9]*)?{re.escape(output.suffix)}"
-    return re.fullmatch(pattern, file.name) is not None
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:  # A link that leads to itself.
+        return False
+
+
+def _shots(files: Sequence[Path]) -> list[Path]:
+    kinds = {file: kind for file in files if (kind := PHOTO_SUFFIXES.get(file.suffix.lower()))}
+    ranks = {file: _TWIN_RANKS[kind] for file, kind in kinds.items() if kind in _TWIN_RANKS}
+    best: dict[str, Path] = {}
+    for file in sorted(ranks, key=ranks.__getitem__):
+        best.setdefault(file.stem.casefold(), file)
+    # Other formats are no camera's twins, and two JPEG files are two photos.
+    return [file for file in kinds if not ranks.get(file) or best[file.stem.casefold()] == file]
+
+
+def _forms_of(output: Path) -> re.Pattern[str]:
+    stem, suffix = re.escape(output.stem), re.escape(output.suffix)
+    return re.compile(rf"{stem}(-[1-9][0-9]*)?({suffix}|_files|-layers)")

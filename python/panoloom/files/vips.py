@@ -1,33 +1,32 @@
 """Passing pixels between NumPy and libvips without copies."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyvips
-from numpy.typing import NDArray
+
+from panoloom.files.layout import Samples
 
 SAMPLE_TYPES = {"uchar": np.uint8, "ushort": np.uint16}
 
 
 class Computed(NamedTuple):
-    samples: NDArray[Any]
-    """Height × width × bands."""
+    samples: Samples
     image: pyvips.Image
     """The same memory, with the metadata."""
 
 
-def image_of(pixels: NDArray[np.uint8]) -> pyvips.Image:
-    """View H×W×3 pixels as an image."""
+def image_of(pixels: Samples) -> pyvips.Image:
+    """View H×W×C pixels as an image."""
     height, width, bands = pixels.shape
-    return pyvips.Image.new_from_memory(np.ascontiguousarray(pixels), width, height, bands, "uchar")
+    kind = "ushort" if pixels.dtype == np.uint16 else "uchar"
+    return pyvips.Image.new_from_memory(np.ascontiguousarray(pixels), width, height, bands, kind)
 
 
 def compute(image: pyvips.Image) -> Computed:
     """Compute an image straight into an array, for which NumPy asks for huge pages."""
     samples = np.empty((image.height, image.width, image.bands), SAMPLE_TYPES[image.format])
-    view = pyvips.Image.new_from_memory(
-        samples, image.width, image.height, image.bands, image.format
-    )
+    view = image_of(samples)
     single_threaded(image).write(view)
     return Computed(samples, view)
 

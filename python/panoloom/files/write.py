@@ -1,96 +1,71 @@
-"""Writing a picture that is drawn strip by strip."""
+"""Writing a picture that is drawn strip by strip, in the format that its suffix names."""
 
-import tempfile
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
-from typing import BinaryIO
-
-import numpy as np
-import pyvips
-from numpy.typing import NDArray
+from typing import NamedTuple
 
 from panoloom.errors import OutputError
+from panoloom.files.colour import embeddable
+from panoloom.files.encoders.base import Encoder
+from panoloom.files.encoders.deepzoom import DeepZoomEncoder
+from panoloom.files.encoders.jpeg import JpegEncoder
+from panoloom.files.encoders.png import PngEncoder
+from panoloom.files.encoders.tiff import TiffEncoder
+from panoloom.files.encoders.whole import AvifEncoder, WebpEncoder
 from panoloom.files.formats import picture_format
-from panoloom.files.jpeg import STRIP_ROWS, encode_strip, join_strips
-from panoloom.files.targets import atomic_file
-from panoloom.files.vips import image_of
+from panoloom.files.layout import Layout
+from panoloom.files.metadata import Metadata
 from panoloom.options import check_whole
-from panoloom.workers import Workers
 
-Draw = Callable[[int, int], NDArray[np.uint8]]
-"""Takes a first row and a number of rows, and returns rows×width×3 pixels. Thread-safe."""
-
-_MAX_SIDE = {"JPEG": 65_500, "PNG": 1_000_000, "TIFF": 10_000_000}
-_BIGTIFF_FROM_BYTES = 4_000_000_000  # Under 4 GiB by enough for pixels that do not compress.
+__all__ = ["Encoder", "fit", "make_encoder", "write_strips"]
 
 
-def check_picture(path: Path, width: int, height: int) -> None:
-    """Raise OutputError unless the suffix names a format that can hold the picture."""
+class _Format(NamedTuple):
+    encoder: type[Encoder]
+    max_side: int
+    """What common readers open, which can be less than the format allows."""
+    deep: bool
+    alpha: bool
+
+
+_FORMATS = {
+    "JPEG": _Format(JpegEncoder, 65_500, deep=False, alpha=False),
+    "PNG": _Format(PngEncoder, 1_000_000, deep=True, alpha=True),
+    "TIFF": _Format(TiffEncoder, 10_000_000, deep=True, alpha=True),
+    "WebP": _Format(WebpEncoder, 16_383, deep=False, alpha=True),
+    "AVIF": _Format(AvifEncoder, 16_384, deep=True, alpha=True),
+    "Deep Zoom": _Format(DeepZoomEncoder, 10_000_000, deep=False, alpha=False),
+}
+
+
+def fit(path: Path, layout: Layout) -> Layout:
+    """The nearest layout that the format holds, or OutputError if the size is too large."""
     kind = picture_format(path)
-    if max(width, height) > _MAX_SIDE[kind]:
-        advice = "use" if kind == "TIFF" else "write a TIFF (.tif) or use"
+    held, side = _FORMATS[kind], max(layout.width, layout.height)
+    if side > held.max_side:
+        advice = "write a TIFF (.tif) or use" if side <= _FORMATS["TIFF"].max_side else "use"
         raise OutputError(
-            f"{path}: {width} × {height} pixels is too large for {kind}; "
-            f"{advice} --max-size {_MAX_SIDE[kind]}"
+            f"{path}: {layout.width} × {layout.height} pixels is too large for {kind}; "
+            f"{advice} --max-size {held.max_side}"
         )
+    channels = layout.channels - (layout.alpha and not held.alpha)
+    return replace(layout, channels=channels, deep=layout.deep and held.deep)
 
 
-def write_picture(
-    path: Path,
-    width: int,
-    height: int,
-    draw: Draw,
-    *,
-    quality: int,
-    overwrite: bool,
-    workers: Workers,
-) -> None:
-    """Write a JPEG, PNG or TIFF file, by its suffix. `quality` matters to JPEG only."""
+def make_encoder(path: Path, layout: Layout, metadata: Metadata, quality: int) -> Encoder:
+    """`layout` is one that `fit` gave. `quality` does not matter to PNG and TIFF."""
     check_whole("quality", quality, 1, 100)
-    check_picture(path, width, height)
-    kind = picture_format(path)
-    tops = range(0, height, STRIP_ROWS)
-
-    def draw_strip(top: int) -> NDArray[np.uint8]:
-        return np.ascontiguousarray(draw(top, min(STRIP_ROWS, height - top)))
-
-    def draw_jpeg_strip(top: int) -> bytes:
-        return encode_strip(draw_strip(top), quality)
-
-    with atomic_file(path, overwrite=overwrite) as file:
-        if kind == "JPEG":
-            join_strips(file, workers.map("Drawing", draw_jpeg_strip, tops), height)
-            return
-        # libvips pulls its pixels, so they wait in a nameless file, which need not fit in memory.
-        with tempfile.TemporaryFile(dir=path.parent) as scratch:
-            for strip in workers.map("Drawing", draw_strip, tops):
-                scratch.write(strip.data)
-            scratch.flush()
-            pixels = np.memmap(scratch, np.uint8, "r", shape=(height, width, 3))
-            workers.report("Compressing", 0, 1)
-            try:
-                _compress(file, pixels, kind)
-            except pyvips.Error as error:
-                raise OutputError(f"{path}: cannot be written; the disk may be full") from error
-            workers.report("Compressing", 1, 1)
+    if fit(path, layout) != layout:
+        raise ValueError(f"{picture_format(path)} cannot hold {layout}")
+    metadata = replace(metadata, profile=embeddable(metadata.profile, grey=layout.grey))
+    return _FORMATS[picture_format(path)].encoder(layout, metadata, int(quality))
 
 
-def _compress(file: BinaryIO, pixels: NDArray[np.uint8], kind: str) -> None:
-    image = image_of(pixels)
-    target = pyvips.Target.new_to_descriptor(file.fileno())
-
-    def save() -> None:
-        # On photos, the filter does the work: harder deflating takes much longer for little.
-        if kind == "PNG":
-            image.pngsave_target(target, compression=2, filter="sub", keep="none")
-        else:
-            big = pixels.nbytes >= _BIGTIFF_FROM_BYTES
-            image.tiffsave_target(target, compression="deflate", level=2, bigtiff=big, keep="none")
-
-    # Python hears Ctrl-C only outside libvips, so this thread waits and another one saves.
-    with ThreadPoolExecutor(1) as pool:
-        try:
-            pool.submit(save).result()
-        finally:
-            image.set_kill(True)
+def write_strips(
+    path: Path, encoder: Encoder, strips: Iterable[object], *, overwrite: bool, threads: int
+) -> None:
+    """Write the encoded strips, given from the top down. The picture appears only when whole."""
+    tops = range(0, encoder.layout.height, encoder.rows)
+    counted = (strip for _, strip in zip(tops, strips, strict=True))
+    encoder.write(path, counted, overwrite=overwrite, threads=threads)

@@ -1,0 +1,95 @@
+"""One baseline JPEG from strips that are encoded independently.
+
+All strips use the same tables and restart the entropy coder on every row of blocks, so their
+scans can be joined. Restart markers count modulo 8, which strips of 8 or 16 such rows keep in step.
+"""
+
+from collections.abc import Iterable
+from typing import BinaryIO
+
+from panoloom.files.directories import EXIF_MARK
+from panoloom.files.encoders.base import BASE_BYTES, StreamEncoder
+from panoloom.files.encoders.blocks import exif_block, xmp_packet
+from panoloom.files.layout import Samples
+from panoloom.files.vips import image_of, single_threaded
+
+FULL_CHROMA_FROM_QUALITY = 90
+
+_START_OF_IMAGE = b"\xff\xd8"
+_START_OF_FRAME = b"\xff\xc0"
+_START_OF_SCAN = b"\xff\xda"
+_EIGHTH_RESTART = b"\xff\xd7"
+_END_OF_IMAGE = b"\xff\xd9"
+_APP1, _APP2 = b"\xff\xe1", b"\xff\xe2"
+_XMP_MARK = b"http://ns.adobe.com/xap/1.0/\0"
+_PROFILE_PART_BYTES = 65_519
+_MOST_PROFILE_PARTS = 255
+
+
+class JpegEncoder(StreamEncoder):
+    @property
+    def strip_bytes(self) -> int:
+        # Noise at quality 100 grows by half, and the result is copied once.
+        return (5 if self.quality > 95 else 4) * self._raw_strip_bytes + BASE_BYTES
+
+    def _encode(self, strip: Samples) -> bytes:
+        return compress(strip, self.quality, restarts=True)
+
+    def _join(self, file: BinaryIO, strips: Iterable[bytes]) -> None:
+        for index, strip in enumerate(strips):
+            scan = _segment_end(strip, _find_segment(strip, _START_OF_SCAN))
+            file.write(_EIGHTH_RESTART if index else self._header(strip[:scan]))
+            file.write(memoryview(strip)[scan : -len(_END_OF_IMAGE)])
+        file.write(_END_OF_IMAGE)
+
+    def _header(self, first: bytes) -> bytes:
+        segments = _segment(_APP1, EXIF_MARK + exif_block(self.layout, self.metadata))
+        if xmp := xmp_packet(self.layout, self.metadata):
+            segments += _segment(_APP1, _XMP_MARK + xmp)
+        at = _find_segment(first, _START_OF_FRAME) + 5  # Past marker, length and bit depth.
+        header = first[:at] + self.layout.height.to_bytes(2, "big") + first[at + 2 :]
+        return with_segments(header, segments + profile_segments(self.metadata.profile))
+
+
+def compress(pixels: Samples, quality: int, *, restarts: bool = False) -> bytes:
+    """A JPEG file without metadata."""
+    _, width, channels = pixels.shape
+    subsampled = channels == 3 and quality < FULL_CHROMA_FROM_QUALITY
+    block_px = 16 if subsampled else 8
+    encoded: bytes = single_threaded(image_of(pixels)).jpegsave_buffer(
+        Q=quality,
+        subsample_mode="on" if subsampled else "off",
+        restart_interval=-(-width // block_px) if restarts else 0,
+        keep="none",
+    )
+    return encoded
+
+
+def with_segments(jpeg: bytes, segments: bytes) -> bytes:
+    return _START_OF_IMAGE + segments + jpeg.removeprefix(_START_OF_IMAGE)
+
+
+def profile_segments(profile: bytes | None) -> bytes:
+    if not profile or len(profile) > _MOST_PROFILE_PARTS * _PROFILE_PART_BYTES:
+        return b""
+    size = _PROFILE_PART_BYTES
+    parts = [profile[at : at + size] for at in range(0, len(profile), size)]
+    return b"".join(
+        _segment(_APP2, b"ICC_PROFILE\0" + bytes([number, len(parts)]) + part)
+        for number, part in enumerate(parts, 1)
+    )
+
+
+def _segment(marker: bytes, data: bytes) -> bytes:
+    return marker + (len(data) + 2).to_bytes(2, "big") + data
+
+
+def _find_segment(jpeg: bytes, marker: bytes) -> int:
+    at = 2
+    while (jpeg[at], jpeg[at + 1]) != tuple(marker):
+        at = _segment_end(jpeg, at)
+    return at
+
+
+def _segment_end(jpeg: bytes, start: int) -> int:
+    return start + 2 + int.from_bytes(jpeg[start + 2 : start + 4], "big")
