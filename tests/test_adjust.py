@@ -8,6 +8,7 @@ import pytest
 import scenes
 from panoloom import _core
 
+CONTEXT = _core.Context(2)
 SIZE = (1600, 1200)
 
 
@@ -40,7 +41,7 @@ def model_of(count, focal, trusted=False, zoom=False, motion=_core.Motion.ROTATI
 
 def solve(views, links, focal=1400, **settings):
     lenses = [_core.Lens(*view.size, 1) for view in views]
-    return _core.solve_cameras(lenses, links, model_of(len(views), focal, **settings))
+    return _core.solve_cameras(lenses, links, model_of(len(views), focal, **settings), CONTEXT)
 
 
 def errors(cameras, views):
@@ -72,7 +73,9 @@ def two_rows():
 def test_exact_ties_give_the_exact_cameras_and_one_keeps_its_place():
     views = two_rows()
     start = disturbed(views)
-    cameras = _core.adjust_bundle(start, links_of(views, noise_px=0), model_of(len(views), 1000))
+    cameras = _core.adjust_bundle(
+        start, links_of(views, noise_px=0), model_of(len(views), 1000), CONTEXT
+    )
     assert_near(cameras, views, degrees=0.01, percent=0.01)
     np.testing.assert_allclose(cameras[0].camera_from_world, start[0].camera_from_world)
 
@@ -80,7 +83,7 @@ def test_exact_ties_give_the_exact_cameras_and_one_keeps_its_place():
 def test_outliers_hardly_move_the_cameras():
     views = two_rows()
     model = model_of(len(views), 1400)
-    cameras = _core.adjust_bundle(disturbed(views), links_of(views, outliers=0.15), model)
+    cameras = _core.adjust_bundle(disturbed(views), links_of(views, outliers=0.15), model, CONTEXT)
     # Least squares would leave the true ties 15% of the outliers' 29 pixels off.
     assert _core.root_mean_square(cameras, links_of(views, noise_px=0)) < 0.6
 
@@ -134,9 +137,9 @@ def test_distortion_and_the_optical_centre_are_recovered():
         links.append(_core.Link(link.a, link.b, ties))
     priors = [_core.LensPrior(0, 1400, False)] * len(views)
     model = _core.Model(_core.Motion.ROTATION, priors, distortion=True, shift=True, zoom=False)
-    cameras = _core.adjust_bundle(disturbed(views), links, model)
+    cameras = _core.adjust_bundle(disturbed(views), links, model, CONTEXT)
     # The first pass weighs the priors by the errors of its start, which are large.
-    found = _core.adjust_bundle(cameras, links, model)[0].lens
+    found = _core.adjust_bundle(cameras, links, model, CONTEXT)[0].lens
     assert (found.k1, found.k2) == pytest.approx((lens.k1, lens.k2), abs=1e-3)
     assert found.shift == pytest.approx(lens.shift, abs=0.1)
 
@@ -150,7 +153,7 @@ def test_a_long_flat_strip_neither_shrinks_nor_curls(motion):
         here = rng.uniform(step, SIZE, (60, 2))
         links.append(_core.Link(i, i + 1, np.c_[here, here - step] + rng.normal(0, 0.3, (60, 4))))
     model = model_of(count, 1400, motion=getattr(_core.Motion, motion))
-    cameras = _core.solve_cameras([_core.Lens(*SIZE, 1)] * count, links, model).cameras
+    cameras = _core.solve_cameras([_core.Lens(*SIZE, 1)] * count, links, model, CONTEXT).cameras
     corners = np.array([(0, 0), SIZE], float)
     places = np.array([camera.to_world(corners) for camera in cameras])
     places = (places[..., :2] / places[..., 2:]) @ (1, 1j)

@@ -134,7 +134,13 @@ def verify_overlaps(
     options: VerifyOptions,
     context: Context,
 ) -> list[Link]: ...
-def refine_link(pixels: tuple[Pixels, Pixels], photos: tuple[Features, Features], cameras: tuple[Camera, Camera], link: Link, cells: int) -> Link: ...
+def refine_link(
+    pixels: tuple[Pixels, Pixels],
+    photos: tuple[Features, Features],
+    cameras: tuple[Camera, Camera],
+    link: Link,
+    cells: int,
+) -> Link: ...
 
 # adjust
 
@@ -157,10 +163,15 @@ class Solution:
     kept: list[bool]
     typical_error: float
 
-def solve_cameras(lenses: Sequence[Lens], links: Sequence[Link], model: Model, context: Context) -> Solution: ...
-def resolve_cameras(cameras: Sequence[Camera], links: Sequence[Link], model: Model, context: Context) -> Solution: ...
+def solve_cameras(
+    lenses: Sequence[Lens], links: Sequence[Link], model: Model, context: Context
+) -> Solution: ...
+def resolve_cameras(
+    cameras: Sequence[Camera], links: Sequence[Link], model: Model, context: Context
+) -> Solution: ...
 def adjust_bundle(
-    cameras: Sequence[Camera], links: Sequence[Link], model: Model, context: Context) -> list[Camera]: ...
+    cameras: Sequence[Camera], links: Sequence[Link], model: Model, context: Context
+) -> list[Camera]: ...
 def fit_local_warps(
     photos: Sequence[Features], cameras: Sequence[Camera], links: Sequence[Link], context: Context
 ) -> list[Camera]: ...
@@ -251,8 +262,29 @@ class Plan:
         self, canvas: Canvas, left: int, top: int, width: int, height: int
     ) -> list[int]: ...
     def only(self, photos: Sequence[int]) -> Plan: ...
-    def render(self, canvas: Canvas, photos: dict[int, Pixels], white: int, left: int, top: int, out: Pixels, context: Context) -> None: ...
-    def render_layer(self, canvas: Canvas, photo: int, pixels: Pixels, white: int, left: int, top: int, out: Pixels, context: Context) -> None: ...
-    def owners(self, canvas: Canvas, left: int, top: int, width: int, height: int, context: Context) -> NDArray[np.int32]: ...
+    def render(
+        self,
+        canvas: Canvas,
+        photos: dict[int, Pixels],
+        white: int,
+        left: int,
+        top: int,
+        out: Pixels,
+        context: Context,
+    ) -> None: ...
+    def render_layer(
+        self,
+        canvas: Canvas,
+        photo: int,
+        pixels: Pixels,
+        white: int,
+        left: int,
+        top: int,
+        out: Pixels,
+        context: Context,
+    ) -> None: ...
+    def owners(
+        self, canvas: Canvas, left: int, top: int, width: int, height: int, context: Context
+    ) -> NDArray[np.int32]: ...
 
 def load_kernels() -> Any: ...

@@ -53,7 +53,9 @@ def align(
     inputs = [photo.path for photo in pile if photo.path]
     inputs += [Path(mask).absolute() for mask in masks if not isinstance(mask, np.ndarray)]
     panoramas, unmatched = [], []
-    for found in align_pile(pile, _by_index(exclude, pile), _by_index(keep, pile), motion, lens, workers):
+    for found in align_pile(
+        pile, _by_index(exclude, pile), _by_index(keep, pile), motion, lens, workers
+    ):
         if isinstance(found, Group):
             members = tuple(pile[camera.index] for camera in found.cameras)
             cameras, links = tuple(found.cameras), tuple(found.links)

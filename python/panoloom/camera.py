@@ -92,7 +92,7 @@ def core_cameras(cameras: Sequence[Camera], scale: float = np.inf) -> list[_core
         if camera.homography is not None:
             pose = np.linalg.inv(camera.homography @ photo_frame(lens)) @ mosaic_from_world
         else:
-            pose = camera.rotation
+            pose = np.asarray(camera.rotation)
         core = _core.Camera(lens, pose, camera.warp)
         if camera.excluded or camera.kept:
             reduction = lens.focal / scale

@@ -14,8 +14,8 @@ from panoloom import _core
 from panoloom.arrays import Floats, Pixels
 from panoloom.camera import Camera, Link, core_cameras
 from panoloom.files.layout import Layout
-from panoloom.files.targets import atomic_folder, check_folder
-from panoloom.files.write import check_picture, fit
+from panoloom.files.targets import atomic_folder, check_folder, check_target
+from panoloom.files.write import fit
 from panoloom.memory.machine import cores
 from panoloom.options import (
     DEFAULT_QUALITY,
@@ -164,7 +164,7 @@ class Panorama:
         path, canvas = Path(path), panorama.canvas
         check_whole("quality", quality, 1, 100)
         fit(path, Layout(canvas.width, canvas.height, 3, False))
-        check_picture(path, overwrite=overwrite, inputs=self._files)
+        check_target(path, overwrite=overwrite, inputs=self._files)
         plan, painter = panorama._painter(workers)
         alpha = plan.look.alpha or panorama.options.crop == "none" or canvas.projection == "cube"
         layout = fit(path, output.layout_of(plan.look, canvas.width, canvas.height, alpha, depth))
@@ -190,6 +190,12 @@ class Panorama:
                 stem = partial / layers.layer_name(self.cameras[i])
                 profile = plan.look.profile
                 layers.write_layer(stem, painter, photo, self._placed[i], layout, profile, workers)
+
+    def release(self) -> None:
+        """Free the pixels and the plan. They are made again if they are needed after all."""
+        self._latest.clear()
+        for photo in self._photos:
+            photo.release()
 
     @cached_property
     def _placed(self) -> list[_core.Camera]:

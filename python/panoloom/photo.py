@@ -122,6 +122,7 @@ class Photo:
         """Free the pixels. They are decoded again if they are needed after all."""
         self._native.clear()
         self._shallow.clear()
+        self._conformed = None
 
     def _is_plain_array(self) -> bool:
         array = self._array

@@ -62,7 +62,11 @@ class Workers:
             pool.shutdown(wait=False)  # Ctrl-C does not wait for the jobs that are running.
 
     def spread(
-        self, stage: str, job: Callable[[Item], Result], items: Sequence[Item], result_bytes: int = 1
+        self,
+        stage: str,
+        job: Callable[[Item], Result],
+        items: Sequence[Item],
+        result_bytes: int = 1,
     ) -> Iterator[Result]:
         """The same on the executor, if there is one. Jobs, items and results must pickle."""
         if self.executor is None:

@@ -16,7 +16,6 @@ from panoloom.conform import conform
 from panoloom.mask import to_core
 from panoloom.workers import Workers
 
-
 _TIES_KEPT = 16
 
 

@@ -51,7 +51,7 @@ def down_from_cameras(rotations: Floats, sky: Floats) -> tuple[Floats, Floats]:
     level_view = views.T @ views / len(views) / _PITCH**2
 
     # One view at many angles fits a pole perfectly, but is hardly ever of one.
-    spread = np.arccos(min(np.linalg.norm(views.mean(0)), 1))
+    spread = np.arccos(np.linalg.norm(views.mean(0)).clip(0, 1))
     one_view = (1 - np.linalg.norm(downs.mean(0))) * np.exp(-((spread / _ONE_VIEW) ** 2))
 
     def settle(down: Floats) -> tuple[float, Floats, Floats]:

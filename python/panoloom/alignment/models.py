@@ -50,7 +50,13 @@ class Fit:
 class Fitter:
     """Fits models to one connected group."""
 
-    def __init__(self, shots: Sequence[Shot], motion: options.Motion, lens: options.Lens, context: _core.Context) -> None:
+    def __init__(
+        self,
+        shots: Sequence[Shot],
+        motion: options.Motion,
+        lens: options.Lens,
+        context: _core.Context,
+    ) -> None:
         self._shots = shots
         self._motion = motion
         self._lens = lens
@@ -69,7 +75,9 @@ class Fitter:
 
     def extend(self, fit: Fit, links: list[_core.Link]) -> Fit:
         """The same model with more links."""
-        solution = _core.resolve_cameras(fit.cameras, links, self._model(fit.hypothesis), self._context)
+        solution = _core.resolve_cameras(
+            fit.cameras, links, self._model(fit.hypothesis), self._context
+        )
         return _fit_of(fit.hypothesis, solution, links)
 
     def polish(self, fit: Fit, links: list[_core.Link]) -> Fit:

@@ -22,7 +22,9 @@ def upright_homographies(cameras: Sequence[_core.Camera]) -> list[Floats]:
     # That photo's pixels fall on the mosaic's, so it is not even resampled.
     upright[:2, 2] = middles[typical] - _apply(upright @ maps[typical], middles[typical])
     back_from_upright = np.linalg.inv(upright)
-    placed = [_core.Camera(c.lens, c.camera_from_world @ back_from_upright, c.warp) for c in cameras]
+    placed = [
+        _core.Camera(c.lens, c.camera_from_world @ back_from_upright, c.warp) for c in cameras
+    ]
     left, top = _core.Surface(_core.Projection.planar).bounds(placed).min(0)[:2]
     if np.isfinite(left):
         upright[:2, 2] -= np.ceil([left, top])

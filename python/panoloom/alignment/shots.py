@@ -46,6 +46,11 @@ def read_shots(
     strays = [stray for photo in photos if (stray := _check(photo))]
     refused = {stray.index for stray in strays}
     photos = [photo for photo in photos if photo.index not in refused]
+    # Last time's result overlaps all of its photos, and would be drawn in their place.
+    if len(taken := [photo for photo in photos if not photo.header.stitched]) > 1:
+        reason = "it is a panorama that panoloom made"
+        strays += [Stray(photo.index, reason) for photo in photos if photo.header.stitched]
+        photos = taken
     if not photos:
         return [], strays
     headers = [photo.header for photo in photos]

@@ -1,8 +1,10 @@
 """The panoloom command. NumPy and libvips load only once there is work to do."""
 
+import gc
 import os
 import signal
 import sys
+from contextlib import suppress
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
@@ -10,17 +12,29 @@ _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 def main() -> None:
     # Our matrices are tiny, and starting a BLAS thread for each core delays the import of NumPy.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # We make few cycles, and looking for them would take a tenth of the imports' time.
+    gc.set_threshold(200_000)
     for number in _STOP_SIGNALS:
         signal.signal(number, _stop)
+    status = _run()
+    with suppress(OSError):
+        sys.stdout.flush()
+    # All files are closed by now. Nobody should wait for running jobs, or for memory to be freed.
+    os._exit(status)
 
+
+def _run() -> int:
     from panoloom.cli.commands import commands
     from panoloom.cli.terminal import describe, show_error
 
     try:
         commands(prog_name="panoloom")
+    except SystemExit as end:
+        return int(end.code or 0)
     except Exception as error:
         show_error(describe(error))
-        sys.exit(1)
+        return 1
+    return 0
 
 
 def _stop(number: int, _frame: object) -> None:

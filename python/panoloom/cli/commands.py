@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from panoloom.cli import flags
-from panoloom.cli.flags import Settings
+from panoloom.cli.settings import Settings
 from panoloom.cli.targets import Targets
 
 
@@ -27,14 +27,16 @@ def commands() -> None:
 @flags.picture(show_defaults=True)
 @flags.force
 @flags.general
-def stitch(inputs: tuple[Path, ...], output: Path, project: Path | None, **given: Any) -> None:
+def stitch(
+    inputs: tuple[Path, ...], output: Path, project: Path | None, layers: bool, **given: Any
+) -> None:
     """Stitch every panorama among the photos.
 
-    Each INPUT is a JPEG, PNG or TIFF photo, or a folder of them, in any order.
+    Each INPUT is a photo, or a folder of them, in any order.
     """
     from panoloom.cli import jobs
 
-    jobs.stitch(inputs, Targets(output, project), Settings.from_flags(given))
+    jobs.stitch(inputs, Targets(output, project, layers), Settings.from_flags(given))
 
 
 @commands.command()
@@ -47,7 +49,7 @@ def stitch(inputs: tuple[Path, ...], output: Path, project: Path | None, **given
 def align(inputs: tuple[Path, ...], output: Path, **given: Any) -> None:
     """Align the photos and save a project, to render later.
 
-    Each INPUT is a JPEG, PNG or TIFF photo, or a folder of them, in any order.
+    Each INPUT is a photo, or a folder of them, in any order.
     """
     from panoloom.cli import jobs
 
@@ -56,18 +58,30 @@ def align(inputs: tuple[Path, ...], output: Path, **given: Any) -> None:
 
 @commands.command()
 @click.argument("source", metavar="PROJECT", type=flags.PATH)
+@click.argument("frames", metavar="[--photos PHOTO...]", type=flags.PATH, nargs=-1)
+@click.option("--photos", is_flag=True, help="Draw the photos that follow, one for each camera.")
 @flags.writing
 @flags.picture(show_defaults=False)
 @flags.force
 @flags.general
-def render(source: Path, output: Path, project: Path | None, **given: Any) -> None:
+def render(
+    source: Path,
+    frames: tuple[Path, ...],
+    photos: bool,
+    output: Path,
+    project: Path | None,
+    layers: bool,
+    **given: Any,
+) -> None:
     """Draw the panoramas of a saved project.
 
     Projection, crop, size, exposure, seams and blend stay as the project has them, unless given.
     """
+    if photos != bool(frames):
+        raise click.UsageError("Other photos to draw must follow --photos.")
     from panoloom.cli import jobs
 
-    jobs.render(source, Targets(output, project), Settings.from_flags(given))
+    jobs.render(source, frames, Targets(output, project, layers), Settings.from_flags(given))
 
 
 @commands.command()

@@ -4,7 +4,7 @@ import hashlib
 from pathlib import Path
 
 from panoloom.cli import jobs
-from panoloom.cli.flags import Settings
+from panoloom.cli.settings import Settings
 from panoloom.cli.targets import Targets
 from panoloom.cli.terminal import show
 from panoloom.demo import write_photos

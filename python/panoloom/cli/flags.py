@@ -1,7 +1,6 @@
 """The options that the commands share."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, get_args
 
@@ -9,33 +8,12 @@ import click
 
 import panoloom
 from panoloom import options
+from panoloom.cli.settings import Settings
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 # Whether a path can be used is found out later, so that one bad photo does not stop a run.
 PATH = click.Path(path_type=Path, readable=False)
-
-
-@dataclass(frozen=True)
-class Settings:
-    """The values of a command's options."""
-
-    picture: options.PictureOptions = field(default_factory=options.PictureOptions)
-    """Only those that were given."""
-    motion: options.Motion = "auto"
-    lens: options.Lens = "auto"
-    quality: int = options.DEFAULT_QUALITY
-    threads: int | None = None
-    force: bool = False
-    quiet: bool = False
-    json: bool = False
-
-    @staticmethod
-    def from_flags(flags: dict[str, Any]) -> "Settings":
-        drawing = options.PictureOptions.__optional_keys__
-        given = {name: value for name, value in flags.items() if value is not None}
-        picture: Any = {name: given.pop(name) for name in drawing & given.keys()}
-        return Settings(picture, **given)
 
 
 def _together(*decorators: Decorator) -> Decorator:
@@ -47,7 +25,7 @@ def _together(*decorators: Decorator) -> Decorator:
     return decorate
 
 
-def _choice(literal: object) -> click.Choice[str]:
+def _choice(literal: object) -> click.Choice[object]:
     return click.Choice(get_args(literal))
 
 
@@ -66,17 +44,37 @@ def _check_picture_option(_context: click.Context, option: click.Parameter, valu
     return value
 
 
+def _to_bytes(_context: click.Context, _option: click.Parameter, value: str | None) -> int | None:
+    try:
+        return None if value is None else options.to_bytes(value)
+    except ValueError as error:
+        raise click.BadParameter(str(error).removeprefix("memory ")) from error
+
+
+def _mask(name: str, text: str) -> Decorator:
+    return click.option(name, multiple=True, metavar="PHOTO=MASK", help=f"{text} Repeatable.")
+
+
 def picture(*, show_defaults: bool) -> Decorator:
     """The fields of `Picture`. Those not given are None, so a project can keep its own."""
 
     def option(name: str, text: str, **details: Any) -> Decorator:
         default = getattr(options.Picture, name.replace("-", "_"))
-        if show_defaults and default is not None:
+        if show_defaults and default:
             text += f"  [default: {default}]"
         return click.option(f"--{name}", help=text, callback=_check_picture_option, **details)
 
     return _together(
-        option("projection", "The surface to draw on.", type=_choice(options.Projection)),
+        option(
+            "projection",
+            f"The surface to draw on: {', '.join(get_args(options.Projection))}.",
+            type=_choice(options.Projection),
+            metavar="NAME",
+        ),
+        option("yaw", "Look this far to the right.", type=float, metavar="DEGREES"),
+        option("pitch", "Look this far up.", type=float, metavar="DEGREES"),
+        option("roll", "Dip the view's right side.", type=float, metavar="DEGREES"),
+        option("fov", "Show a view of this width.", type=float, metavar="DEGREES"),
         option("crop", "Cut to the largest clean rectangle, or not.", type=_choice(options.Crop)),
         option("scale", "Size relative to the photos' resolution.", type=float, metavar="FACTOR"),
         option("max-size", "Reduce to at most this longest side.", type=int, metavar="PIXELS"),
@@ -98,7 +96,10 @@ def output(default: str, text: str, metavar: str = "FILE") -> Decorator:
     )
 
 
-inputs = click.argument("inputs", metavar="INPUT...", type=PATH, nargs=-1, required=True)
+inputs = _together(
+    click.argument("inputs", metavar="INPUT...", type=PATH, nargs=-1, required=True),
+    click.option("-r", "--recursive", is_flag=True, help="Also look in the folders' folders."),
+)
 
 alignment = _together(
     click.option(
@@ -115,18 +116,26 @@ alignment = _together(
         show_default=True,
         help="The kind of lens.",
     ),
+    _mask("--exclude", "Never draw or match what is white in the mask."),
+    _mask("--keep", "Always draw what is white in the mask."),
 )
 
 writing = _together(
-    output("panorama.jpg", "A .jpg, .png or .tif file. Several panoramas are numbered."),
+    output("panorama.jpg", "A .jpg, .png, .tif, .webp, .avif or .dzi file. Several are numbered."),
     click.option(
         "--quality",
         type=click.IntRange(1, 100),
         default=Settings.quality,
         show_default=True,
         metavar="N",
-        help="JPEG quality.",
+        help="Quality of JPEG, WebP and AVIF.",
     ),
+    click.option("--depth", type=_choice(options.Depth), help="Bits a sample, if not the photos'."),
+    click.option(
+        "--strip-metadata", is_flag=True, help="Leave out date, camera, author, copyright."
+    ),
+    click.option("--gps", is_flag=True, help="Carry the location over."),
+    click.option("--layers", is_flag=True, help="Also write each warped photo and its seam mask."),
     click.option("--project", type=PATH, metavar="FILE", help="Also save a project file."),
 )
 
@@ -148,6 +157,19 @@ general = _together(
         metavar="N",
         help="Threads to use, by default one for each core.",
     ),
+    click.option(
+        "--memory",
+        callback=_to_bytes,
+        metavar="SIZE",
+        help="The most memory to use, such as 600M or 4G; by default half of what is free.",
+    ),
+    click.option(
+        "--scratch", type=PATH, metavar="FOLDER", help="For photos that do not fit in memory."
+    ),
+    click.option(
+        "--cluster", metavar="ADDRESS", help="Spread the work through this Dask scheduler."
+    ),
+    click.option("--timings", is_flag=True, help="Show each stage's wall and CPU time."),
     click.option("--json", is_flag=True, help="Print the result as JSON."),
     click.option("-q", "--quiet", is_flag=True, help="Show only errors and unreadable photos."),
     version,

@@ -9,7 +9,7 @@ from typing import NoReturn
 import click
 
 from panoloom import Panorama, Unmatched
-from panoloom.cli.flags import Settings
+from panoloom.cli.settings import Settings
 from panoloom.cli.terminal import describe, show, show_error
 
 _MOST_STRAYS_SHOWN = 10

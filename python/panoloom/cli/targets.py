@@ -16,6 +16,7 @@ from panoloom.files.targets import check_target, identity, numbered
 class Targets:
     picture: Path | None
     project: Path | None
+    layers: bool = False
 
     def __post_init__(self) -> None:
         if self.picture:
@@ -31,6 +32,11 @@ class Targets:
         if count == 1:
             return [self.picture]
         return [numbered(self.picture, number + 1) for number in range(count)]
+
+    def layer_folders(self, count: int) -> list[Path]:
+        return [
+            path.with_name(f"{path.stem}-layers") for path in self.pictures(count) if self.layers
+        ]
 
     def check(self, count: int, inputs: Sequence[Path], *, overwrite: bool) -> None:
         """Raise OutputError unless everything can be written for `count` panoramas."""

@@ -5,14 +5,11 @@ import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 import click
 
 from panoloom.errors import PanoloomError
-
-if TYPE_CHECKING:
-    from panoloom.workers import Progress
+from panoloom.options import Progress
 
 # Control characters, line separators, changes of direction, and the undecodable bytes of names.
 _UNPRINTABLE = r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
@@ -39,14 +36,14 @@ def describe(error: Exception) -> str:
     if isinstance(error, PanoloomError):
         return str(error)
     if isinstance(error, MemoryError):
-        return "out of memory; try --scale 0.5, fewer --threads or fewer photos"
+        return "out of memory; set a smaller --memory"
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     return f"unexpected {type(error).__name__}: {error} (this is a bug in panoloom)"
 
 
 @contextmanager
-def progress_bar(*, quiet: bool) -> Iterator["Progress | None"]:
+def progress_bar(*, quiet: bool) -> Iterator[Progress | None]:
     """On a terminal, show a bar for the current stage, and clear it at the end."""
     if quiet or not sys.stderr.isatty():
         yield None

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-# For each version of control groups: the mount, the file of the limit, and the line of what is used.
+# For each version of control groups: the mount, the limit's file, and the line of what is used.
 _CGROUPS = {
     "": ("", "memory.max", "anon"),
     "memory": ("memory", "memory.limit_in_bytes", "total_rss"),

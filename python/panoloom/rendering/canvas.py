@@ -51,6 +51,11 @@ class Canvas(View):
     width: int
     height: int
 
+    @staticmethod
+    def of(view: View, scale: float, left: int, top: int, width: int, height: int) -> "Canvas":
+        angles = float(view.yaw), float(view.pitch), float(view.roll)
+        return Canvas(view.projection, *angles, float(scale), left, top, width, height)
+
     @property
     def wraps(self) -> bool:
         """Whether its right edge joins its left."""

@@ -1,7 +1,7 @@
 """From a view to a canvas: its crop and its size."""
 
 from collections.abc import Sequence
-from dataclasses import astuple, replace
+from dataclasses import replace
 from math import ceil, floor, pi, sqrt, tan
 
 import numpy as np
@@ -30,7 +30,7 @@ def choose_canvas(cameras: Sequence[Camera], picture: Picture, threads: int = 1)
     native = native_scale(cameras)
     if view.projection == "cube":
         half = max(int(min(picture.scale * native + 0.5, (picture.max_size or np.inf) / 12)), 1)
-        canvas = Canvas(*astuple(view), half, -half, -half, 12 * half, 2 * half)
+        canvas = Canvas.of(view, half, -half, -half, 12 * half, 2 * half)
     else:
         whole, limits = extent(drawn, view, None if flat else picture.fov)
         planet = view.projection == "stereographic" and abs(view.pitch) == 90
@@ -76,7 +76,7 @@ def _canvas(view: View, box: Floats, scale: float) -> Canvas:
         scale = 4 * max(floor(2 * pi * scale / 4 + 1e-6), 1) / (2 * pi)
     x, y = (ceil(edge * scale - 0.5 - 1e-7) for edge in (left, top))
     width, height = ceil(right * scale - 0.5 - 1e-7) - x, ceil(bottom * scale - 0.5 - 1e-7) - y
-    return Canvas(*astuple(view), scale, x, y, max(width, 1), max(height, 1))
+    return Canvas.of(view, scale, x, y, max(width, 1), max(height, 1))
 
 
 def _clean(

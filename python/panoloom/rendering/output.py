@@ -23,7 +23,9 @@ _ROWS = 128
 
 
 def layout_of(look: Look, width: int, height: int, alpha: bool, depth: Depth | None) -> Layout:
-    return Layout(width, height, (1 if look.grey else 3) + alpha, depth == 16 if depth else look.deep)
+    return Layout(
+        width, height, (1 if look.grey else 3) + alpha, depth == 16 if depth else look.deep
+    )
 
 
 def to_array(painter: Painter, layout: Layout, left: int, top: int, workers: Workers) -> Pixels:

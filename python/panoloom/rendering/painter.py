@@ -82,7 +82,9 @@ class Painter:
         return replace(self, plan=self.plan.only(photos), sources=[self.sources[i] for i in photos])
 
     def draw(self, layout: Layout, top: int, rows: int) -> Pixels:
-        out = np.empty((min(rows, layout.height - top), layout.width, layout.channels), layout.dtype)
+        out = np.empty(
+            (min(rows, layout.height - top), layout.width, layout.channels), layout.dtype
+        )
         self.draw_into(out, 0, top)
         return out
 
@@ -114,7 +116,7 @@ class Painter:
     def pieces(
         self, left: int, width: int, widest: int | None = None
     ) -> Iterator[tuple[_core.Canvas, int, slice]]:
-        """Each run of a region's columns: its sheet, its place there, and its place in the region."""
+        """Each run of a region's columns: its sheet, and its place there and in the region."""
         step = widest or width
         for sheet in self.canvas.sheets():
             first, end = max(left, sheet.left), min(left + width, sheet.left + sheet.width)

@@ -17,13 +17,19 @@ _FEWEST_BANDS = 4
 
 
 def draw_strips(
-    painter: Painter, layout: Layout, rows: int, finish: Callable[[int, Pixels], T], workers: Workers
+    painter: Painter,
+    layout: Layout,
+    rows: int,
+    finish: Callable[[int, Pixels], T],
+    workers: Workers,
 ) -> Iterator[T]:
     """What `finish` makes of each strip and its first row, from top to bottom."""
     tops = range(0, layout.height, rows)
     if workers.executor is None:
         prepare_photos(painter, workers, (0, 0, layout.width, layout.height))
-        return workers.map("Drawing", lambda top: finish(top, painter.draw(layout, top, rows)), tops)
+        return workers.map(
+            "Drawing", lambda top: finish(top, painter.draw(layout, top, rows)), tops
+        )
     # A worker decodes every photo that its band meets, so a band is about a photo high.
     tall = median(source.photo.header.height * source.factor for source in painter.sources)
     count = max(min(round(tall / rows), len(tops) // _FEWEST_BANDS), 1)

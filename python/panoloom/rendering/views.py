@@ -45,7 +45,10 @@ def choose_view(cameras: Cameras, picture: Picture, *, flat: bool) -> View:
         _check(cameras, view, picture.fov)
         return view
     plane, upright = view_of("planar"), view_of("transverse-mercator")
-    if tan(radians(min(picture.fov or 179, 179) / 2)) <= _NATURAL or reach(cameras, plane) <= _NATURAL:
+    if (
+        tan(radians(min(picture.fov or 179, 179) / 2)) <= _NATURAL
+        or reach(cameras, plane) <= _NATURAL
+    ):
         return plane
     if is_ring(cameras, level):
         return level  # Which viewers can look round in.
@@ -141,4 +144,4 @@ def _scatter_bounds(cameras: Cameras, view: View) -> Floats:
         and any(camera.sees([behind])[0] for camera in cameras)
     ):
         return np.array([-inf, -inf, inf, inf])
-    return np.r_[places.min(0), places.max(0)]
+    return np.concatenate([places.min(0), places.max(0)])

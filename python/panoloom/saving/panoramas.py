@@ -10,7 +10,7 @@ import numpy as np
 from panoloom import _core
 from panoloom.arrays import Floats
 from panoloom.camera import Camera, Light, Link
-from panoloom.files.header import MAX_PIXELS
+from panoloom.files.formats import MAX_PIXELS
 from panoloom.mask import Mask
 from panoloom.memory.store import Store
 from panoloom.options import Picture, Surface
