@@ -26,14 +26,36 @@ def rays(panorama, views):
     canvas, camera = panorama.canvas, panorama.cameras[0]
     y, x = np.indices((canvas.height, canvas.width)) + 0.5
     u, v = (x + canvas.left) / canvas.scale, (y + canvas.top) / canvas.scale
-    if canvas.projection == "planar":
-        seen = u, v, np.ones_like(u)
-    elif canvas.projection == "cylindrical":
-        seen = np.sin(u), v, np.cos(u)
-    else:
-        seen = np.sin(u) * np.cos(v), np.sin(v), np.cos(u) * np.cos(v)
-    tipped = scenes.View(pitch=canvas.pitch).rotation
-    return np.stack(seen, axis=-1) @ (tipped @ camera.rotation.T @ views[camera.index].rotation)
+    seen = np.stack(_unprojected(canvas.projection, u, v), axis=-1)
+    turned = scenes.View(canvas.yaw, canvas.pitch, canvas.roll).rotation
+    return seen @ (turned @ camera.rotation.T @ views[camera.index].rotation)
+
+
+def _unprojected(projection, u, v):
+    """For the unit sphere, with the usual inverse formulas."""
+    one, radius = np.ones_like(u), np.maximum(np.hypot(u, v), 1e-12)
+    if projection == "planar":
+        return u, v, one
+    if projection == "cube":  # In the order of OpenGL: right, left, up, down, front, back.
+        face, u = np.divmod(u + 1, 2)
+        u = u - 1
+        faces = (one, v, -u), (-one, v, u), (u, -one, v), (u, one, -v), (u, v, one), (-u, v, -one)
+        return tuple(np.choose(face.astype(int), faces))
+    if projection in ("stereographic", "fisheye"):
+        angle = radius if projection == "fisheye" else 2 * np.arctan(radius / 2)
+        return np.sin(angle) * u / radius, np.sin(angle) * v / radius, np.cos(angle)
+    longitude, latitude = {
+        "cylindrical": (u, np.arctan(v)),
+        "spherical": (u, v),
+        "mercator": (u, 2 * np.arctan(np.exp(v)) - np.pi / 2),
+        "transverse-mercator": (
+            np.arctan2(np.sinh(u), np.cos(v)),
+            np.arcsin(np.sin(v) / np.cosh(u)),
+        ),
+        "panini": (2 * np.arctan(u / 2), np.arctan(v / (1 + u * u / 4))),
+    }[projection]
+    level = np.cos(latitude)
+    return np.sin(longitude) * level, np.sin(latitude), np.cos(longitude) * level
 
 
 def truth(panorama, views, world=None):

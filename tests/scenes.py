@@ -130,6 +130,15 @@ def world(seed=0):
 
 
 @functools.cache
+def waves():
+    """A world with no detail that a 90° view would lose, also at the poles."""
+    dip, yaw = (np.indices((500, 1000)) + 0.5) * np.pi / 500 - [[[np.pi / 2]], [[np.pi]]]
+    directions = np.dstack([np.sin(yaw) * np.cos(dip), np.sin(dip), np.cos(yaw) * np.cos(dip)])
+    phases = directions @ np.random.default_rng(0).normal(0, 25, (3, 3))
+    return np.uint8(128 + 90 * np.sin(phases))
+
+
+@functools.cache
 def sheet(seed=0, width=1600, height=1200, coarsest=160):
     """A flat picture with shapes up to `coarsest` pixels wide; about 12 is as even as grass."""
     x, y = np.arange(width), np.arange(height)[:, None]

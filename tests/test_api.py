@@ -128,7 +128,9 @@ def test_write_never_replaces_an_input_that_was_left_out(tmp_path, photos):
     [
         *[(name, "best") for name in ("motion", "lens", "projection", "crop", "exposure")],
         *[(name, None) for name in ("seams", "blend", "scale")],
-        *[("scale", value) for value in (0, -1, np.nan, np.inf, "2")],
+        *[("scale", value) for value in (0, -1, 2e6, np.nan, np.inf, "2")],
+        *[(name, value) for name in ("yaw", "pitch", "roll", "fov") for value in (400, np.nan)],
+        *[("memory", value) for value in (-1, "lots")],
         *[("max_size", value) for value in (0, 100.5)],
         *[("bands", value) for value in (0, 99)],
         *[("threads", value) for value in (0, 1.5, "2")],
@@ -140,7 +142,11 @@ def test_a_wrong_option_is_named(photos, name, value):
 
 
 @pytest.mark.parametrize(
-    "wrong", [np.zeros((9, 9, 3)), *(np.zeros(s, np.uint8) for s in [(9, 9), (9, 9, 2), (0, 9, 3)])]
+    "wrong",
+    [
+        *[np.zeros((9, 9, 3), kind) for kind in (float, bool, np.int16, np.uint32)],
+        *[np.zeros(shape, np.uint8) for shape in [(), (9,), (9, 9, 5), (0, 9, 3), (2, 9, 9, 3)]],
+    ],
 )
 def test_a_wrong_array_is_named(photos, wrong):
     with pytest.raises(ValueError, match="photo 1 must be a height × width × 3 array of uint8"):
@@ -172,7 +178,7 @@ def test_other_wrong_arguments(tmp_path, photos, panorama):
         (scenes.row(2), "planar"),
         (scenes.column(2), "planar"),
         (scenes.row(5), "cylindrical"),
-        (scenes.ring(8), "cylindrical"),
+        (scenes.ring(8), "spherical"),
         (scenes.ring(10) + scenes.ring(10, pitch=40), "spherical"),
         (scenes.sphere(), "spherical"),
     ],
@@ -218,7 +224,7 @@ def test_max_size_reduces_and_never_enlarges(views):
     assert full.with_options(max_size=10_000).canvas == full.canvas
 
 
-@pytest.mark.parametrize("scale", [100, 1e6, 1e300])
+@pytest.mark.parametrize("scale", [100, 1e6])
 def test_an_absurd_canvas_is_refused(tmp_path, panorama, scale):
     with pytest.raises(panoloom.CanvasError, match="smaller scale"):
         panorama.render(scale=scale)

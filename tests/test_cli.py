@@ -17,9 +17,8 @@ import pytest
 
 import panoloom
 import scenes
+from command import COMMAND, result_of, run
 from panoloom.files.read import read_photo
-
-COMMAND = [sys.executable, "-m", "panoloom"]
 
 
 @pytest.fixture(scope="module")
@@ -37,18 +36,6 @@ def pile(tmp_path_factory):
 def in_a_copy_of_the_pile(pile, tmp_path, monkeypatch):
     shutil.copytree(pile, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
-
-
-def run(line, status=0, **details):
-    details = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **details}
-    result = subprocess.run([*COMMAND, *line.split()], text=True, timeout=120, **details)
-    assert result.returncode == status, result.stderr
-    assert not any(sign in (result.stderr or "") for sign in ("Traceback", "unexpected", "ignored"))
-    return result
-
-
-def result_of(line, status=0):
-    return json.loads(run(f"{line} --json", status).stdout)
 
 
 def written():
@@ -81,7 +68,7 @@ def test_version():
     [
         "stitch",
         "stitch pair -o pano.gif",
-        "stitch pair --projection cube",
+        "stitch pair --projection cone",
         "stitch pair --scale 0",
         "stitch pair --scale nan",
         "stitch pair --max-size 1",
@@ -111,7 +98,7 @@ def test_several_panoramas_are_numbered_largest_first():
     found = json.loads(result.stdout)
     assert written() == ["pano-1.png", "pano-2.png"]
     for panorama, name, folder in zip(found["panoramas"], written(), ["wide", "pair"], strict=True):
-        assert list(panorama) == ["output", "width", "height", "projection", "images"]
+        assert list(panorama)[:5] == ["output", "width", "height", "projection", "images"]
         assert Path(panorama["output"]).samefile(name)
         assert (panorama["width"], panorama["height"]) == size_of(name)
         assert sorted(panorama["images"]) == photos_in(folder)

@@ -62,6 +62,45 @@ def test_bicubic_is_black_nowhere_near(rng, nowhere):
     assert_allclose(kernels.sample_bicubic(photo, x, y), bicubic(photo, x, y), atol=0.05)
 
 
+@pytest.mark.parametrize("white", [4095, 65535])
+@pytest.mark.parametrize(("width", "height"), [(1, 1), (3, 2), (6, 4), (29, 17)])
+def test_deep_bicubic_in_and_around_the_photo(rng, width, height, white):
+    photo = fenced(rng.integers(white + 1, size=(height, width, 3)), np.uint16)
+    scattered = plane(rng, -5, width + 4), plane(rng, -5, height + 4)
+    scattered[0][3, :5] = scattered[1][4, :5] = np.nan, np.inf, -np.inf, 3e9, -3e9
+    creeping = width - 7 + COLUMNS / 8, height - 5 + ROWS / 4
+    from_the_corner = COLUMNS / 8 - 4, ROWS / 4 - 4
+    inside = plane(rng, 0, 1) * (width - 5) + 1, plane(rng, 0, 1) * (height - 3) + 1
+    for x, y in map(np.float32, (scattered, creeping, from_the_corner, inside)):
+        found = kernels.sample_deep_bicubic(photo, 255 / white, x, y) * (white / 255)
+        assert_allclose(found, bicubic(photo, x, y), atol=0.25)
+
+
+def corrected(values, gains, toe, white, peak):
+    if white:
+        fade = ((values.min(axis=0) - 225) / 28).clip(0, 1) ** 2
+        most = gains.max(axis=0)
+        gains = gains + fade * (most + white * np.maximum(1 - most, 0) - gains)
+    lit = values + (gains - 1) * (values + np.minimum(values, toe))
+    over, span = np.maximum(lit - 235, 0), np.maximum(gains * (peak + toe) - toe - 235, 20)
+    return np.minimum(lit, 235) + over / (1 + over * (1 / 20 - 1 / span))
+
+
+@pytest.mark.parametrize("tone", [(0, 0, 255), (14, 0, 200), (14, 0.4, 255), (14, 1, 255)])
+@pytest.mark.parametrize("levels", [(0, 100), (0, 255), (215, 255)])
+def test_correct(rng, tone, levels):
+    values, gains, offsets = colours(rng, *levels), colours(rng, 0.5, 2), colours(rng, -9, 9)
+    found = kernels.correct(gains, *tone, offsets, values)
+    assert_allclose(found, corrected(values, gains, *tone) + offsets, atol=1e-3)
+
+
+def test_correct_keeps_what_has_no_gain_and_takes_the_peak_to_white(rng):
+    values, ones = colours(rng), np.ones((3, *TILE), np.float32)
+    assert_allclose(kernels.correct(ones, 14, 1, 255, 0 * ones, values), values, atol=1e-4)
+    gains = colours(rng, 1.3, 3)
+    assert_allclose(kernels.correct(gains, 14, 0, 200, 0 * ones, 200 * ones), 255, atol=1e-3)
+
+
 @pytest.mark.parametrize("step", [0.01, 0.125, 0.37, 0.985, 0.995, 1, 1.6, 4])
 def test_enlarge(rng, step):
     for width, height in (1, 1), (2, 3), (21, 13), (75, 40):

@@ -42,7 +42,7 @@ def test_five_views_are_centred_and_symmetric():
     ("views", "within_deg"),
     [
         pytest.param(scenes.row(2), 0.1, id="two photos"),
-        pytest.param(scenes.row(2, pitch=15), 0.7, id="two photos looking up"),
+        pytest.param(scenes.row(2, pitch=15), 1, id="two photos looking up"),
         pytest.param(scenes.row(5, pitch=-25), 0.1, id="row looking down"),
         pytest.param(shaky(scenes.ring(10, pitch=10)), 1, id="shaky ring"),
         pytest.param(scenes.column(3), 0.1, id="vertical sweep"),

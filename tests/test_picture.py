@@ -31,14 +31,6 @@ def unevenness(panorama, views, world=None, **options):
     return (np.ptp(ratio, axis=(0, 1)) / ratio.mean(axis=(0, 1))).max()
 
 
-def waves():
-    """A world with no detail that a 90° view would lose, also at the poles."""
-    dip, yaw = (np.indices((500, 1000)) + 0.5) * np.pi / 500 - [[[np.pi / 2]], [[np.pi]]]
-    directions = np.dstack([np.sin(yaw) * np.cos(dip), np.sin(dip), np.cos(yaw) * np.cos(dip)])
-    phases = directions @ np.random.default_rng(0).normal(0, 25, (3, 3))
-    return np.uint8(128 + 90 * np.sin(phases))
-
-
 @pytest.mark.parametrize("projection", SURFACES)
 def test_the_picture_is_the_scene(projection):
     views = scenes.row(3, step=25, pitch=8, roll=3)
@@ -75,7 +67,7 @@ def test_across_the_back(views, projection):
 
 
 def test_over_the_poles():
-    views, world = scenes.sphere(), waves()
+    views, world = scenes.sphere(), scenes.waves()
     panorama = given(views, scenes.shoot_all(world, views))
     picture, true = panorama.render(), truth(panorama, views, world)
     assert panorama.width == 2 * panorama.height
@@ -215,5 +207,5 @@ def test_a_plane_of_175_degrees_is_refused_before_any_drawing():
     panorama, stages = given(views, plain(views, 128)), []
     with pytest.raises(panoloom.CanvasError, match="use cylindrical or spherical"):
         panorama.render(projection="planar", progress=lambda *step: stages.append(step))
-    assert stages == []
+    assert stages == [("Framing", 0, 1)]
     assert panorama.render(projection="cylindrical").min() == 128
