@@ -27,6 +27,10 @@ class View:
     def world_from_view(self) -> Floats:
         return turn(self.yaw, self.pitch, self.roll)
 
+    @property
+    def is_planet(self) -> bool:
+        return self.projection == "stereographic" and abs(self.pitch) == 90
+
     def surface(self) -> _core.Surface:
         """For a cube, its front."""
         name = "planar" if self.projection == "cube" else self.projection.replace("-", "_")
@@ -62,6 +66,11 @@ class Canvas(View):
         repeats = self.projection in ("cylindrical", "spherical", "mercator")
         return repeats and abs(self.width - 2 * pi * self.scale) < 0.01
 
+    @property
+    def keeps_gaps(self) -> bool:
+        """Whether a crop leaves what was not shot: on a cube, and in a little planet's middle."""
+        return self.projection == "cube" or self.is_planet
+
     def sheets(self) -> list[Sheet]:
         surfaces, width = [self.surface()], self.width
         if self.projection == "cube":
@@ -72,7 +81,8 @@ class Canvas(View):
 
     def to_pixel(self, rays: Floats) -> Floats:
         sheets = self.sheets()
-        axes = [sheet.canvas.to_world([[-self.left, -self.top]])[0] for sheet in sheets]
+        middle = [[-self.left - 0.5, -self.top - 0.5]]
+        axes = [sheet.canvas.to_world(middle)[0] for sheet in sheets]
         nearest = (rays @ np.transpose(axes)).argmax(1)
         pixels = np.empty((len(rays), 2))
         for k, (left, _, canvas) in enumerate(sheets):

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from math import ceil, floor, pi, sqrt, tan
+from math import ceil, floor, hypot, pi, sqrt, tan
+from numbers import Real
 
 import numpy as np
 
 from panoloom import _core
 from panoloom.arrays import Floats
-from panoloom.camera import Camera, core_cameras, native_scale
+from panoloom.camera import Camera, Light, core_cameras, native_scale
 from panoloom.errors import CanvasError
 from panoloom.options import Picture
 from panoloom.rendering.canvas import Canvas, View
@@ -20,10 +21,12 @@ _MAX_GROWTH = 64
 _ALWAYS_ALLOWED_PIXELS = 250e6
 # The crop is looked for at the photos' own resolution, but on no longer a side than this.
 _LONGEST_SEARCHED = 100_000
+_FISHEYE_RIM = 0.93 * pi
 
 
 def choose_canvas(cameras: Sequence[Camera], picture: Picture, threads: int = 1) -> Canvas:
     """Raises CanvasError if the picture would be absurd."""
+    check_cameras(cameras)
     drawn = drawn_cameras(cameras)
     flat = cameras[0].homography is not None
     view = choose_view(drawn, picture, flat=flat)
@@ -33,7 +36,7 @@ def choose_canvas(cameras: Sequence[Camera], picture: Picture, threads: int = 1)
         canvas = Canvas.of(view, half, -half, -half, 12 * half, 2 * half)
     else:
         whole, limits = extent(drawn, view, None if flat else picture.fov)
-        planet = view.projection == "stereographic" and abs(view.pitch) == 90
+        planet = view.is_planet
         wanted = picture.scale * native / (2 if planet else 1)  # Its horizon is twice enlarged.
 
         def framed(drawn: list[_core.Camera]) -> Canvas:
@@ -62,6 +65,16 @@ def check_size(canvas: Canvas, cameras: Sequence[Camera]) -> None:
         )
 
 
+def check_cameras(cameras: Sequence[Camera]) -> None:
+    """The core takes its numbers on trust, and callers may have changed them."""
+    for place, camera in enumerate(cameras):
+        for name, value in vars(camera).items():
+            parts = vars(value).values() if isinstance(value, Light) else [value]
+            numbers = (part for part in parts if isinstance(part, Real | tuple | list | np.ndarray))
+            if not all(np.isfinite(np.asarray(part)).all() for part in numbers):
+                raise ValueError(f"the {name} of camera {place} must be finite")
+
+
 def drawn_cameras(cameras: Sequence[Camera], scale: float = np.inf) -> list[_core.Camera]:
     both = zip(cameras, core_cameras(cameras, scale), strict=True)
     return [converted for camera, converted in both if camera.drawn]
@@ -76,7 +89,9 @@ def _canvas(view: View, box: Floats, scale: float) -> Canvas:
         scale = 4 * max(floor(2 * pi * scale / 4 + 1e-6), 1) / (2 * pi)
     x, y = (ceil(edge * scale - 0.5 - 1e-7) for edge in (left, top))
     width, height = ceil(right * scale - 0.5 - 1e-7) - x, ceil(bottom * scale - 0.5 - 1e-7) - y
-    return Canvas.of(view, scale, x, y, max(width, 1), max(height, 1))
+    if min(width, height) < 1:
+        raise CanvasError("the picture would be less than a pixel across; use a larger size")
+    return Canvas.of(view, scale, x, y, width, height)
 
 
 def _clean(
@@ -97,7 +112,13 @@ def _clean(
     at_limit = (whole == limits) & (edges == [0, 0, canvas.width, canvas.height])
     if canvas.wraps and width < canvas.width:
         at_limit[::2] = False
-    return np.where(at_limit, whole, box)
+    box = np.where(at_limit, whole, box)
+    if view.projection == "fisheye":
+        # The renderer's mesh cannot go up to the rim, beyond which there are no rays.
+        far = abs(box).reshape(2, 2).max(0)
+        far *= min(_FISHEYE_RIM / hypot(*far), 1)
+        box = box.clip(-np.tile(far, 2), np.tile(far, 2))
+    return box
 
 
 def _planet(

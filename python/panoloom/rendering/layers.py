@@ -16,6 +16,7 @@ from panoloom.files.write import make_encoder, write_strips
 from panoloom.options import DEFAULT_QUALITY
 from panoloom.rendering.canvas import Canvas
 from panoloom.rendering.painter import Painter
+from panoloom.rendering.views import photo_bounds
 from panoloom.workers import Workers
 
 Fill = Callable[[Pixels, int, int], None]
@@ -72,7 +73,8 @@ def _box(camera: _core.Camera, canvas: Canvas) -> list[int]:
     """Left, top, right and bottom of the photo; or of the canvas, if the photo may be torn."""
     outline = canvas.to_pixel(camera.outline(48))
     size = [canvas.width, canvas.height]
-    if not (np.ptp(outline, axis=0) < [size[0] / 2, np.inf]).all() or canvas.projection == "cube":
+    torn = canvas.projection == "cube" or np.isinf(photo_bounds(camera, canvas)).any()
+    if torn or not np.ptp(outline[:, 0]) < canvas.width / 2:
         return [0, 0, *size]
     corners = np.clip([outline.min(0) - 4, outline.max(0) + 4], 0, size)
     return [int(value) for value in corners.ravel()]

@@ -21,9 +21,10 @@ _FARTHEST = tan(radians(80))
 # The widest view in degrees: that which is shown unasked, and that which may be asked for.
 _WIDEST: dict[Surface, tuple[float, float]] = {
     "planar": (160, 160),
-    "transverse-mercator": (150, 170),
+    "transverse-mercator": (120, 170),
     "panini": (220, 300),
     "stereographic": (260, 330),
+    "fisheye": (220, 360),
 }
 
 
@@ -77,7 +78,8 @@ def extent(cameras: Cameras, view: View, fov: float | None) -> tuple[Floats, Flo
         shot = _scatter_bounds(cameras, view)
         x = y = half if projection == "fisheye" else 2 * tan(half / 2)
         if projection == "transverse-mercator":
-            x, y = asinh(tan(half)), pi
+            # The back of a wide sweep would lie above and below its front, upside down.
+            x, y = asinh(tan(half)), pi / 2 if _is_wide(cameras, view) else pi
         elif projection in ("planar", "panini"):
             x = tan(half) if projection == "planar" else x
             y = 0.75 * x if np.abs(shot[1::2]).max() > _NATURAL else inf
@@ -85,7 +87,8 @@ def extent(cameras: Cameras, view: View, fov: float | None) -> tuple[Floats, Flo
     shown = shot.clip([-x, -y, -x, -y], [x, y, x, y])
     if fov:
         shown[::2] = -x, x
-    if not (shown[2:] > shown[:2]).all():
+    cut = not np.array_equal(shown, shot)
+    if not (shown[2:] > shown[:2]).all() or (cut and not _shows_any(cameras, view, shown)):
         raise CanvasError("none of the photos lies in that view; change the yaw, pitch or field")
     return shown, limits
 
@@ -94,6 +97,23 @@ def reach(cameras: Cameras, view: View) -> float:
     """How far the photos go on a plane, or up and down a cylinder."""
     bounds = np.abs(view.surface().bounds(cameras))
     return float((bounds if view.projection == "planar" else bounds[:, 1::2]).max())
+
+
+def photo_bounds(camera: _core.Camera, view: View) -> Floats:
+    """Endless if the surface tears the photo apart, or blows a point of it up to a circle."""
+    places = view.surface().places(camera.outline(48))
+    span = np.ptp(places, axis=0)
+    if view.projection in ("stereographic", "fisheye"):
+        torn = camera.sees([view.world_from_view @ [0, 0, -1]])[0]
+    elif view.projection == "transverse-mercator":
+        torn = span[1] > pi
+    elif view.projection == "panini":
+        torn = np.ptp(np.arctan(places[:, 0] / 2)) > pi / 2
+    else:
+        torn = view.projection != "planar" and span[0] > pi
+    if torn or np.isnan(span).any():
+        return np.array([-inf, -inf, inf, inf])
+    return np.concatenate([places.min(0), places.max(0)])
 
 
 def is_ring(cameras: Cameras, view: View) -> bool:
@@ -107,8 +127,10 @@ def _pitch(cameras: Cameras, view: View) -> float:
     if view.projection == "stereographic" and is_ring(cameras, view):
         return -90.0  # A little planet.
     if view.projection == "transverse-mercator":
-        downs = view.surface().places(np.array([c.camera_from_world[2] for c in cameras]))[:, 1]
-        return float(round(-degrees(widest_gap(downs, downs)[1])))
+        downs = _middles(cameras, view)[:, 1]
+        return (
+            0.0 if _is_wide(cameras, view) else float(round(-degrees(widest_gap(downs, downs)[1])))
+        )
     # An upright plane keeps vertical lines vertical. It tips only if that would stretch too much.
     if view.projection != "planar" or reach(cameras, view) <= _NATURAL:
         return 0.0
@@ -118,6 +140,15 @@ def _pitch(cameras: Cameras, view: View) -> float:
         return 0.0
     reaches = [reach(cameras, replace(view, pitch=pitch)) for pitch in pitches.round()]
     return float(pitches[np.argmin(reaches)].round()) if min(reaches) < 0.8 * reaches[0] else 0.0
+
+
+def _middles(cameras: Cameras, view: View) -> Floats:
+    return view.surface().places([camera.camera_from_world[2] for camera in cameras])
+
+
+def _is_wide(cameras: Cameras, view: View) -> bool:
+    """Whether a photo looks more than 45° away from a transverse Mercator's meridian."""
+    return bool(abs(_middles(cameras, view)[:, 0]).max() > asinh(1))
 
 
 def _check(cameras: Cameras, view: View, fov: float | None) -> None:
@@ -135,13 +166,16 @@ def _check(cameras: Cameras, view: View, fov: float | None) -> None:
 
 
 def _scatter_bounds(cameras: Cameras, view: View) -> Floats:
-    """For surfaces that may tear a photo apart, or blow a point of it up to a circle."""
-    rays = np.concatenate([camera.outline(48) for camera in cameras])
-    places = view.surface().places(rays)
-    behind = view.world_from_view @ [0, 0, -1]
-    if np.isnan(places).any() or (
-        view.projection in ("stereographic", "fisheye", "panini")
-        and any(camera.sees([behind])[0] for camera in cameras)
-    ):
-        return np.array([-inf, -inf, inf, inf])
-    return np.concatenate([places.min(0), places.max(0)])
+    bounds = np.array([photo_bounds(camera, view) for camera in cameras])
+    return np.concatenate([bounds[:, :2].min(0), bounds[:, 2:].max(0)])
+
+
+def _shows_any(cameras: Cameras, view: View, box: Floats) -> bool:
+    """Whether a photo holds the middle of the box, or has some of its edge in it."""
+    surface, middle = view.surface(), (box[:2] + box[2:]) / 2
+    ray = _core.Canvas(surface, 1, middle - 0.5, 0, 0).to_world([[0, 0]])
+    for camera in cameras:
+        places = surface.places(camera.outline(48))
+        if ((places >= box[:2]) & (places <= box[2:])).all(1).any() or camera.sees(ray)[0]:
+            return True
+    return False

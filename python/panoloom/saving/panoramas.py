@@ -172,7 +172,7 @@ def _to_canvas(record: Record) -> Canvas:
     left, top = (record.whole(key, -(2**30), 2**30) for key in ("left", "top"))
     width, height = (record.whole(key, 1, MAX_SIDE) for key in ("width", "height"))
     yaw, roll = (record.number(key, -360, 360) for key in ("yaw", "roll"))
-    pitch, scale = record.number("pitch", -180, 180), record.number("scale", 0.1)
+    pitch, scale = record.number("pitch", -180, 180), record.number("scale", 1e-4)
     if projection == "cube" and width != 6 * height:
         raise record.wrong("width", "six times the height for a cube")
     return Canvas(projection, yaw, pitch, roll, scale, left, top, width, height)

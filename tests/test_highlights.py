@@ -1,0 +1,74 @@
+"""The ends of the tonal range, when exposures are evened out."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import scenes
+from aligned import whole
+from given import depths, pooled, rays, truth
+from scenes import View
+
+VIEWS = scenes.row(7, step=30)
+
+
+def relit(photo, stops):
+    """With a gain in linear light for each pixel."""
+    levels = photo / 255
+    light = np.where(levels < 0.04045, levels / 12.92, ((levels + 0.055) / 1.055) ** 2.4)
+    light = light * 2.0 ** stops[..., None]
+    levels = np.where(light < 0.0031308, light * 12.92, 1.055 * light ** (1 / 2.4) - 0.055)
+    return np.rint(255 * levels).clip(0, 255).astype(np.uint8)
+
+
+def into_the_sun(stops_a_degree):
+    """Photos on automatic exposure of a scene that grows brighter to the right."""
+    photos = []
+    for view, photo in zip(VIEWS, scenes.shoot_all(scenes.world(), VIEWS), strict=True):
+        x, _, z = np.moveaxis(view.rays(scenes._pixel_grid(*view.size)), -1, 0)
+        photos.append(relit(photo, stops_a_degree * (np.degrees(np.arctan2(x, z)) - view.yaw)))
+    return photos
+
+
+def test_too_wide_a_range_keeps_highlights_and_shadows_and_shows_no_step():
+    panorama = whole(into_the_sun(8 / 240), blend="none")
+    picture, true = panorama.render()[..., 1], truth(panorama, VIEWS)[..., 1]
+    dark, bright = picture[:, :200], picture[:, -200:]
+    x, _, z = np.moveaxis(rays(panorama, VIEWS), -1, 0)
+    evened = relit(truth(panorama, VIEWS), np.degrees(np.arctan2(x, z)) * 8 / 240)[..., 1]
+    assert (picture >= 250).mean() < 0.02 and (evened >= 250).mean() > 0.15
+    assert np.median(dark) > 1.5 * np.median(evened[:, :200])
+    assert np.median(bright) > np.median(dark) + 30
+
+    owners = panorama.owners()
+    y, x = np.nonzero((owners[:, 1:] != owners[:, :-1])[:, 4:-4])
+    for photo in np.unique(owners[y, x + 4]):
+        rows, columns = (at[owners[y, x + 4] == photo] for at in (y, x + 4))
+        if photo == owners[0, -1]:
+            continue
+        sides = [(rows[:, None], columns[:, None] + near) for near in ([-2, -1], [2, 3])]
+        before, after = (picture[side].mean() / true[side].mean() for side in sides)
+        assert after / before == pytest.approx(1, abs=0.025)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_random_exposures_are_evened_out_fully(seed):
+    stops = np.random.default_rng(seed).uniform(-0.8, 0.6, len(VIEWS))
+    views = [replace(view, stops=stop) for view, stop in zip(VIEWS, stops, strict=True)]
+    panorama = whole(scenes.shoot_all(scenes.world(), views))
+    ratio = pooled(panorama.render(), 48) / pooled(truth(panorama, views), 48)
+    assert np.ptp(ratio) / ratio.mean() < 0.03
+
+
+@pytest.mark.parametrize("blend", ["multiband", "none"])
+def test_clipped_white_stays_neutral_under_gains_for_white_balance(blend):
+    views = [View(yaw=-30, tint=(1.4, 1, 0.7)), View(), View(yaw=30, tint=(0.7, 1, 1.4))]
+    photos = scenes.shoot_all(scenes.world(), views)
+    for view, photo in zip(views, photos, strict=True):
+        photo[view.rays(scenes._pixel_grid(*view.size))[..., 1] < -0.15] = 255
+    panorama = whole(photos, blend=blend)
+    assert np.ptp(panorama.cameras[0].light.gain) > 0.2
+    sky = (rays(panorama, views)[..., 1] < -0.2) & (depths(panorama, views).max(axis=0) > 0)
+    white = panorama.render()[sky]
+    assert white.min() >= 250 and np.ptp(white, axis=1).max() <= 3
