@@ -41,7 +41,9 @@ def _room_in_cgroups(root: Path) -> Iterator[int]:
             mount, limit, used = _CGROUPS[kind]
             for level in (Path(group), *Path(group).parents):
                 folder = root / "sys/fs/cgroup" / mount / level
-                with suppress(OSError, ValueError):  # A group without a limit says "max".
+                with suppress(
+                    OSError, ValueError, IndexError
+                ):  # A group without a limit says "max".
                     most = int((folder / limit).read_text())
                     words = (folder / "memory.stat").read_text().split()
                     yield most - int(words[words.index(used) + 1])

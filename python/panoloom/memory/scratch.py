@@ -1,6 +1,7 @@
 """Arrays that wait on disk, in files that have no name and so cannot be left behind."""
 
 import mmap
+import os
 import shutil
 import tempfile
 import weakref
@@ -20,7 +21,8 @@ _MOST_FILES = 32
 
 class _File:
     def __init__(self, folder: Path) -> None:
-        self.file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+        # With a buffer, what a full disk refused would be tried again on closing.
+        self.file = tempfile.TemporaryFile(dir=folder, buffering=0)  # noqa: SIM115
         self.lock = Lock()
         self.size = 0
         weakref.finalize(self, self.file.close)
@@ -46,8 +48,9 @@ class Scratch:
     """Thread-safe."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._file_size = shutil.disk_usage(folder).free // 2 // _MOST_FILES
+        self.folder = folder
+        self.process = os.getpid()
+        self._file_size = 0
         self._files: deque[_File] = deque()
         self._lock = Lock()
 
@@ -58,18 +61,21 @@ class Scratch:
                 offset = held.size
                 held.size += array.nbytes + -array.nbytes % mmap.ALLOCATIONGRANULARITY
                 held.file.seek(offset)
-                held.file.write(array.data)
-                held.file.flush()
+                rest = array.data.cast("B")
+                while rest:
+                    rest = rest[held.file.write(rest) :]
             finally:
                 held.lock.release()
         except OSError as error:
-            cause = f"{self._folder}: {(error.strerror or 'cannot be written').lower()}"
+            cause = f"{self.folder}: {(error.strerror or 'cannot be written').lower()}"
             raise LimitError(f"{cause}; give more memory or another scratch folder") from error
         return Spilled(weakref.ref(held), offset, array.shape, array.dtype)
 
     def _lock_a_file(self) -> _File:
         """Each thread writes to a file of its own, as the system would make them take turns."""
         with self._lock:
+            if not self._files:
+                self._file_size = shutil.disk_usage(self.folder).free // 2 // _MOST_FILES
             for held in self._files:
                 if held.size < self._file_size and held.lock.acquire(blocking=False):
                     return held
@@ -78,7 +84,7 @@ class Scratch:
                 or sum(held.size for held in self._files) > _MOST_FILES * self._file_size
             ):
                 self._files.popleft()
-            fresh = _File(self._folder)
+            fresh = _File(self.folder)
             fresh.lock.acquire()
             self._files.append(fresh)
             return fresh

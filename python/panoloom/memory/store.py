@@ -39,7 +39,7 @@ class Store:
     """
 
     def __init__(self, budget: int | None = None, folder: Path | None = None) -> None:
-        self._budget = budget
+        self._budget = self._accepted = budget
         self._folder = folder
         self._room: int | None = None
         self._held: dict[object, Pixels] = {}
@@ -60,13 +60,15 @@ class Store:
             self._folder = Path(scratch).absolute()
 
     def check(self, *stages: Needs) -> None:
-        """Raise LimitError if the budget is too small for any of these."""
-        least = max(needs.least for needs in stages)
-        if self._budget is not None and self._budget < least:
+        """Raise LimitError if the budget is too small for any of these, and go back to the last."""
+        budget, least = self._budget, max(needs.least for needs in stages)
+        if budget is not None and budget < least:
+            self._budget = self._accepted
             raise LimitError(
-                f"{self._budget // MB}M of memory is too little for this job; "
+                f"{budget // MB}M of memory is too little for this job; "
                 f"it needs at least {-(-least // MB)}M"
             )
+        self._accepted = budget
 
     def make_room(self, needs: Needs, threads: int) -> int:
         """Let go of what a stage has no room for, and return how many threads it may use."""
@@ -104,8 +106,12 @@ class Store:
 
     def spill(self, array: Pixels) -> Spilled:
         with self._lock:
-            self._scratch = self._scratch or Scratch(self._folder or machine.disk_folder())
-        return self._scratch.put(array)
+            scratch = self._scratch
+            folder = self._folder or (scratch.folder if scratch else machine.disk_folder())
+            # After a fork, parent and child would write to the same places of the same files.
+            if not scratch or (scratch.folder, scratch.process) != (folder, os.getpid()):
+                scratch = self._scratch = Scratch(folder)
+        return scratch.put(array)
 
     def _default_budget(self) -> int:
         return (machine.free_memory() + self._held_bytes) // 2
@@ -130,7 +136,7 @@ class Slot:
 
     @property
     def ready(self) -> bool:
-        return self.in_memory or self._spilled is not None
+        return self.in_memory or bool(self._spilled and self._spilled.file())
 
     def get(self, make: Callable[[], Pixels], *, again: bool) -> Pixels:
         """Unless it is sure to be needed `again`, an array is not worth writing to disk."""

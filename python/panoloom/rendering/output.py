@@ -9,7 +9,7 @@ import numpy as np
 from panoloom.arrays import Pixels
 from panoloom.files.layout import Layout
 from panoloom.files.metadata import Metadata, Sphere, Tags, carried
-from panoloom.files.write import make_encoder, write_strips
+from panoloom.files.write import fit, make_encoder, write_strips
 from panoloom.look import Look
 from panoloom.memory import needs
 from panoloom.options import Depth
@@ -62,6 +62,23 @@ def to_file(
     workers.make_room(needs.to_draw(headers, encoder.strip_bytes, encoder.join_bytes))
     strips = draw_strips(painter, layout, encoder.rows, encoder.encode, workers)
     write_strips(path, encoder, strips, overwrite=overwrite, threads=workers.threads)
+
+
+def check_memory(
+    path: Path,
+    photos: Sequence[Photo],
+    canvas: Canvas,
+    alpha: bool,
+    depth: Depth | None,
+    workers: Workers,
+) -> None:
+    """Before any photo is read, so that a refusal comes at once and names what is enough."""
+    headers = [photo.header for photo in photos]
+    look = Look.of(headers, [65535] * len(headers))
+    layout = fit(path, layout_of(look, canvas.width, canvas.height, alpha or look.alpha, depth))
+    encoder = make_encoder(path, layout, Metadata(), 100)
+    drawing = needs.to_draw(headers, encoder.strip_bytes, encoder.join_bytes)
+    workers.store.check(needs.to_plan(headers), drawing)
 
 
 def metadata_of(

@@ -1,0 +1,199 @@
+"""The memory budget, and the scratch files that take what does not fit."""
+
+import gc
+import re
+import resource
+import subprocess
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import psutil
+import pytest
+
+import panoloom
+import scenes
+from aligned import whole
+from command import COMMAND, run, save_all
+from panoloom.memory import machine, scratch
+from panoloom.memory.store import MB, Needs, Slot, Store
+from panoloom.options import to_bytes
+
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="It reads /proc")
+
+
+@pytest.fixture(scope="module")
+def paths(tmp_path_factory):
+    """Six photos that take 50 MB when decoded."""
+    photos = scenes.shoot_all(scenes.world(), scenes.row(6, step=30))
+    enlarged = [scenes._image(photo).resize(4).numpy() for photo in photos]
+    return save_all(tmp_path_factory.mktemp("memory") / "photos", enlarged, ".jpg")
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("scratch").mkdir()
+
+
+def named_in(message):
+    return re.search(r"needs at least (\d+M)", str(message))[1]
+
+
+def least_for(call):
+    stages = set()
+    with pytest.raises(panoloom.LimitError, match="too little") as refusal:
+        call(memory="1M", progress=lambda stage, done, _: stages.add((stage, done)))
+    assert stages <= {("Reading", 0), ("Framing", 0)}
+    return named_in(refusal.value)
+
+
+def scratch_files(folder="scratch"):
+    links = [fd.readlink() for fd in Path("/proc/self/fd").iterdir() if fd.exists()]
+    return [link for link in links if link.parent == Path(folder).resolve()]
+
+
+def no_room(folder="scratch"):
+    store = Store(folder=Path(folder))
+    store.make_room(Needs(2**60, 0), 1)
+    return store
+
+
+@pytest.mark.parametrize(
+    ("text", "size"), [(4096, 4096), ("600M", 600 * MB), ("1.5 GiB", 1536 * MB), ("2kb", 2048)]
+)
+def test_sizes_are_binary(text, size):
+    assert to_bytes(text) == size
+
+
+@linux_only
+@pytest.mark.parametrize("evicting", [False, True], ids=["spilling", "evicting"])
+def test_the_least_budget_gives_the_same_pixels(paths, monkeypatch, evicting):
+    ample = whole(paths)
+    spills, put = [], scratch.Scratch.put
+    monkeypatch.setattr(scratch.Scratch, "put", lambda *given: spills.append(1) or put(*given))
+    if evicting:
+        monkeypatch.setattr(scratch.shutil, "disk_usage", lambda _: SimpleNamespace(free=MB))
+    least = least_for(lambda **options: panoloom.align(paths, **options))
+    tight = whole(paths, memory=least, scratch="scratch")
+    for options in ({}, {"scale": 0.6}):
+        assert np.array_equal(tight.render(**options), ample.render(**options))
+    assert len(spills) > (2 * len(paths) if evicting else 0)
+    assert scratch_files() and not any(Path("scratch").iterdir())
+    del tight
+    gc.collect()
+    assert not scratch_files()
+
+
+@linux_only
+def test_the_command_keeps_within_the_least_that_it_names(paths):
+    line = f"stitch {paths[0].parent} -o pano.jpg --scratch scratch --memory"
+    least = named_in(run(f"{line} 20M", 1).stderr)
+    # A child's peak starts from its parent's, so a small process stands between.
+    measure = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    peak = subprocess.check_output([sys.executable, "-c", measure, *COMMAND, *line.split(), least])
+    assert 1024 * int(peak) <= to_bytes(least)
+    run(f"stitch {paths[0].parent} -o ample.jpg")
+    assert Path("pano.jpg").read_bytes() == Path("ample.jpg").read_bytes()
+
+
+@pytest.mark.parametrize("name", ["pano.jpg", "pano.tif", "pano.webp"])
+def test_the_least_named_for_a_saved_project_works(paths, name):
+    panoloom.align(paths, scale=0.5).save("p.json")
+    (panorama,) = panoloom.Project.load("p.json").panoramas
+    panorama.write(name, memory=least_for(lambda **options: panorama.write(name, **options)))
+    assert Path(name).exists()
+
+
+def test_a_refused_budget_is_forgotten(paths):
+    panorama = whole(paths[:2], scale=0.2)
+    least_for(panorama.render)
+    assert panorama.render().any()
+
+
+@linux_only
+def test_scratch_files_follow_the_folder_that_was_given_last():
+    store, array = no_room(), np.ones((9, 9, 3), np.uint8)
+    Slot(store).get(lambda: array, again=True)
+    Path("other").mkdir()
+    store.configure(None, "other")
+    Slot(store).get(lambda: array, again=True)
+    assert scratch_files("other")
+
+
+def test_what_was_evicted_is_made_again(monkeypatch):
+    monkeypatch.setattr(scratch.shutil, "disk_usage", lambda _: SimpleNamespace(free=8 * MB))
+    store, made = no_room(), []
+    slots = [Slot(store) for _ in range(12)]
+
+    def get(k):
+        return slots[k].get(lambda: made.append(k) or np.full(MB, k, np.uint8), again=True)
+
+    arrays = [get(k) for k in range(12)]
+    assert all((array == k).all() for k, array in enumerate(arrays))
+    assert slots[11].ready and not slots[0].ready
+    assert (get(11) == 11).all() and (get(0) == 0).all()
+    assert made == [*range(12), 0]
+
+
+@pytest.mark.parametrize("folder", ["missing", "file"])
+def test_a_bad_scratch_folder_is_refused_at_once(paths, folder):
+    Path("file").touch()
+    assert "not a folder" in run(f"stitch {paths[0].parent} --scratch {folder}", 1).stderr
+
+
+def test_a_scratch_folder_that_went_away_is_named():
+    with pytest.raises(panoloom.LimitError, match=r"gone: no such file.*another scratch folder"):
+        no_room("gone").spill(np.ones(9, np.uint8))
+
+
+def test_a_full_scratch_folder_is_named(paths):
+    def allow_only_small_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (MB, MB))
+
+    line = f"stitch {paths[0].parent} --scratch scratch --memory"
+    least = named_in(run(f"{line} 20M", 1).stderr)
+    message = run(f"{line} {least}", 1, preexec_fn=allow_only_small_files).stderr
+    assert "give more memory or another scratch folder" in message
+    assert list(Path().rglob("*")) == [Path("scratch")]
+
+
+@pytest.mark.parametrize(
+    ("membership", "files", "free"),
+    [
+        ("0::/", {"memory.max": 500, "memory.stat": "file 300\nanon 100"}, 400),
+        (
+            "0::/job/step",
+            {"job/step/memory.max": "max", "job/memory.max": 900, "job/memory.stat": "anon 200"},
+            700,
+        ),
+        (
+            "5:cpu:/\n4:memory:/job",
+            {"memory/memory.limit_in_bytes": 800, "memory/memory.stat": "rss 1\ntotal_rss 50"},
+            750,
+        ),
+        ("0::/", {"memory.max": 5000, "memory.stat": "anon 0"}, 1000),
+        ("0::/", {"memory.max": "max"}, 1000),
+        ("0::/", {"memory.max": 500, "memory.stat": "anon"}, 1000),
+    ],
+)
+def test_a_containers_limit_counts(tmp_path, monkeypatch, membership, files, free):
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=1000))
+    files = {f"sys/fs/cgroup/{name}": text for name, text in files.items()}
+    for name, text in (files | {"proc/self/cgroup": membership}).items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(f"{text}\n")
+    assert machine.free_memory(tmp_path) == free
+
+
+@pytest.mark.parametrize("kind", ["ext4", "tmpfs"])
+def test_a_temporary_folder_in_memory_is_passed_over(tmp_path, monkeypatch, kind):
+    kinds = [("/", "ext4"), (str(tmp_path), kind), (f"{tmp_path}/scr", "tmpfs")]
+    mounts = [SimpleNamespace(mountpoint=point, fstype=name) for point, name in kinds]
+    monkeypatch.setattr(psutil, "disk_partitions", lambda all: mounts)
+    monkeypatch.setattr(machine.tempfile, "tempdir", str(tmp_path / "scratch"))
+    assert machine.disk_folder() == (Path("/var/tmp") if kind == "tmpfs" else tmp_path / "scratch")
