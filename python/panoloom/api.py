@@ -49,13 +49,12 @@ def align(
     drawing, run = split(options)
     picture, workers = Picture(**drawing), Workers(**run)
     pile = _pile(photos, workers)
-    masks = [*(exclude or {}).values(), *(keep or {}).values()]
+    excluded, kept = _by_index("exclude", exclude, pile), _by_index("keep", keep, pile)
+    masks = [*excluded.values(), *kept.values()]
     inputs = [photo.path for photo in pile if photo.path]
-    inputs += [Path(mask).absolute() for mask in masks if not isinstance(mask, np.ndarray)]
+    inputs += [Path(mask).absolute() for mask in masks if isinstance(mask, str | os.PathLike)]
     panoramas, unmatched = [], []
-    for found in align_pile(
-        pile, _by_index(exclude, pile), _by_index(keep, pile), motion, lens, workers
-    ):
+    for found in align_pile(pile, excluded, kept, motion, lens, workers):
         if isinstance(found, Group):
             members = tuple(pile[camera.index] for camera in found.cameras)
             cameras, links = tuple(found.cameras), tuple(found.links)
@@ -96,17 +95,23 @@ def _pile(photos: Iterable[PhotoLike], workers: Workers) -> list[Photo]:
     return [Photo(index, source, store=workers.store) for index, source in enumerate(sources)]
 
 
-def _by_index(masks: Masks | None, pile: Sequence[Photo]) -> dict[int, MaskLike]:
+def _by_index(name: str, masks: Masks | None, pile: Sequence[Photo]) -> dict[int, MaskLike]:
+    if not isinstance(masks, Mapping | None):
+        raise ValueError(f"{name} must map photos, by their places or paths, to masks")
     if not masks:
         return {}
-    places: dict[object, int] = {photo.index: photo.index for photo in pile}
-    places |= {identity(photo.path): photo.index for photo in pile if photo.path}
-    found = {}
-    for photo, mask in masks.items():
-        key = identity(Path(photo)) if isinstance(photo, str | os.PathLike) else photo
+    places: dict[object, list[int]] = {photo.index: [photo.index] for photo in pile}
+    for photo in pile:
+        if photo.path:  # A file may be given twice.
+            places.setdefault(identity(photo.path), []).append(photo.index)
+    found: dict[int, MaskLike] = {}
+    for named, mask in masks.items():
+        key = identity(Path(named)) if isinstance(named, str | os.PathLike) else named
         if key not in places:
-            raise MaskError(f"there is a mask for {photo}, which is not among the photos")
-        found[places[key]] = mask
+            raise MaskError(f"there is a mask for {named}, which is not among the photos")
+        if found.keys() & places[key]:
+            raise MaskError(f"{name} has two masks for {named}")
+        found |= dict.fromkeys(places[key], mask)
     return found
 
 

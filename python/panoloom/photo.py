@@ -13,11 +13,14 @@ from panoloom.errors import PhotoError
 from panoloom.files.colour import convert, same_space
 from panoloom.files.header import Header, read_header
 from panoloom.files.read import read_photo
+from panoloom.forks import prepare_for_forks
 from panoloom.look import Look, white_of
 from panoloom.mask import Mask, make_mask
 from panoloom.memory.store import Slot, Store
 
 PhotoLike = str | os.PathLike[str] | Pixels
+
+prepare_for_forks()
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,7 @@ class Photo:
         self.path: Path | None = None
         self.store = store or Store()
         self.thumbnail: Thumbnail | None = None
+        self.shift = 0
         self._array: Pixels | None = None
         self._header: Header | None = None
         self._size = size
@@ -101,8 +105,8 @@ class Photo:
         working = _core.shrink(self.shallow_pixels(again=again), factor)
         return Thumbnail(_core.make_proxy(working), self._white or 255, self._transparent), working
 
-    def conformed(self, look: Look) -> "Photo":
-        """This photo, or one like it that decodes to the panorama's colours and depth."""
+    def conformed(self, look: Look, shift: int) -> "Photo":
+        """This photo, or one like it that decodes to the look, with its values `shift` bits up."""
         header = self.header
         if (
             same_space(header.profile, look.profile)
@@ -110,13 +114,14 @@ class Photo:
             and (not header.deep or (self.thumbnail and self.thumbnail.white == look.white))
         ):
             return self
-        if not (self._conformed and self._conformed._look == look):
+        other = self._conformed  # Another thread may release it.
+        if not (other and (other._look, other.shift) == (look, shift)):
             self.release()
             other = copy(self)
-            other._look, other._white, other.thumbnail = look, look.white, None
+            other._look, other._white, other.shift, other.thumbnail = look, look.white, shift, None
             other._native, other._shallow = Slot(self.store), Slot(self.store)
             other._conformed, self._conformed = None, other
-        return self._conformed
+        return other
 
     def release(self) -> None:
         """Free the pixels. They are decoded again if they are needed after all."""
@@ -126,8 +131,9 @@ class Photo:
 
     def _is_plain_array(self) -> bool:
         array = self._array
-        plain = array is not None and array.shape[2] == 3 and array.flags.c_contiguous
-        return plain and self._look is None
+        if array is None or self._look or array.shape[2] != 3:
+            return False
+        return array.flags.c_contiguous and array.flags.aligned and array.dtype.isnative
 
     def _read_header(self) -> Header:
         if self.path:
@@ -156,6 +162,9 @@ class Photo:
             raise PhotoError(str(self.path), "it changed while it was being used")
         if opaque is not None and not self._transparent:
             self._transparent = make_mask(~opaque, header.width, header.height, self.name)
+        if self.shift and header.deep:
+            pixels = np.minimum(pixels, 65535 >> self.shift)
+            pixels <<= self.shift
         if look and not same_space(header.profile, look.profile):
             return convert(pixels, header.profile, look.profile)
         return pixels
@@ -172,7 +181,7 @@ def _checked(array: object, index: int) -> Pixels:
     if not isinstance(array, np.ndarray):
         raise ValueError(f"photo {index} must be a path or an array, not {type(array).__name__}")
     layered = array[..., None] if array.ndim == 2 else array
-    if array.dtype not in (np.uint8, np.uint16) or layered.ndim != 3 or not array.size:
+    if array.dtype.kind != "u" or array.itemsize > 2 or layered.ndim != 3 or not array.size:
         layered = np.empty((0, 0, 0))
     if not 1 <= layered.shape[2] <= 4:
         raise ValueError(
@@ -186,4 +195,4 @@ def _unpack(array: Pixels) -> tuple[Pixels, Flags | None]:
     channels = array.shape[2]
     colour = array[..., :3] if channels > 2 else array[..., :1].repeat(3, axis=2)
     opaque = array[..., -1] > np.iinfo(array.dtype).max // 2 if channels % 2 == 0 else None
-    return np.ascontiguousarray(colour), opaque
+    return np.require(colour, array.dtype.newbyteorder("="), ["C", "A"]), opaque

@@ -45,10 +45,13 @@ class Source:
         self.pixels()
 
     def pixels(self) -> Pixels:
-        return self._reduced.get(self._reduce, again=True) if self._reduced else self.photo.pixels()
+        return self._reduced.get(self.make, again=True) if self._reduced else self.photo.pixels()
 
-    def _reduce(self) -> Pixels:
+    def make(self) -> Pixels:
+        """The same, for one use."""
         pixels = self.photo.pixels(again=False)
+        if not self._reduced:
+            return pixels
         width, height = (max(round(side * self.factor), 1) for side in pixels.shape[1::-1])
         return resize(pixels, width, height)
 
