@@ -8,7 +8,7 @@ import pytest
 CPP = Path(__file__).parents[1] / "cpp"
 LAYERS = (
     *("base", "camera", "features", "matching", "geometry"),
-    *("adjust", "warp", "compose", "render"),
+    *("adjust", "warp", "compose", "render", "stitch"),
 )
 # For each file, as a path from cpp/, what it includes.
 INCLUDES = {

@@ -14,7 +14,8 @@ void BindAdjust(py::module_& m) {
       .value("AFFINE", Motion::kAffine)
       .value("HOMOGRAPHY", Motion::kHomography);
   py::class_<LensPrior>(m, "LensPrior")
-      .def(py::init<int, double, bool>(), "group"_a, "focal"_a, "trusted"_a);
+      .def(py::init<int, double, bool>(), "group"_a, "focal"_a, "trusted"_a)
+      .def_static("of", &LensPrior::For, "lens"_a, "group"_a, "known_focal"_a);
   py::class_<Model>(m, "Model")
       .def(py::init<Motion, std::vector<LensPrior>, bool, bool, bool>(), "motion"_a, "priors"_a,
            "distortion"_a, "shift"_a, "zoom"_a);

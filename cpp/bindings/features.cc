@@ -7,6 +7,7 @@
 namespace panoloom::bindings {
 
 void BindFeatures(py::module_& m) {
+  m.attr("SMALLEST_SIDE") = kSmallestSide;
   py::class_<SiftOptions>(m, "SiftOptions")
       .def(py::init())
       .def_readwrite("max_features", &SiftOptions::max_features)
@@ -15,6 +16,8 @@ void BindFeatures(py::module_& m) {
 
   py::class_<Features>(m, "Features")
       .def(Pickled<Features>())
+      .def_readonly("width", &Features::width)
+      .def_readonly("height", &Features::height)
       .def("__len__", [](const Features& features) { return features.keypoints.size(); })
       .def_property_readonly("keypoints",
                              [](const Features& features) {

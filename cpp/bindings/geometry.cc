@@ -31,19 +31,22 @@ void BindLink(py::module_& m) {
       .def_readonly("b", &Link::b)
       .def_readonly("agreement", &Link::agreement)
       .def_readonly("noise", &Link::noise)
-      .def_readonly("sharpness", &Link::sharpness)
       .def("__len__", [](const Link& link) { return link.ties.size(); })
       .def_property_readonly("ties", &TiesOf)
-.def("between", [](Link link, int a, int b) {
+      .def("between", [](Link link, int a, int b) {
         link.a = a;
         link.b = b;
         return link;
       });
 
-  m.def("summarise_link", [](const Camera& a, const Camera& b, Link link, size_t count) {
-    link.a = 0, link.b = 1;
-    return std::pair(RootMeanSquare(std::array{a, b}, {&link, 1}), TiesOf(Thinned(link, count)));
-  }, "a"_a, "b"_a, "link"_a, "count"_a);
+  m.def(
+      "summarise_link",
+      [](const Camera& a, const Camera& b, Link link, size_t count) {
+        link.a = 0, link.b = 1;
+        return std::pair(RootMeanSquare(std::array{a, b}, {&link, 1}),
+                         TiesOf(Thinned(link, count)));
+      },
+      "a"_a, "b"_a, "link"_a, "count"_a);
   const auto measure = [&](const char* name, auto* function) {
     m.def(
         name,
@@ -77,6 +80,22 @@ void BindGeometry(py::module_& m) {
       .def_readonly("link", &Verdict::link)
       .def_readonly("matches", &Verdict::matches);
 
+  m.def(
+      "match_features",
+      [](const Features& a, const Features& b, const VerifyOptions& options) {
+        return TiesOf({.ties = MatchFeatures(a, b, options)});
+      },
+      "a"_a, "b"_a, "options"_a, Unlocked());
+  m.def(
+      "verify_ties",
+      [](const Lens& a, const Lens& b, const Link& link, const VerifyOptions& options) {
+        return VerifyTies(a, b, link.ties, options);
+      },
+      "a"_a, "b"_a, "link"_a, "options"_a, Unlocked());
+  m.def(
+      "sharpness", [](size_t photos, const Links& links) { return Sharpness(photos, links); },
+      "photos"_a, "links"_a, Unlocked());
+  m.def("cells_for", &CellsFor, "links"_a);
   m.def(
       "verify_pairs",
       [](const FeatureList& photos, const std::vector<std::pair<int, int>>& pairs,

@@ -66,12 +66,16 @@ def distinct_overlaps(cameras: Sequence[Camera]) -> list[tuple[int, int, float]]
 
 # features and matching
 
+SMALLEST_SIDE: int
+
 class SiftOptions:
     max_features: int
     min_contrast: float
     double_below_pixels: float
 
 class Features:
+    width: int
+    height: int
     keypoints: NDArray[np.float32]
     descriptors: NDArray[np.uint8]
     def __len__(self) -> int: ...
@@ -95,7 +99,6 @@ class Link:
     b: int
     agreement: float
     noise: float
-    sharpness: float
     ties: Floats
     def __init__(self, a: int, b: int, ties: Floats = ...) -> None: ...
     def __len__(self) -> int: ...
@@ -121,6 +124,10 @@ class Verdict:
 def summarise_link(a: Camera, b: Camera, link: Link, count: int) -> tuple[float, Floats]: ...
 def typical_error(cameras: Sequence[Camera], links: Sequence[Link]) -> float: ...
 def root_mean_square(cameras: Sequence[Camera], links: Sequence[Link]) -> float: ...
+def match_features(a: Features, b: Features, options: VerifyOptions) -> Floats: ...
+def verify_ties(a: Lens, b: Lens, link: Link, options: VerifyOptions) -> Verdict: ...
+def sharpness(photos: int, links: Sequence[Link]) -> list[float]: ...
+def cells_for(links: int) -> int: ...
 def verify_pairs(
     photos: Sequence[Features],
     pairs: Sequence[tuple[int, int]],
@@ -152,6 +159,8 @@ class Motion(Enum):
 
 class LensPrior:
     def __init__(self, group: int, focal: float, trusted: bool) -> None: ...
+    @staticmethod
+    def of(lens: Lens, group: int, known_focal: float | None) -> LensPrior: ...
 
 class Model:
     def __init__(

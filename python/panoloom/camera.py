@@ -26,6 +26,11 @@ class Light:
     white: float = 0.0
     """From 0 to 1: how far clipped white resists darkening."""
 
+    @staticmethod
+    def of(exposure: _core.Exposure) -> "Light":
+        gain, vignetting = tuple(exposure.log_gain.tolist()), tuple(exposure.falloff.tolist())
+        return Light(gain, vignetting, rounded(exposure.local, 4), exposure.toe, exposure.white)
+
 
 @dataclass(frozen=True, eq=False)
 class Camera:
@@ -59,6 +64,23 @@ class Camera:
     kept: Mask | None = field(default=None, repr=False)
     """What is always to be drawn."""
 
+    def __post_init__(self) -> None:
+        pose = self.homography if self.rotation is None else self.rotation
+        if pose is None or np.shape(pose) != (3, 3) or not np.isfinite(pose).all():
+            raise ValueError("a camera needs a rotation or a homography of 3 × 3 finite numbers")
+        if self.rotation is None:
+            if not np.linalg.cond(pose) < 1e15:
+                raise ValueError("a camera's homography must be invertible")
+        elif np.abs(pose @ pose.T - np.eye(3)).max() > 1e-4 or np.linalg.det(pose) < 0:
+            raise ValueError("a camera's rotation must be a rotation matrix")
+        elif not 0.02 <= (self.focal or 0) / max(self.width, self.height, 1) <= 1e4:
+            raise ValueError(f"a camera cannot have a focal length of {self.focal} pixels")
+        light = self.light
+        numbers = *self.distortion, *self.shift, self.sharpness, *light.gain, *light.vignetting
+        grids = (grid for grid in (self.warp, light.local) if grid is not None)
+        if not (np.isfinite(numbers).all() and all(np.isfinite(grid).all() for grid in grids)):
+            raise ValueError("a camera's lens, warp and light must be finite")
+
 
 @dataclass(frozen=True, eq=False)
 class Link:
@@ -73,6 +95,11 @@ class Link:
     """Their error in pixels."""
     ties: Floats = field(repr=False)
     """Some that are spread over the overlap, N × 4: x and y in photo a, then in photo b."""
+
+
+def rounded(nodes: Floats | None, decimals: int) -> Floats | None:
+    """Further digits would only lengthen the project file."""
+    return None if nodes is None else nodes.round(decimals)
 
 
 def native_scale(cameras: Sequence[Camera]) -> float:

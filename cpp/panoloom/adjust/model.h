@@ -1,6 +1,7 @@
 // What an adjustment may change, and how firmly the rest is believed.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "panoloom/camera/camera.h"
@@ -16,6 +17,11 @@ struct LensPrior {
   double focal = 1;
   bool trusted = false;  // From EXIF, rather than a lens that people often use.
 
+  // Of the lens, only its size and kind count.
+  static LensPrior For(const Lens& lens, int group, std::optional<double> known_focal) {
+    const double usual = lens.kind == LensKind::kFisheye ? 0.75 : 1.6;  // In half diagonals.
+    return {group, known_focal.value_or(usual * lens.Radius()), known_focal.has_value()};
+  }
   // The likely error of log(focal).
   double Sigma() const { return trusted ? 0.05 : 0.8; }
 };

@@ -8,8 +8,10 @@ namespace {
 // Costs count in sixteenths of a grey level.
 constexpr int kLengthCost = 12;
 constexpr int kSafeDepth = 7, kEdgeCost = 24;  // For each node nearer to a photo's edge than that.
+// Past this mismatch the cost grows as its square: a broken post is worse than a long, faint seam.
+constexpr int kGlaring = 200;
 constexpr int kClippedBias = 6;
-constexpr double kSharpBias = 80, kEquallySharp = 0.06;
+constexpr double kSharpBias = 120, kEquallySharp = 0.06;
 
 // Each site stays with the layer of the higher claim, or of the lower number.
 // Claims below `least` take nothing.
@@ -101,7 +103,8 @@ void Recut(Layer& a, Layer& b, const Rect& common, double sharper, SeamMethod me
                         std::max(p.claim, q.claim) < Site::kKept && x > 0 && x < rect.width - 1;
       const int shallow = std::max(kSafeDepth - std::min(p.depth, q.depth), 0);
       grid(x, y) = {p.owned ? Side::kA : Side::kB, free,
-                    kLengthCost + mismatch(x, y) + kEdgeCost * shallow,
+                    kLengthCost + mismatch(x, y) + Square<int>(mismatch(x, y)) / kGlaring +
+                        kEdgeCost * shallow,
                     free ? sharp_bias + kClippedBias * (int{q.clipped} - int{p.clipped}) : 0};
     }
   }

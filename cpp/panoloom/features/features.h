@@ -12,6 +12,9 @@
 
 namespace panoloom {
 
+// A photo with a shorter side than this has too few points to be matched.
+inline constexpr int kSmallestSide = 32;
+
 struct SiftOptions {
   int max_features = 1400;
   // The least difference of Gaussians, in grey levels. It is low because only the best points of

@@ -50,7 +50,8 @@ Consensus Improve(Points points, Consensus consensus, double bend) {
 std::vector<int> DrawSample(Points points, int first, Random& random) {
   const Correspondence& seed = points[first];
   std::vector<int> fitting;
-  for (int i = 0; i < std::ssize(points); ++i) {
+  for (int k = 0; seed.turn.isZero() && k < 3; ++k) fitting.push_back(random.Below(points.size()));
+  for (int i = 0; !seed.turn.isZero() && i < std::ssize(points); ++i) {
     const Vec2 expected = seed.turn * (points[i].a - seed.a);
     if ((points[i].b - seed.b - expected).squaredNorm() < Square(0.45) * expected.squaredNorm() &&
         (points[i].turn - seed.turn).squaredNorm() < Square(0.6) * seed.turn.squaredNorm()) {
@@ -121,7 +122,8 @@ Consensus FindConsensus(Points points) {
   const int count = static_cast<int>(points.size());
   Random random(count);
   Consensus best;
-  double trials = std::min(4 * count, 500);
+  const bool blind = count > 0 && points[0].turn.isZero();
+  double trials = blind ? 20000 : std::min(4 * count, 500);
   for (int trial = 0; trial < trials; ++trial) {
     const std::vector<int> sample = DrawSample(points, trial % count, random);
     if (sample.size() < 3) continue;
@@ -132,8 +134,10 @@ Consensus FindConsensus(Points points) {
     consensus = Improve(points, std::move(consensus), 0);
     if (consensus.score <= best.score) continue;
     best = std::move(consensus);
-    // A trial succeeds if it starts from an inlier, and then about one time in three.
-    trials = std::min(trials, std::log(1e-3) / std::log1p(-0.33 * best.inliers.size() / count));
+    // A trial succeeds if it starts from an inlier, and then, if guided, about one time in three.
+    const double share = 1.0 * best.inliers.size() / count;
+    const double chance = share * (blind ? 0.5 * std::pow(share, 3) : 0.33);
+    trials = std::min(trials, std::log(1e-3) / std::log1p(-chance));
   }
   // Without distortion, the ties along the borders of a wide lens are lost.
   for (const double step : {-0.08, 0.08}) {

@@ -11,7 +11,7 @@ namespace panoloom {
 
 struct Correspondence {
   Vec2 a, b;
-  Mat2 turn;         // The similarity from a's keypoint to b's.
+  Mat2 turn;         // The similarity from a's keypoint to b's; zero for all points if unknown.
   double tolerance;  // How far an inlier may miss, in b.
 };
 

@@ -67,6 +67,20 @@ double RootMeanSquare(std::span<const Camera> cameras, std::span<const Link> lin
   return weight > 0 ? std::sqrt(sum / weight) : 0;
 }
 
+std::vector<double> Sharpness(size_t photos, std::span<const Link> links) {
+  CheckLinks(links, photos);
+  std::vector<double> values(photos);
+  for (int round = 0; round < 30; ++round) {
+    std::vector<Vec2> pulls(photos, Vec2(0, 0.2));  // Sum and weight, with a slight pull to zero.
+    for (const Link& link : links) {
+      pulls[link.a] += Vec2(values[link.b] + link.sharpness, 1);
+      pulls[link.b] += Vec2(values[link.a] - link.sharpness, 1);
+    }
+    for (size_t i = 0; i < photos; ++i) values[i] = (values[i] + pulls[i][0] / pulls[i][1]) / 2;
+  }
+  return values;
+}
+
 Link Thinned(const Link& link, size_t count) {
   if (link.ties.size() <= count) return link;
   Link thin = link;

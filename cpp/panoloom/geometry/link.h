@@ -59,6 +59,9 @@ double TypicalErrorOf(std::span<const Camera> cameras, std::span<const Link> lin
 // In pixels.
 double RootMeanSquare(std::span<const Camera> cameras, std::span<const Link> links);
 
+// For each photo, the logarithm of its fine detail over that of the others.
+std::vector<double> Sharpness(size_t photos, std::span<const Link> links);
+
 // The link with at most `count` of its ties, as far apart as they come.
 Link Thinned(const Link& link, size_t count);
 

@@ -95,7 +95,8 @@ Verdict Judge(const Features& a, const Features& b, const Points& points,
     return Holds(b, consensus.map(p.a)) && Holds(a, inverse(p.b));
   }));
   const bool enough = inliers > options.alpha + options.beta * verdict.matches;
-  const Agreement agreement = AgreementOf(a, b, points, consensus);
+  const Agreement agreement =
+      points[0].turn.isZero() ? Agreement{1, 0} : AgreementOf(a, b, points, consensus);
   verdict.link.agreement = agreement.correlation;
   if (enough) {
     const bool alike = agreement.correlation >= options.min_agreement;
@@ -126,6 +127,26 @@ Verdict Verify(const Selection& a, const Selection& b, const VerifyOptions& opti
 }
 
 }  // namespace
+
+std::vector<Tie> MatchFeatures(const Features& a, const Features& b, const VerifyOptions& options) {
+  const auto all = [](const Vec2&) { return true; };
+  std::vector<Tie> ties;
+  for (const Correspondence& point : Correspond({a, all}, {b, all}, options)) {
+    ties.push_back({PixelOf(a, point.a), PixelOf(b, point.b)});
+  }
+  return ties;
+}
+
+Verdict VerifyTies(const Lens& a, const Lens& b, std::span<const Tie> ties,
+                   const VerifyOptions& options) {
+  const Features size_a{a.width, a.height}, size_b{b.width, b.height};
+  Points points;
+  for (const Tie& tie : ties) {
+    points.push_back(
+        {Centred(size_a, tie.a), Centred(size_b, tie.b), Mat2::Zero(), options.max_error});
+  }
+  return Judge(size_a, size_b, points, FindConsensus(points), options);
+}
 
 std::vector<Verdict> VerifyPairs(Photos photos, std::span<const std::pair<int, int>> pairs,
                                  const VerifyOptions& options, const Context& context) {

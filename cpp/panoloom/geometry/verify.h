@@ -40,6 +40,14 @@ struct Verdict {
 
 using Photos = std::span<const Features* const>;
 
+// Mutual nearest neighbours, the most distinct first.
+std::vector<Tie> MatchFeatures(const Features& a, const Features& b, const VerifyOptions& options);
+
+// RANSAC and Brown and Lowe's test alone, for matches from anywhere. Of the lenses only the sizes
+// count.
+Verdict VerifyTies(const Lens& a, const Lens& b, std::span<const Tie> ties,
+                   const VerifyOptions& options);
+
 // Matches each pair and runs RANSAC on it.
 std::vector<Verdict> VerifyPairs(Photos photos, std::span<const std::pair<int, int>> pairs,
                                  const VerifyOptions& options, const Context& context);

@@ -10,8 +10,7 @@ from panoloom.alignment.level import level
 from panoloom.alignment.models import Fit
 from panoloom.alignment.mosaic import upright_homographies
 from panoloom.alignment.shots import Shot
-from panoloom.arrays import Floats
-from panoloom.camera import Camera, Light, Link
+from panoloom.camera import Camera, Light, Link, rounded
 from panoloom.conform import conform
 from panoloom.mask import to_core
 from panoloom.workers import Workers
@@ -44,7 +43,7 @@ def _cameras(
 ) -> list[Camera]:
     _, _, proxies = conform([shot.photo for shot in shots], workers)
     workers.report("Evening light")
-    sharpness = _sharpness(len(shots), fit.links)
+    sharpness = np.array(_core.sharpness(len(shots), fit.links))
     qualities = 3 * sharpness + [4 * _exposure_quality(proxy) for proxy in proxies]
     masked = [
         camera.masked(to_core(shot.excluded), to_core(shot.kept), 0)
@@ -66,8 +65,8 @@ def _cameras(
             fisheye=camera.lens.fisheye,
             distortion=(camera.lens.k1, camera.lens.k2),
             shift=tuple(camera.lens.shift.tolist()),
-            warp=_rounded(camera.warp, 3),
-            light=_light(exposures[i]),
+            warp=rounded(camera.warp, 3),
+            light=Light.of(exposures[i]),
             sharpness=float(sharpness[i]),
             drawn=drawn[i],
             excluded=shot.excluded,
@@ -84,29 +83,7 @@ def _link(link: _core.Link, cameras: Sequence[_core.Camera], places: list[int]) 
     return Link(min(a, b), max(a, b), len(link), round(error, 3), ties.round(2))
 
 
-def _sharpness(count: int, links: Sequence[_core.Link]) -> Floats:
-    """One value for each photo, from the differences between neighbours."""
-    a, b = np.array([(link.a, link.b) for link in links]).T
-    gaps = np.array([link.sharpness for link in links])
-    degrees = np.bincount(a, minlength=count) + np.bincount(b, minlength=count) + 0.2
-    values = np.zeros(count)
-    for _ in range(30):
-        pulls = np.bincount(a, values[b] + gaps, count) + np.bincount(b, values[a] - gaps, count)
-        values = (values + pulls / degrees) / 2
-    return values
-
-
 def _exposure_quality(proxy: _core.Reduced) -> float:
     """Highest for mid-tones, and lowest where black or clipped."""
     values = proxy.pixels[::4, ::4, 1].astype(np.float32)
     return float(np.mean(1 - ((values - 120) / 135) ** 2))
-
-
-def _light(exposure: _core.Exposure) -> Light:
-    gain, vignetting = tuple(exposure.log_gain.tolist()), tuple(exposure.falloff.tolist())
-    return Light(gain, vignetting, _rounded(exposure.local, 4), exposure.toe, exposure.white)
-
-
-def _rounded(nodes: Floats | None, decimals: int) -> Floats | None:
-    """Further digits would only lengthen the project file."""
-    return None if nodes is None else nodes.round(decimals)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import hypot, log
+from math import log
 from statistics import median
 from typing import Any
 
@@ -12,9 +12,6 @@ from panoloom import _core, options
 from panoloom._core import Motion
 from panoloom.alignment.shots import Shot
 
-# Focal lengths in half diagonals.
-_USUAL_FOCAL = 1.6
-_USUAL_FISHEYE_FOCAL = 0.75
 # Errors in half diagonals.
 _NEGLIGIBLE = 1e-4
 
@@ -130,11 +127,11 @@ class Fitter:
         """Homographies fit a turning camera too, and parallax a little better; that is no proof."""
         if turning.hypothesis.exif:
             return flat.beats(turning, 1.3 if flat.hypothesis.motion == Motion.SIMILARITY else 3)
-        # Sliding over a subject looks like turning with an endlessly long lens.
-        long_lens = median(c.lens.focal / c.lens.radius for c in turning.cameras) > 6
-        if flat.hypothesis.motion == Motion.SIMILARITY or long_lens:
-            return flat.beats(turning, 0.9 if long_lens else 1.1)
-        return flat.beats(turning, 3)
+        # The link that closes a ring is one that no plane can keep.
+        sliding = _may_slide(turning) and len(flat.links) >= len(turning.links)
+        if flat.hypothesis.motion == Motion.SIMILARITY:
+            return flat.beats(turning, 0.75 if sliding else 1.1)
+        return flat.beats(turning, 1.2 if sliding else 3)
 
     def _strains_exif(self, fit: Fit) -> bool:
         return any(
@@ -144,18 +141,17 @@ class Fitter:
         )
 
     def _model(self, hypothesis: Hypothesis) -> _core.Model:
-        priors = []
-        for shot, group in zip(self._shots, self.lens_groups, strict=True):
-            known = shot.photo.header.exif.focal if hypothesis.exif else None
-            usual = _USUAL_FISHEYE_FOCAL if hypothesis.fisheye else _USUAL_FOCAL
-            focal = known or usual * hypot(shot.width, shot.height) / 2
-            priors.append(_core.LensPrior(group, focal, trusted=known is not None))
+        known = [shot.photo.header.exif.focal if hypothesis.exif else None for shot in self._shots]
+        priors = list(map(_core.LensPrior.of, self._lenses(hypothesis), self.lens_groups, known))
         return _core.Model(
             hypothesis.motion, priors, hypothesis.distortion, hypothesis.shift, hypothesis.zoom
         )
 
+    def _lenses(self, hypothesis: Hypothesis) -> list[_core.Lens]:
+        return [_core.Lens(s.width, s.height, 1, hypothesis.fisheye) for s in self._shots]
+
     def _solve(self, hypothesis: Hypothesis, links: list[_core.Link]) -> Fit:
-        lenses = [_core.Lens(s.width, s.height, 1, hypothesis.fisheye) for s in self._shots]
+        lenses = self._lenses(hypothesis)
         solution = _core.solve_cameras(lenses, links, self._model(hypothesis), self._context)
         return _fit_of(hypothesis, solution, links)
 
@@ -181,7 +177,14 @@ def _barrel(fit: Fit) -> float:
     return -median(camera.lens.k1 + camera.lens.k2 for camera in fit.cameras)
 
 
+def _may_slide(fit: Fit) -> bool:
+    """Sliding over a subject looks like turning with a long lens, if EXIF does not vouch for it."""
+    return (
+        not fit.hypothesis.exif and median(c.lens.focal / c.lens.radius for c in fit.cameras) > 4.5
+    )
+
+
 def _spans_widely(fit: Fit) -> bool:
     """Whether two cameras look so far apart that no plane holds both photos."""
     axes = np.array([camera.camera_from_world[2] for camera in fit.cameras])
-    return bool((axes @ axes.T).min() < -0.5) and fit.error < 0.01
+    return bool((axes @ axes.T).min() < -0.5) and fit.error < 0.01 and not _may_slide(fit)

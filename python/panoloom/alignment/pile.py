@@ -5,6 +5,7 @@ from functools import partial
 
 from panoloom import _core, options
 from panoloom.alignment.describe import Group
+from panoloom.alignment.given import Matches, given_links
 from panoloom.alignment.graph import split
 from panoloom.alignment.groups import align_group
 from panoloom.alignment.linking import Linker
@@ -22,12 +23,15 @@ def align_pile(
     motion: options.Motion,
     lens: options.Lens,
     workers: Workers,
+    matches: Matches | None = None,
 ) -> Iterator[Group | Stray]:
     shots, strays = read_shots(photos, exclude, keep, workers)
     yield from strays
     linker = Linker(shots, workers)
-    linker.run()
-    parts = split(len(shots), linker.links)
+    if matches is None:
+        linker.run()
+    links = linker.links if matches is None else given_links(shots, matches, len(photos))
+    parts = split(len(shots), links)
     alone = [members[0] for members, links in parts if not links]
     for photo, reason in zip(alone, linker.reasons(alone), strict=True):
         yield Stray(shots[photo].photo.index, reason)

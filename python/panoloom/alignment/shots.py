@@ -13,8 +13,6 @@ from panoloom.memory import needs
 from panoloom.photo import Photo, Thumbnail
 from panoloom.workers import Workers
 
-_SMALLEST_SIDE = 32
-
 
 @dataclass(eq=False)
 class Shot:
@@ -88,7 +86,7 @@ def _check(photo: Photo) -> Stray | None:
         width, height = photo.header.width, photo.header.height
     except PhotoError as error:
         return Stray(photo.index, error.cause, unreadable=True)
-    if min(width, height) < _SMALLEST_SIDE:
+    if min(width, height) < _core.SMALLEST_SIDE:
         return Stray(photo.index, f"at {width} × {height} pixels it is too small to match")
     return None
 

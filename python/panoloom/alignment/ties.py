@@ -7,9 +7,6 @@ from panoloom.alignment.models import Fit
 from panoloom.alignment.shots import Shot
 from panoloom.workers import Workers
 
-# Few links get many ties each, which a local warp needs; many links hold each other in place.
-_TIES_IN_ALL = 5000
-_TIES_PER_LINK = (28, 220)
 # A job should be long beside the time that Python takes to hand it out.
 _TIES_PER_JOB = 300
 
@@ -21,8 +18,7 @@ def refine_ties(shots: Sequence[Shot], fit: Fit, workers: Workers) -> list[_core
         for a, b, share in _core.distinct_overlaps(fit.cameras)
         if share > 0.06 and (a, b) not in known
     ]
-    least, most = _TIES_PER_LINK
-    cells = min(max(_TIES_IN_ALL // len(links), least), most)
+    cells = _core.cells_for(len(links))
 
     def refine(link: _core.Link) -> _core.Link:
         a, b = shots[link.a], shots[link.b]

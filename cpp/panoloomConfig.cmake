@@ -1,0 +1,6 @@
+include(CMakeFindDependencyMacro)
+find_dependency(Eigen3 CONFIG)
+find_dependency(Ceres CONFIG)
+find_dependency(hwy CONFIG)
+find_dependency(TBB CONFIG)
+include(${CMAKE_CURRENT_LIST_DIR}/panoloomTargets.cmake)
