@@ -1,46 +1,19 @@
-"""Reading photos: pixels, orientation, EXIF and refusals."""
+"""Reading photos and masks: pixels, orientation and headers."""
 
-import math
-import struct
-import zlib
+import pickle
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pytest
-import pyvips
+import tifffile
+from PIL import Image
 
-from panoloom.errors import PhotoError
-from panoloom.files.exif import Exif
-from panoloom.files.read import read_photo, resize
-
-
-def ramps(width=320, height=240):
-    y, x = np.mgrid[:height, :width]
-    channels = [x * 255 / width, y * 255 / height, 128 + 100 * np.sin(x / 9) * np.cos(y / 13)]
-    return np.dstack(channels).astype(np.uint8)
-
-
-def save(path, pixels, interpretation="srgb", fields=None, **options):
-    image = pyvips.Image.new_from_array(pixels, interpretation=interpretation).copy()
-    for name, value in (fields or {}).items():
-        gtype = pyvips.GValue.gint_type if isinstance(value, int) else pyvips.GValue.gstr_type
-        image.set_type(gtype, name, value)
-    path.write_bytes(image.write_to_buffer(path.suffix, **options))
-    return path
-
-
-def difference(a, b):
-    assert a.shape == b.shape
-    return np.abs(a.astype(int) - b).mean()
-
-
-def cause_of(path):
-    with pytest.raises(PhotoError) as refusal:
-        read_photo(path)
-    assert refusal.value.photo == str(path)
-    return refusal.value.cause
-
+from panoloom.files.header import Header, read_header
+from panoloom.files.read import read_mask, read_photo, resize
+from test_files_support import difference, noise, ramps, save, save_dng, save_heic
 
 UPRIGHT = {
     1: lambda stored: stored,
@@ -54,40 +27,211 @@ UPRIGHT = {
 }
 
 
+def read(path, **options):
+    """Read a photo, and hold its header to it."""
+    header, photo = read_header(path), read_photo(path, **options)
+    assert photo.pixels.shape == (header.height, header.width, 3)
+    assert photo.pixels.dtype == (np.uint16 if header.deep else np.uint8)
+    assert photo.pixels.flags.c_contiguous and photo.pixels.flags.writeable
+    assert header.alpha == (photo.opaque is not None)
+    assert pickle.loads(pickle.dumps(header)) == header
+    return header, photo
+
+
 @pytest.mark.parametrize("orientation", UPRIGHT)
-@pytest.mark.parametrize(("suffix", "loss"), [(".jpg", 3), (".png", 0), (".tif", 0)])
+@pytest.mark.parametrize(("suffix", "loss"), [(".jpg", 3), (".png", 0), (".tif", 0), (".webp", 3)])
 def test_photos_come_upright(tmp_path, suffix, loss, orientation):
     path = save(tmp_path / f"a{suffix}", ramps(), fields={"orientation": orientation})
-    pixels = read_photo(path).pixels
-    assert pixels.dtype == np.uint8 and pixels.flags.c_contiguous
-    assert difference(pixels, UPRIGHT[orientation](ramps())) <= loss
+    header, photo = read(path)
+    assert header.orientation == orientation
+    assert difference(photo.pixels, UPRIGHT[orientation](ramps())) <= loss
+
+
+@pytest.mark.parametrize("orientation", [1, 3, 5, 6])
+@pytest.mark.parametrize("suffix", [".heic", ".avif"])
+def test_heif_is_turned_once(tmp_path, suffix, orientation):
+    path, exif = tmp_path / f"a{suffix}", Image.Exif()
+    exif.update({274: orientation, 272: "One"})
+    if suffix == ".heic":
+        save_heic(path, ramps(), exif=exif.tobytes(), quality=90)
+    else:
+        Image.fromarray(ramps()).save(path, exif=exif, quality=90, speed=10)
+    header, photo = read(path)
+    assert difference(photo.pixels, UPRIGHT[orientation](ramps())) < 3
+    assert header.tags.model == "One"
 
 
 @pytest.mark.parametrize("suffix", [".png", ".tif"])
-@pytest.mark.parametrize("alpha", [False, True])
-@pytest.mark.parametrize("interpretation", ["b-w", "grey16", "srgb", "rgb16"])
-def test_any_layout_becomes_rgb(tmp_path, suffix, alpha, interpretation):
-    colours = ramps() if "rgb" in interpretation else ramps()[..., :1]
-    stored = np.dstack([colours, np.full_like(colours[..., 0], 255)]) if alpha else colours
-    if "16" in interpretation:
-        stored = stored.astype(np.uint16) * 257
-    pixels = read_photo(save(tmp_path / f"a{suffix}", stored, interpretation)).pixels
-    assert np.array_equal(pixels, np.broadcast_to(colours, ramps().shape))
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+@pytest.mark.parametrize("deep", [False, True])
+def test_any_layout_keeps_its_values(tmp_path, suffix, channels, deep):
+    stored = noise(70, 150, channels, deep)
+    space = [["b-w", "grey16"], ["srgb", "rgb16"]][channels > 2][deep]
+    header, photo = read(save(tmp_path / f"a{suffix}", stored, space, {"orientation": 6}))
+    upright = UPRIGHT[6](stored)
+    assert (header.grey, header.alpha, header.deep) == (channels < 3, channels % 2 == 0, deep)
+    assert (photo.pixels == upright[..., : 1 if channels < 3 else 3]).all()
+    if header.alpha:
+        assert np.array_equal(photo.opaque, upright[..., -1] >= (32768 if deep else 128))
 
 
-def test_palette(tmp_path):
-    colours = np.where(ramps() > 128, 255, 0).astype(np.uint8)
-    path = save(tmp_path / "a.png", colours, palette=True, dither=0)
-    assert difference(read_photo(path).pixels, colours) < 1
+def test_twelve_bits_in_a_16_bit_file_stay_as_they_are(tmp_path):
+    stored = noise(40, 30, deep=True) >> 4
+    tifffile.imwrite(tmp_path / "a.tif", stored, byteorder=">", bigtiff=True)
+    assert np.array_equal(read(tmp_path / "a.tif")[1].pixels, stored)
+
+
+@pytest.mark.parametrize("name", ["10.avif", "12.avif", "10.heic"])
+def test_deep_heif_fills_the_range(tmp_path, name):
+    stored = np.zeros((64, 64, 3), np.uint16)
+    stored[:, 32:] = 65535
+    if name.endswith(".heic"):
+        path = save_heic(tmp_path / name, stored, "RGB;16", quality=-1, chroma=444)
+    else:
+        path = save(tmp_path / name, stored, "rgb16", bitdepth=int(name[:2]), lossless=True)
+    assert np.array_equal(read(path)[1].pixels, stored)
+
+
+@pytest.mark.parametrize("mode", ["L", "RGBA"])
+@pytest.mark.parametrize("suffix", [".heic", ".avif"])
+def test_grey_and_alpha_in_heif(tmp_path, suffix, mode):
+    path, shown = tmp_path / f"a{suffix}", ramps()[..., 0] > 100
+    stored = np.dstack([ramps(), shown * np.uint8(255)]) if mode == "RGBA" else ramps()[..., 2]
+    if suffix == ".heic":
+        save_heic(path, stored, mode, quality=90)
+    else:
+        Image.fromarray(stored).save(path, quality=90, speed=10)
+    header, photo = read(path)
+    assert header.grey == (mode == "L")
+    assert difference(photo.pixels[..., 2], ramps()[..., 2]) < 3
+    assert mode == "L" or np.array_equal(photo.opaque, shown)
+
+
+@pytest.mark.parametrize("mode", ["1", "P"])
+@pytest.mark.parametrize("suffix", [".png", ".tif"])
+def test_few_colours(tmp_path, suffix, mode):
+    image = Image.fromarray(ramps()).convert(mode)
+    image.save(tmp_path / f"a{suffix}")
+    assert np.array_equal(read(tmp_path / f"a{suffix}")[1].pixels, image.convert("RGB"))
+
+
+@pytest.mark.parametrize(("suffix", "options"), [(".jpg", {"progressive": True}), (".mpo", {})])
+def test_kinds_of_jpeg_give_their_first_picture(tmp_path, suffix, options):
+    if suffix == ".mpo":
+        options = {"save_all": True, "append_images": [Image.new("RGB", (50, 50))]}
+    Image.fromarray(ramps()).save(tmp_path / f"a{suffix}", **options)
+    assert difference(read(tmp_path / f"a{suffix}")[1].pixels, ramps()) < 3
 
 
 @pytest.mark.parametrize("suffix", [".jpg", ".tif"])
-def test_cmyk(tmp_path, suffix):
+def test_cmyk_becomes_srgb(tmp_path, suffix):
     inks = np.zeros((32, 64, 4), np.uint8)
     inks[:, 32:, 1:3] = 255
-    pixels = read_photo(save(tmp_path / f"a{suffix}", inks, "cmyk")).pixels
-    assert pixels[16, 8].min() > 245
-    assert pixels[16, 56, 0] > 200 and pixels[16, 56, 1:].max() < 70
+    header, photo = read(save(tmp_path / f"a{suffix}", inks, "cmyk", profile="cmyk"))
+    assert header.profile is None and not header.alpha
+    assert photo.pixels[16, 8].min() > 245
+    assert photo.pixels[16, 56, 0] > 200 and photo.pixels[16, 56, 1:].max() < 70
+
+
+def test_a_saved_selection_in_a_tiff_is_not_alpha(tmp_path):
+    stored = noise(20, 20, 4)
+    tifffile.imwrite(tmp_path / "a.tif", stored, photometric="rgb", extrasamples=["unspecified"])
+    _, photo = read(tmp_path / "a.tif")
+    assert photo.opaque is None and np.array_equal(photo.pixels, stored[..., :3])
+
+
+@pytest.mark.parametrize("tile", [None, (32, 32)])
+def test_flaws_beside_the_first_picture_of_a_tiff_do_not_matter(tmp_path, tile):
+    path = tmp_path / "a.tif"
+    with tifffile.TiffWriter(path) as file:
+        file.write(ramps(), tile=tile, extratags=[(65000, "s", 0, "private")])
+        file.write(ramps(32, 32))
+    with tifffile.TiffFile(path) as file:
+        strip_offsets = file.pages[1].tags[273].offset
+    data = bytearray(path.read_bytes())
+    data[strip_offsets : strip_offsets + 2] = b"\1\2"
+    path.write_bytes(data)
+    assert np.array_equal(read(path)[1].pixels, ramps())
+    assert path.read_bytes() == data
+
+
+def test_raw_is_developed_alike_whatever_else_is_in_the_frame(tmp_path):
+    light = np.full((64, 96), 0.09)
+    levels = []
+    for corner in (0.09, 0.8, 5.0):
+        light[:24, :24] = corner
+        header, photo = read(save_dng(tmp_path / "a.dng", light))
+        levels.append(photo.pixels[48, 64].tolist())
+    assert levels[0] == levels[1] == levels[2]
+    assert np.divide(levels[0], 257) == pytest.approx([118] * 3, abs=1)  # Mid-grey in sRGB.
+    assert photo.pixels[8, 8].min() > 65000
+    assert header.white_balance == pytest.approx((2, 1, 4 / 3, 1))
+    assert header.tags.make == "Maker" and header.exif.focal == pytest.approx(64, abs=0.1)
+
+
+def test_raw_highlights_ease_into_white(tmp_path):
+    light = np.tile(np.repeat([0.4, 0.5, 0.6, 0.7, 0.8], 16), (32, 1))
+    levels = read_photo(save_dng(tmp_path / "a.dng", light)).pixels[16, 8::16, 1].astype(int)
+    assert (np.diff(levels) > 0).all() and (np.diff(levels, 2) < 0).all()
+
+
+def test_raw_takes_the_white_balance_of_the_set(tmp_path):
+    path = save_dng(tmp_path / "a.dng", np.full((64, 96), 0.09))
+    own = read_photo(path, read_header(path).white_balance).pixels
+    assert np.array_equal(own, read_photo(path).pixels)
+    red, green, blue = read_photo(path, (3, 1, 1, 1)).pixels[32, 48]
+    assert red > green == own[32, 48, 1] > blue
+
+
+@pytest.mark.parametrize("orientation", UPRIGHT)
+def test_raw_comes_upright(tmp_path, orientation):
+    light = ramps(96, 64)[..., :2] @ [0.001, 0.0005]
+    stored = read_photo(save_dng(tmp_path / "a.dng", light)).pixels
+    header, photo = read(save_dng(tmp_path / "é\udcff.DNG", light, orientation=orientation))
+    assert header.orientation == orientation
+    assert np.array_equal(photo.pixels, UPRIGHT[orientation](stored))
+
+
+def test_a_plain_photo_has_the_header_of_a_plain_array(tmp_path):
+    header = read_header(save(tmp_path / "a.png", ramps(), keep="none"))
+    assert header == Header(320, 240, decode_bytes=header.decode_bytes)
+
+
+def test_a_jpeg_job_imports_no_other_codec(tmp_path):
+    script = """
+import sys, pathlib
+from panoloom.files import formats, scan
+assert "numpy" not in sys.modules and "pyvips" not in sys.modules
+from panoloom.files import header, read
+header.read_header(pathlib.Path(sys.argv[1])), read.read_photo(pathlib.Path(sys.argv[1]))
+assert not {"PIL", "pi_heif", "rawpy"} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", script, save(tmp_path / "a.jpg", ramps())], check=True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize(
+    ("suffix", "options"),
+    [
+        (".jpg", {"fields": {"orientation": 6}}),
+        (".jpg", {"interlace": True, "Q": 95}),
+        (".png", {"interlace": True, "compression": 1}),
+        (".webp", {"effort": 0}),
+    ],
+)
+def test_decode_bytes_is_a_close_bound(tmp_path, suffix, options):
+    script = """
+import sys, pathlib
+from panoloom.files import header, read
+def status(name):
+    return 1024 * int(pathlib.Path("/proc/self/status").read_text().split(name)[1].split()[0])
+path = pathlib.Path(sys.argv[1])
+said, before = header.read_header(path).decode_bytes, status("VmRSS:")
+read.read_photo(path)
+print((status("VmHWM:") - before) / said)
+"""
+    path = save(tmp_path / f"a{suffix}", np.tile(ramps(), (20, 6, 1)), **options)
+    assert 0.5 < float(subprocess.check_output([sys.executable, "-c", script, path])) <= 1
 
 
 @pytest.mark.parametrize("name", ["a[1].jpg", "a.jpg[shrink=2]", "全景 'é'.JPG", "jpeg.png"])
@@ -116,96 +260,23 @@ def test_threads_do_not_mix_photos(tmp_path):
             assert np.array_equal(photo.pixels, ramps() // (i + 1))
 
 
-@pytest.mark.parametrize("kept", [0.01, 0.5, 0.9])
-@pytest.mark.parametrize(
-    ("suffix", "options"), [(".jpg", {}), (".jpg", {"interlace": True}), (".png", {}), (".tif", {})]
-)
-def test_a_truncated_file_is_refused_quietly(tmp_path, capfd, suffix, options, kept):
-    path = save(tmp_path / f"a{suffix}", ramps(), **options)
-    path.write_bytes(path.read_bytes()[: int(path.stat().st_size * kept)])
-    assert "damaged or cut short" in cause_of(path)
-    assert capfd.readouterr().err == ""
+@pytest.mark.parametrize("deep", [False, True])
+def test_a_mask_is_where_it_is_bright_and_opaque(tmp_path, deep):
+    half = 32768 if deep else 128
+    grey = np.array([[0, half - 1, half, 2 * half - 1]] * 2, np.uint16 if deep else np.uint8)
+    alpha = np.array([[half] * 4, [half - 1] * 4], grey.dtype)
+    space, bright = "grey16" if deep else "b-w", [False, False, True, True]
+    path = save(tmp_path / "a.png", grey, space, {"orientation": 3})
+    assert read_mask(path).tolist() == [bright[::-1]] * 2
+    path = save(tmp_path / "a.png", np.dstack([grey, alpha]), space)
+    assert read_mask(path).tolist() == [bright, [False] * 4]
 
 
-@pytest.mark.parametrize("restart_interval", [0, 20])
-def test_a_jpeg_that_lost_its_middle_is_refused(tmp_path, restart_interval):
-    path = save(tmp_path / "a.jpg", ramps(), restart_interval=restart_interval)
-    data = path.read_bytes()
-    path.write_bytes(data[: len(data) // 2] + data[len(data) * 3 // 4 :])
-    assert "damaged" in cause_of(path)
-
-
-@pytest.mark.parametrize("quirk", ["padding between segments", "zero scan parameters", "trailer"])
-def test_quirks_of_cameras_are_harmless(tmp_path, capfd, quirk):
-    path = save(tmp_path / "a.jpg", ramps())
-    expected, data = read_photo(path).pixels, path.read_bytes()
-    scan = data.index(b"\xff\xda")
-    quirky = {
-        "padding between segments": data[:scan] + b"\0\0\0" + data[scan:],
-        "zero scan parameters": data[: scan + 11] + b"\0\0\0" + data[scan + 14 :],
-        "trailer": data[:-2] + b"\1" * 40 + data[-2:] + b"a video",
-    }
-    path.write_bytes(quirky[quirk])
-    assert np.array_equal(read_photo(path).pixels, expected)
-    assert capfd.readouterr().err == ""
-
-
-def test_other_files_are_refused_with_their_cause(tmp_path):
-    (tmp_path / "empty.jpg").touch()
-    (tmp_path / "a.HEIC").write_bytes(b"\0\0\0\x18ftypheic")
-    raw = save(tmp_path / "a.tif", ramps()).rename(tmp_path / "a.nef")
-    webp = save(tmp_path / "a.webp", ramps()).rename(tmp_path / "webp.jpg")
-    assert cause_of(tmp_path / "missing.jpg") == "no such file"
-    assert cause_of(tmp_path) == "not a file"
-    assert cause_of(tmp_path / "empty.jpg") == "the file is empty"
-    assert cause_of(tmp_path / "a.HEIC").startswith("HEIC is not supported")
-    assert cause_of(raw).startswith("camera RAW is not supported")
-    assert cause_of(webp) == "not a JPEG, PNG or TIFF file"
-    assert "16 bits" in cause_of(save(tmp_path / "a.tif", ramps().astype(np.float32), "scrgb"))
-
-
-def test_an_absurd_size_is_refused_from_the_header(tmp_path):
-    path = save(tmp_path / "a.png", ramps())
-    data = bytearray(path.read_bytes())
-    data[16:24] = struct.pack(">II", 30_000, 20_000)
-    data[29:33] = struct.pack(">I", zlib.crc32(data[12:29]))
-    path.write_bytes(data)
-    assert cause_of(path) == "30000 × 20000 pixels is over the limit of 500 megapixels"
-
-
-def exif_of(tmp_path, **tags):
-    fields = {f"exif-ifd{0 if tag == 'Model' else 2}-{tag}": text for tag, text in tags.items()}
-    return read_photo(save(tmp_path / "a.jpg", ramps(), fields=fields)).exif
-
-
-SENSOR_32_MM = {"FocalPlaneXResolution": "254/1", "FocalPlaneResolutionUnit": "2"}
-
-
-@pytest.mark.parametrize(
-    ("tags", "focal"),
-    [
-        ({"FocalLengthIn35mmFilm": "24"}, 24 * 400 / math.hypot(36, 24)),
-        ({"FocalLength": "50/1", **SENSOR_32_MM}, 500),
-        ({"FocalLength": "50/1", "FocalLengthIn35mmFilm": "0", **SENSOR_32_MM}, 500),
-        ({"FocalLength": "50/1"}, None),
-        ({"FocalLength": "0/0", **SENSOR_32_MM}, None),
-        ({"FocalLength": "50/1", "FocalPlaneXResolution": "1/1"}, None),
-        ({"FocalLengthIn35mmFilm": "65535"}, None),
-    ],
-)
-def test_focal_length(tmp_path, tags, focal):
-    assert exif_of(tmp_path, **tags).focal == pytest.approx(focal)
-
-
-def test_lens_tells_cameras_and_zoom_settings_apart(tmp_path):
-    tags = {"Model": "One", "FocalLength": "18/1", "BodySerialNumber": "4711"}
-    lens = exif_of(tmp_path, **tags).lens
-    assert lens and "4711" not in lens
-    assert exif_of(tmp_path, **tags | {"FocalLength": "180/10"}).lens == lens
-    assert exif_of(tmp_path, **tags | {"FocalLength": "19/1"}).lens != lens
-    assert exif_of(tmp_path, **tags | {"Model": "Two"}).lens != lens
-    assert exif_of(tmp_path, **tags | {"DigitalZoomRatio": "2/1"}).lens != lens
-    assert exif_of(tmp_path) == Exif()
+@pytest.mark.parametrize("hidden", [(90, 0, 0), (255, 255, 255)])
+def test_a_mask_of_one_colour_is_its_alpha(tmp_path, hidden):
+    brush = np.array([[(*hidden, 0), (90, 0, 0, 255), (90, 0, 0, 200)]], np.uint8)
+    assert read_mask(save(tmp_path / "a.png", brush)).tolist() == [[False, True, True]]
+    assert not read_mask(save(tmp_path / "a.png", brush[:, 1:2])).any()
 
 
 @pytest.mark.parametrize(
@@ -227,3 +298,9 @@ def test_resize_does_not_alias():
     stripes = np.zeros((300, 400, 3), np.uint8)
     stripes[:, ::2] = 200
     assert np.abs(resize(stripes, 130, 97)[:, 3:-3].astype(int) - 100).max() <= 2
+
+
+def test_resize_keeps_16_bits():
+    small = resize(np.full((90, 120, 3), 40_001, np.uint16), 40, 31)
+    assert small.dtype == np.uint16 and small.shape == (31, 40, 3)
+    assert (small == 40_001).all()

@@ -7,6 +7,7 @@ from panoloom.files.scan import find_photos
 
 def make(folder, *names):
     for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).touch()
     return [folder / name for name in names]
 
@@ -36,3 +37,26 @@ def test_a_file_given_twice_is_used_once(tmp_path):
     a, b = make(tmp_path, "a.jpg", "b.jpg")
     (tmp_path / "link.jpg").symlink_to(a)
     assert find_photos([b, tmp_path, a, tmp_path]) == [b, a]
+
+
+def test_twins_give_the_jpeg_and_other_formats_are_photos_of_their_own(tmp_path):
+    shots = make(
+        tmp_path, "a.jpg", "a.png", "a.tif", "b.HEIC", "c.nef", "c.webp", "d.avif", "e.jxl"
+    )
+    make(tmp_path, "A.HEIC", "a.dng", "b.DNG", "b.MOV", "b.AAE", "c.nef.xmp")
+    assert find_photos([tmp_path]) == shots
+
+
+def test_recursion_passes_over_what_is_not_the_users_photos(tmp_path):
+    shots = make(tmp_path, "z.jpg", "day/a.jpg", "day/late/a.nef", "my_files/a.jpg")
+    make(tmp_path, ".trash/a.jpg", "day/@eaDir/a.jpg/thumb.jpg", "old.dzi", "old_files/0/0_0.jpg")
+    make(tmp_path, "day/p_files/0/0_0.jpg", "day/p-2_files/0/0_0.jpg", "day/p-layers/1.tif")
+    make(tmp_path, "day/p-2-layers/1.tif")
+    (tmp_path / "day/late/up").symlink_to(tmp_path)
+    (tmp_path / "day/self").symlink_to("self")
+    assert find_photos([tmp_path], [tmp_path / "day/p.dzi"], recursive=True) == shots
+
+
+def test_a_file_that_was_passed_over_can_still_be_named(tmp_path):
+    jpeg, raw = make(tmp_path, "a.jpg", "a.nef")
+    assert find_photos([tmp_path, raw]) == [jpeg, raw]

@@ -1,136 +1,272 @@
-"""Writing pictures, and keeping other files safe."""
+"""Writing pictures in strips, judged by other libraries' readers."""
 
-import errno
 import os
+import pickle
+import re
+import signal
+import subprocess
+import sys
+import threading
+import time
+import tracemalloc
+import zlib
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 import pyvips
+import tifffile
+from PIL import Image, JpegImagePlugin
 
 from panoloom.errors import OutputError
-from panoloom.files import write
+from panoloom.files.encoders import tiff, whole
+from panoloom.files.layout import Layout
+from panoloom.files.metadata import Metadata
 from panoloom.files.read import read_photo
-from panoloom.files.targets import atomic_file, check_target
-from panoloom.files.write import check_picture, write_picture
-from panoloom.workers import Workers
+from panoloom.files.targets import check_target
+from panoloom.files.write import fit, make_encoder, write_strips
+from test_files_support import (
+    contents,
+    difference,
+    encoded,
+    noise,
+    opened,
+    ramps,
+    save,
+    write_pixels,
+)
+
+SUFFIXES = [".jpg", ".png", ".tif", ".webp", ".avif", ".dzi"]
 
 
-def noise(width, height):
-    return np.random.default_rng(1).integers(0, 256, (height, width, 3), np.uint8)
-
-
-def write_pixels(path, pixels, quality=92, threads=2):
-    def draw(top, rows):
-        assert 0 < rows <= min(128, len(pixels) - top)
-        return pixels[top : top + rows]
-
-    height, width, _ = pixels.shape
-    workers = Workers(threads)
-    write_picture(path, width, height, draw, quality=quality, overwrite=True, workers=workers)
-    return path
-
-
-@pytest.mark.parametrize("quality", [1, 75, 100])
+@pytest.mark.parametrize(("channels", "quality"), [(3, 1), (3, 89), (3, 90), (3, 100), (1, 75)])
 @pytest.mark.parametrize("size", [(1, 1), (64, 128), (33, 129), (250, 1100), (65_500, 3)])
-def test_joined_jpeg_strips_equal_one_whole_save(tmp_path, size, quality):
-    pixels = noise(*size)
-    whole = pyvips.Image.new_from_array(pixels, interpretation="srgb").jpegsave_buffer(
-        Q=quality, subsample_mode="on", restart_interval=-(-size[0] // 16), keep="none"
-    )
-    assert write_pixels(tmp_path / "a.jpg", pixels, quality).read_bytes() == whole
+def test_joined_jpeg_strips_equal_one_whole_save(tmp_path, size, channels, quality):
+    pixels = noise(*size, channels)
+    path = write_pixels(tmp_path / "a.jpg", pixels, quality=quality)
+    image = pyvips.Image.new_from_array(pixels, interpretation="srgb" if channels > 1 else "b-w")
+    image.jpegsave(tmp_path / "b.jpg", Q=quality)
+    assert np.array_equal(opened(path), opened(tmp_path / "b.jpg"))
+    with Image.open(path) as image:
+        assert channels == 1 or JpegImagePlugin.get_sampling(image) == (0 if quality >= 90 else 2)
 
 
-@pytest.mark.parametrize(("name", "start"), [("a[1].png", b"\x89PNG"), ("a.TIFF", b"II*\0")])
-@pytest.mark.parametrize("size", [(1, 1), (201, 300), (70_000, 2)])
-def test_png_and_tiff_are_lossless(tmp_path, name, start, size):
-    pixels = noise(*size)[:, ::-1]
-    path = write_pixels(tmp_path / name, pixels)
-    assert path.read_bytes().startswith(start)
-    assert np.array_equal(read_photo(path).pixels, pixels)
-    assert list(tmp_path.iterdir()) == [path]
+@pytest.mark.parametrize("deep", [False, True])
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+@pytest.mark.parametrize("size", [(1, 1), (1025, 257), (70_000, 3)])
+def test_png_and_tiff_are_lossless(tmp_path, size, channels, deep):
+    pixels = noise(*size, channels, deep)
+    png = write_pixels(tmp_path / "a[1].png", pixels).read_bytes()
+    image = pyvips.Image.pngload_buffer(png, fail_on="warning")
+    assert np.array_equal(image.numpy().reshape(pixels.shape), pixels)
+    with tifffile.TiffFile(write_pixels(tmp_path / "a.TIFF", pixels)) as file:
+        assert np.array_equal(file.asarray().reshape(pixels.shape), pixels)
+        assert file.pages[0].extrasamples == (() if channels % 2 else (2,))
+        assert file.pages[0].is_tiled and not file.is_bigtiff
+    assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_the_checksums_of_a_png_hold(tmp_path):
+    data, stream = write_pixels(tmp_path / "a.png", noise(3000, 300)).read_bytes()[8:], b""
+    while data:
+        end = 8 + int.from_bytes(data[:4], "big")
+        assert zlib.crc32(data[4:end]).to_bytes(4, "big") == data[end : end + 4]
+        stream += data[8:end] if data[4:8] == b"IDAT" else b""
+        data = data[end + 4 :]
+    assert len(zlib.decompress(stream)) == 300 * 9001
 
 
 def test_a_large_tiff_is_a_bigtiff(tmp_path, monkeypatch):
-    monkeypatch.setattr(write, "_BIGTIFF_FROM_BYTES", 1000)
-    path = write_pixels(tmp_path / "a.tif", noise(20, 20))
+    monkeypatch.setattr(tiff, "_BIGTIFF_FROM_BYTES", 1000)
+    path = write_pixels(tmp_path / "a.tif", noise(600, 200))
     assert path.read_bytes().startswith(b"II+\0")
-    assert np.array_equal(read_photo(path).pixels, noise(20, 20))
+    assert np.array_equal(tifffile.imread(path), noise(600, 200))
+    assert np.array_equal(read_photo(path).pixels, noise(600, 200))
 
 
-def test_formats_refuse_what_they_cannot_hold(tmp_path):
-    with pytest.raises(OutputError, match=r"TIFF.*--max-size"):
-        write_pixels(tmp_path / "a.jpg", noise(65_501, 1))
-    with pytest.raises(OutputError, match=r"\.jpg, \.png or \.tif"):
-        check_picture(tmp_path / "a.gif", 10, 10)
-    with pytest.raises(ValueError, match="quality"):
-        write_pixels(tmp_path / "a.jpg", noise(1, 1), quality=0)
-    assert not list(tmp_path.iterdir())
+def test_blank_tiles_cost_almost_nothing(tmp_path):
+    pixels = np.zeros((2000, 4000, 4), np.uint8)
+    pixels[700, 900] = 1
+    path = write_pixels(tmp_path / "a.tif", pixels)
+    assert path.stat().st_size < 4000
+    assert np.array_equal(opened(path), pixels) and np.array_equal(tifffile.imread(path), pixels)
 
 
-@pytest.mark.parametrize("name", ["a.jpg", "a.tif"])
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+@pytest.mark.parametrize(("suffix", "deep"), [(".webp", False), (".avif", False), (".avif", True)])
+def test_webp_and_avif_keep_the_picture(tmp_path, suffix, deep, channels):
+    colours, shown = ramps(161, 131)[..., : 1 if channels < 3 else 3], ramps(161, 131)[..., 0] > 60
+    pixels = colours if channels % 2 else np.dstack([colours, shown * np.uint8(255)])
+    path = write_pixels(tmp_path / f"a{suffix}", pixels * np.uint16(257) if deep else pixels)
+    found = opened(path)
+    assert np.abs(found[..., :3].astype(int) - colours)[shown].mean() < 2.5
+    assert found.shape[2] == 3 if channels % 2 else np.array_equal(found[..., 3] > 127, shown)
+    assert read_photo(path).pixels.dtype == (np.uint16 if deep else np.uint8)
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+@pytest.mark.parametrize("size", [(1, 1), (512, 256), (513, 1301), (700, 3)])
+def test_deep_zoom_has_every_tile_of_every_level(tmp_path, size, channels):
+    pixels = ramps(*size)[..., :channels]
+    root = ElementTree.parse(write_pixels(tmp_path / "a.dzi", pixels, quality=98)).getroot()
+    assert root.tag == "{http://schemas.microsoft.com/deepzoom/2008}Image"
+    assert root.attrib == {"Format": "jpg", "Overlap": "0", "TileSize": "256"}
+    assert root[0].attrib == {"Width": str(size[0]), "Height": str(size[1])}
+    expected, tiles = pixels.astype(float), set()
+    for level in range(int(np.ceil(np.log2(max(size)))), -1, -1):
+        height, width, _ = expected.shape
+        for y, x in np.ndindex(-(-height // 256), -(-width // 256)):
+            tiles.add(tile := tmp_path / f"a_files/{level}/{x}_{y}.jpg")
+            assert difference(opened(tile), expected[y * 256 :, x * 256 :][:256, :256]) < 3
+        even = np.pad(expected, [(0, height % 2), (0, width % 2), (0, 0)], mode="edge")
+        expected = even.reshape(len(even) // 2, 2, -1, 2, channels).mean(axis=(1, 3))
+    assert set(tmp_path.rglob("*.jpg")) == tiles
+
+
+@pytest.mark.parametrize("quality", [80, 95])
+def test_tiles_that_are_cut_from_a_run_equal_those_saved_alone(tmp_path, quality):
+    pixels = noise(2600, 256)
+    write_pixels(tmp_path / "a.dzi", pixels, quality=quality)
+    for x in range(11):
+        alone = save(tmp_path / "alone.jpg", pixels[:, x * 256 :][:, :256], Q=quality)
+        assert np.array_equal(opened(tmp_path / f"a_files/12/{x}_0.jpg"), opened(alone))
+
+
+def test_deep_zoom_replaces_only_a_pyramid(tmp_path):
+    path = write_pixels(tmp_path / "a.dzi", ramps(600, 300), overwrite=False)
+    write_pixels(path, ramps(2, 2))
+    assert {file.parent.name for file in tmp_path.rglob("*.jpg")} == {"0", "1"}
+    path.unlink()
+    with pytest.raises(OutputError, match="a_files already exists"):
+        check_target(path, overwrite=False)
+    (tmp_path / "a_files/1/holiday.jpg").touch()
+    before = contents(tmp_path)
+    with pytest.raises(OutputError, match="holiday"):
+        check_target(path, overwrite=True)
+    with pytest.raises(OutputError, match="holiday"):
+        write_pixels(path, ramps())
+    assert contents(tmp_path) == before
+
+
+def test_formats_take_the_nearest_layout_that_they_hold(tmp_path):
+    held = {".jpg": (3, False), ".dzi": (3, False), ".webp": (4, False)}
+    for suffix in SUFFIXES:
+        fitted = fit(tmp_path / f"a{suffix}", Layout(9, 8, 4, True))
+        assert fitted == Layout(9, 8, *held.get(suffix, (4, True)))
+    assert fit(tmp_path / "a.JPG", Layout(9, 8, 2, False)).channels == 1
+
+
 @pytest.mark.parametrize(
-    ("fault", "seen"),
-    [
-        (KeyboardInterrupt(), KeyboardInterrupt),
-        (OSError(errno.ENOSPC, "No space left on device"), OutputError),
-    ],
+    ("suffix", "side"), [(".jpg", 65_500), (".png", 10**6), (".webp", 16_383), (".avif", 16_384)]
 )
-def test_a_failure_leaves_only_the_old_file(tmp_path, name, fault, seen):
-    def draw(top, rows):
-        if top:
-            raise fault
-        return noise(10, rows)
-
-    path = tmp_path / name
-    path.write_text("old")
-    with pytest.raises(seen):
-        write_picture(path, 10, 500, draw, quality=90, overwrite=True, workers=Workers(2))
-    assert list(tmp_path.iterdir()) == [path]
-    assert path.read_text() == "old"
+def test_formats_hold_their_longest_side_and_refuse_more(tmp_path, suffix, side):
+    path = write_pixels(tmp_path / f"a{suffix}", noise(side, 2))
+    assert opened(path).shape == (2, side, 3)
+    with pytest.raises(OutputError, match=rf"TIFF.*--max-size {side}"):
+        fit(path, Layout(2, side + 1, 3, False))
 
 
-def test_a_file_appears_at_the_end_with_ordinary_permissions(tmp_path):
-    path, ordinary = tmp_path / ("a" * 250), tmp_path / "ordinary"
-    ordinary.touch()
-    with atomic_file(path, overwrite=False) as file:
-        file.write(b"new")
-        assert not path.exists()
-    assert path.read_bytes() == b"new"
-    assert path.stat().st_mode == ordinary.stat().st_mode
+def test_wrong_use_is_refused(tmp_path):
+    path = tmp_path / "a.jpg"
+    with pytest.raises(OutputError, match=r"must end in \.jpg"):
+        fit(tmp_path / "a.heic", Layout(9, 9, 3, False))
+    with pytest.raises(ValueError, match="quality"):
+        encoded(path, noise(1, 1), quality=0)
+    with pytest.raises(ValueError, match="cannot hold"):
+        encoded(path, noise(1, 1, 4))
+    encoder, strips = encoded(path, noise(9, 300))
+    for top, strip in [(0, noise(9, 44)), (1, noise(9, 128)), (0, noise(9, 128, deep=True))]:
+        with pytest.raises(ValueError, match="no strip"):
+            encoder.encode(top, strip)
+    with pytest.raises(ValueError, match="shorter"):
+        write_strips(path, encoder, strips[:-1], overwrite=False, threads=1)
+    assert not contents(tmp_path)
 
 
-def test_a_file_that_appears_meanwhile_is_kept(tmp_path):
-    path = tmp_path / "a"
-    with pytest.raises(OutputError, match="exists"), atomic_file(path, overwrite=False):
-        path.write_text("theirs")
-    assert [file.read_text() for file in tmp_path.iterdir()] == ["theirs"]
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_the_bytes_do_not_depend_on_threads_or_machines(tmp_path, suffix):
+    pixels, here, there = ramps(1100, 600), tmp_path / "here", tmp_path / "there"
+    here.mkdir(), there.mkdir()
+    path = write_pixels(here / f"a{suffix}", pixels, threads=1)
+    encoder = pickle.loads(pickle.dumps(encoded(path, pixels)[0]))
+    tops = range(0, 600, encoder.rows)[::-1]
+    sent = [pickle.dumps(encoder.encode(top, pixels[top : top + encoder.rows])) for top in tops]
+    strips = map(pickle.loads, reversed(sent))
+    write_strips(there / path.name, encoder, strips, overwrite=False, threads=16)
+    assert contents(here) == contents(there) and encoder.rows % 32 == 0
 
 
-def test_targets_are_checked(tmp_path):
-    photo = tmp_path / "photo.jpg"
-    photo.touch()
-    (tmp_path / "soft.jpg").symlink_to(photo)
-    (tmp_path / "hard.jpg").hardlink_to(photo)
-    os.mkfifo(tmp_path / "pipe.jpg")
-    refusals = {
-        "photo.jpg": "is an input",
-        "soft.jpg": "is an input",
-        "hard.jpg": "is an input",
-        "pipe.jpg": "not a regular file",
-        ".": "is a folder",
-        "missing/a.jpg": "no folder",
-        "photo.jpg/a.jpg": "no folder",
-    }
-    for name, cause in refusals.items():
-        with pytest.raises(OutputError, match=cause):
-            check_target(tmp_path / name, overwrite=True, inputs=[photo])
-    with pytest.raises(OutputError, match="already exists"):
-        check_target(photo, overwrite=False, inputs=[])
-    check_target(photo, overwrite=True, inputs=[tmp_path / "missing.jpg"])
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".dzi"])
+def test_a_tall_picture_streams_within_the_stated_memory(tmp_path, suffix):
+    path = tmp_path / f"a{suffix}"
+    encoder = make_encoder(path, Layout(4096, 4096, 3, False), Metadata(), 92)
+    strip = noise(4096, encoder.rows)
+    tracemalloc.start()
+    try:
+        sent = pickle.dumps(encoder.encode(0, strip))
+        assert strip.nbytes + tracemalloc.get_traced_memory()[1] - len(sent) < encoder.strip_bytes
+        tracemalloc.clear_traces()
+        strips = (pickle.loads(sent) for _ in range(4096 // encoder.rows))
+        write_strips(path, encoder, strips, overwrite=False, threads=2)
+        assert tracemalloc.get_traced_memory()[1] < encoder.join_bytes < encoder.layout.nbytes / 2
+    finally:
+        tracemalloc.stop()
 
 
-@pytest.mark.skipif(os.geteuid() == 0, reason="root can write anywhere")
-def test_a_read_only_folder_is_refused(tmp_path):
-    (tmp_path / "locked").mkdir(0o555)
-    with pytest.raises(OutputError, match="not writable"):
-        check_target(tmp_path / "locked" / "a.jpg", overwrite=True, inputs=[])
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_ctrl_c_between_strips_leaves_only_the_older_picture(tmp_path, suffix):
+    path = write_pixels(tmp_path / f"a{suffix}", ramps(8, 8))
+    before = contents(tmp_path)
+    encoder, strips = encoded(path, noise(10, 900))
+
+    def interrupted():
+        yield from strips[:2]
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        write_strips(path, encoder, interrupted(), overwrite=True, threads=2)
+    assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("suffix", [".webp", ".avif"])
+def test_ctrl_c_stops_a_long_compression_at_once(tmp_path, suffix):
+    path = tmp_path / f"a{suffix}"
+    encoder, strips = encoded(path, np.tile(noise(1000, 500), (8, 4, 1)))
+    pressed = []
+
+    def press():
+        pressed.append(time.monotonic())
+        os.kill(os.getpid(), signal.SIGINT)
+
+    def then_press():
+        yield from strips
+        threading.Timer(0.1, press).start()
+
+    with pytest.raises(KeyboardInterrupt):
+        write_strips(path, encoder, then_press(), overwrite=False, threads=1)
+    assert time.monotonic() - pressed[0] < 1
+    assert not contents(tmp_path)
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_a_full_disk_keeps_the_older_picture(tmp_path, suffix):
+    path = write_pixels(tmp_path / f"a{suffix}", ramps(8, 8))
+    before = contents(tmp_path)
+    # A limit on the size of files fails a write just as a full disk does.
+    script = """
+import pickle, resource, sys
+from panoloom.files.write import write_strips
+resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000))
+write_strips(*pickle.load(sys.stdin.buffer), overwrite=True, threads=2)
+"""
+    job = pickle.dumps((path, *encoded(path, noise(300, 300))))
+    run = subprocess.run([sys.executable, "-c", script], input=job, capture_output=True)
+    assert re.search(r"OutputError: .*: file too large$", run.stderr.decode())
+    assert contents(tmp_path) == before
+
+
+def test_an_encoder_that_dies_is_reported(tmp_path, monkeypatch):
+    monkeypatch.setattr(whole, "__file__", str(tmp_path / "gone.py"))
+    with pytest.raises(OutputError, match="the encoder failed"):
+        write_pixels(tmp_path / "a.webp", noise(900, 900))
+    assert not contents(tmp_path)

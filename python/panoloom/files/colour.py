@@ -106,7 +106,7 @@ def _transform(pixels: Samples, source: bytes | None, target: bytes | None) -> S
         image = _tagged(pixels, source).icc_transform(
             str(file), embedded=True, intent="relative", depth=8 * pixels.itemsize
         )
-    return compute(image).samples
+    return compute(image)
 
 
 def _tagged(pixels: Samples, profile: bytes | None) -> pyvips.Image:

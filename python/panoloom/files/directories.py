@@ -78,7 +78,8 @@ class Directories:
 
 def read_directories(file: BinaryIO) -> Directories:
     reader = Reader(file)
-    main = reader.child(reader.first, Tag.EXIF_DIRECTORY) | reader.first
+    first = reader.first()
+    main = reader.child(first, Tag.EXIF_DIRECTORY) | first
     gps, interop = (reader.child(main, tag) for tag in (Tag.GPS_DIRECTORY, Tag.INTEROP_DIRECTORY))
     return Directories(main, gps, interop)
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import pyvips
+
 from panoloom.files import icc
 from panoloom.files.decoders import open_photo
 from panoloom.files.decoders.base import STRIP_ROWS, Decoder
@@ -12,7 +14,6 @@ from panoloom.files.metadata import SOFTWARE, Tags
 
 _INTEROP_INDEX = 1
 _SRGB = 1
-_STRIPS_HELD = 6
 _BASE_BYTES = 4 << 20
 
 
@@ -76,5 +77,7 @@ def _profile(decoder: Decoder, directories: Directories) -> bytes | None:
 def _decode_bytes(decoder: Decoder) -> int:
     layout = decoder.layout
     result = layout.width * layout.height * (3 * layout.dtype.itemsize + layout.alpha)
-    strips = min(_STRIPS_HELD * STRIP_ROWS, 3 * layout.height) * layout.row_bytes
-    return result + strips + decoder.work_bytes + _BASE_BYTES
+    # libvips keeps about a strip of past rows for each core, even if only one works.
+    held: int = STRIP_ROWS * max(12, pyvips.concurrency_get() + 2)
+    rows = min(held, layout.height) + 4 * min(STRIP_ROWS, layout.height)
+    return result + rows * layout.row_bytes + decoder.work_bytes + _BASE_BYTES

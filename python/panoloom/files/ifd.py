@@ -42,7 +42,19 @@ class Reader:
         big = self._unpack("H", start[2:]) == (_BIGTIFF,)
         self._count, self._offset, self._word = ("Q", "Q", 8) if big else ("H", "I", 4)
         (first,) = self._unpack(self._offset, start[self._word :])
-        self.first = self._directory(first) if start[:2] in _BYTE_ORDERS else {}
+        self._first_at = first if start[:2] in _BYTE_ORDERS else self._size
+        self._entry = struct.Struct(f"{self._order}HH{self._offset}{self._word}s")
+
+    @property
+    def link(self) -> slice | None:
+        """The bytes that point from the first directory to a second, if there is one."""
+        table, count = self._table(self._first_at)
+        at = table + count * self._entry.size
+        word = self._read(at, self._word)
+        return slice(at, at + len(word)) if any(word) else None
+
+    def first(self) -> Values:
+        return self._directory(self._first_at)
 
     def child(self, parent: Values, tag: int) -> Values:
         """The directory that a tag points to."""
@@ -51,12 +63,15 @@ class Reader:
                 return self._directory(at)
         return {}
 
+    def _table(self, at: int) -> tuple[int, int]:
+        """Where a directory's entries start, and their number."""
+        size = struct.calcsize(self._count)
+        return at + size, self._unpack(self._count, self._read(at, size).ljust(size, b"\0"))[0]
+
     def _directory(self, at: int) -> Values:
-        count_size = struct.calcsize(self._count)
-        (count,) = self._unpack(self._count, self._read(at, count_size).ljust(count_size, b"\0"))
-        entry = struct.Struct(f"{self._order}HH{self._offset}{self._word}s")
-        table = self._read(at + count_size, min(count, _MOST_ENTRIES) * entry.size)
-        entries = entry.iter_unpack(table[: len(table) - len(table) % entry.size])
+        start, count = self._table(at)
+        table = self._read(start, min(count, _MOST_ENTRIES) * self._entry.size)
+        entries = self._entry.iter_unpack(table[: len(table) - len(table) % self._entry.size])
         return {
             tag: value
             for tag, kind, length, word in entries

@@ -33,7 +33,11 @@ def read_mask(path: Path) -> NDArray[np.bool_]:
 def resize(pixels: Samples, width: int, height: int) -> Samples:
     """Reduce with a Lanczos filter. A point at x moves to (x + 0.5) * scale - 0.5."""
     image = image_of(pixels)
-    return compute(image.resize(width / image.width, vscale=height / image.height)).samples
+    across, down = width / image.width, height / image.height
+    if pixels.dtype == np.uint8:
+        return compute(image.resize(across, vscale=down))
+    # libvips' integer weights are only good to about 9 bits.
+    return compute(image.cast("float").resize(across, vscale=down).rint().cast("ushort"))
 
 
 def _bright(pixels: Samples) -> NDArray[np.bool_]:

@@ -1,7 +1,5 @@
 """Passing pixels between NumPy and libvips without copies."""
 
-from typing import NamedTuple
-
 import numpy as np
 import pyvips
 
@@ -9,11 +7,8 @@ from panoloom.files.layout import Samples
 
 SAMPLE_TYPES = {"uchar": np.uint8, "ushort": np.uint16}
 
-
-class Computed(NamedTuple):
-    samples: Samples
-    image: pyvips.Image
-    """The same memory, with the metadata."""
+# We never repeat an operation, and the cache would keep the files and buffers of past ones open.
+pyvips.cache_set_max(0)
 
 
 def image_of(pixels: Samples) -> pyvips.Image:
@@ -23,12 +18,11 @@ def image_of(pixels: Samples) -> pyvips.Image:
     return pyvips.Image.new_from_memory(np.ascontiguousarray(pixels), width, height, bands, kind)
 
 
-def compute(image: pyvips.Image) -> Computed:
+def compute(image: pyvips.Image) -> Samples:
     """Compute an image straight into an array, for which NumPy asks for huge pages."""
     samples = np.empty((image.height, image.width, image.bands), SAMPLE_TYPES[image.format])
-    view = image_of(samples)
-    single_threaded(image).write(view)
-    return Computed(samples, view)
+    single_threaded(image).write(image_of(samples))
+    return samples
 
 
 def single_threaded(image: pyvips.Image) -> pyvips.Image:

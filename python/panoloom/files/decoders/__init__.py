@@ -9,7 +9,8 @@ import pyvips
 
 from panoloom.errors import PhotoError
 from panoloom.files.decoders.base import Damaged, Decoder, Refusal
-from panoloom.files.decoders.common import CommonDecoder, JpegDecoder, TiffDecoder
+from panoloom.files.decoders.common import CommonDecoder, JpegDecoder, WebpDecoder, load, source_of
+from panoloom.files.decoders.tiff import TiffDecoder
 from panoloom.files.formats import MAX_PIXELS, PHOTO_SUFFIXES
 
 _SUPPORTED = "JPEG, PNG, TIFF, WebP, AVIF, HEIC or RAW"
@@ -76,8 +77,10 @@ def _decoder(path: Path, kind: str) -> Decoder:
             return JpegDecoder(path)
         case "TIFF":
             return TiffDecoder(path)
-        case "PNG" | "WebP":
-            return CommonDecoder(path, kind.lower())
+        case "PNG":
+            return CommonDecoder(load(source_of(path), "png"))
+        case "WebP":
+            return WebpDecoder(path)
         case "AVIF" | "HEIC":
             with _needing(kind, "pi-heif"):
                 from panoloom.files.decoders.heif import HeifDecoder

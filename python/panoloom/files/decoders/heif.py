@@ -8,7 +8,7 @@ import numpy as np
 import pi_heif
 
 from panoloom.files.decoders.base import Damaged, Decoded, Decoder, Refusal, strips_of
-from panoloom.files.decoders.common import fetch_strips, load
+from panoloom.files.decoders.common import fetch_strips, load, source_of
 from panoloom.files.directories import Directories, parse_block
 from panoloom.files.icc import named_profile
 from panoloom.files.layout import Layout, Samples
@@ -34,7 +34,7 @@ class HeifDecoder(Decoder):
             raise Refusal(f"HDR photos ({curve}) are not supported; export it without HDR")
         primaries = _WIDE_PRIMARIES.get(named.get("color_primaries"))
         self.profile = named_profile(primaries) if primaries else info.get("icc_profile")
-        per_pixel = 16 * self.layout.dtype.itemsize
+        per_pixel = (15 if kind == "AVIF" else 8) * self.layout.dtype.itemsize
         self.work_bytes = per_pixel * width * height + 3 * path.stat().st_size
 
     def directories(self) -> Directories:
@@ -48,7 +48,7 @@ class HeifDecoder(Decoder):
         return self.assemble(strips)
 
     def _avif_strips(self) -> Iterator[Samples]:
-        image = load(self._path, "heif")
+        image = load(source_of(self._path), "heif")
         if (image.width, image.height) != self.size or image.hasalpha() != self.layout.alpha:
             raise Damaged
         strips = fetch_strips(image)

@@ -1,6 +1,7 @@
 """Camera RAW, developed by LibRaw with fixed settings, so that a set comes out alike."""
 
 import io
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -16,6 +17,7 @@ from panoloom.files.layout import Layout
 
 _ORIENTATION_OF_FLIP = (1, 2, 4, 3, 5, 8, 6, 7)
 _TAGS_WITHIN_BYTES = 1 << 18
+_TILES_BYTES = (os.cpu_count() or 1) * (7 << 20)  # LibRaw demosaics one tile on each core.
 # Cameras expose about a stop under, to spare the highlights, and brighten their JPEGs again.
 _GAIN = 2.0
 _KNEE = 0.5
@@ -34,7 +36,9 @@ class RawDecoder(Decoder):
         height = int(sizes.height / min(sizes.pixel_aspect, 1) + 0.5)
         self.layout = Layout(width, height, 1 if self._raw.num_colors == 1 else 3, deep=True)
         self.orientation = _ORIENTATION_OF_FLIP[sizes.flip % 8]
-        self.work_bytes = 16 * sizes.raw_width * sizes.raw_height + path.stat().st_size
+        self.work_bytes = (
+            12 * sizes.raw_width * sizes.raw_height + path.stat().st_size + _TILES_BYTES
+        )
 
     def directories(self) -> Directories:
         with self._path.open("rb") as file:

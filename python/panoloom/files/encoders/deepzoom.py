@@ -8,6 +8,7 @@ from its neighbours.
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,12 +16,13 @@ import numpy as np
 
 from panoloom.files.colour import same_space
 from panoloom.files.encoders.base import BASE_BYTES, Encoder
-from panoloom.files.encoders.jpeg import compress, profile_segments, with_segments
+from panoloom.files.encoders.jpeg import compress_tiles, profile_segments, with_segments
 from panoloom.files.formats import TILE_NAMES, tiles_folder
 from panoloom.files.layout import Samples
 from panoloom.files.targets import atomic_file, atomic_folder
 
 _TILE_PX = 256
+_RUN_PX = 8 * _TILE_PX
 
 
 class _Row(NamedTuple):
@@ -33,11 +35,12 @@ class DeepZoomEncoder(Encoder):
 
     @property
     def strip_bytes(self) -> int:
-        return 3 * self._raw_strip_bytes + BASE_BYTES
+        return 3 * self._raw_strip_bytes + 2 * BASE_BYTES
 
     @property
     def join_bytes(self) -> int:
-        return 4 * self._raw_strip_bytes + 2 * BASE_BYTES
+        # At most one thread works on each run of the second level, with copies of its own.
+        return 5 * self._raw_strip_bytes + 2 * BASE_BYTES
 
     def write(self, path: Path, strips: Iterable[_Row], *, overwrite: bool, threads: int) -> None:
         profile = self.metadata.profile
@@ -59,16 +62,20 @@ class DeepZoomEncoder(Encoder):
     def _encode(self, strip: Samples) -> _Row:
         return self._cut(strip, map)
 
-    def _cut(self, strip: Samples, apply: Callable[..., Iterable[bytes]]) -> _Row:
+    def _cut(self, strip: Samples, apply: Callable[..., Iterable[list[bytes]]]) -> _Row:
         rows, width, channels = strip.shape
         half = np.empty((-(-rows // 2), -(-width // 2), channels), np.uint8)
 
-        def encode_tile(left: int) -> bytes:
-            tile = np.ascontiguousarray(strip[:, left : left + _TILE_PX])
-            _halve(tile, half[:, left // 2 : (left + _TILE_PX) // 2])
-            return compress(tile, self.quality)
+        def encode_run(span: tuple[int, int]) -> list[bytes]:
+            left, right = span
+            _halve(strip[:, left:right], half[:, left // 2 : -(-right // 2)])
+            tiles = [strip[:, x : x + _TILE_PX] for x in range(left, right, _TILE_PX)]
+            return compress_tiles(tiles, self.quality)
 
-        return _Row(list(apply(encode_tile, range(0, width, _TILE_PX))), half)
+        # Whole tiles go in runs, and those at the right and bottom edges alone.
+        whole = width - width % _TILE_PX if rows == _TILE_PX else 0
+        cuts = [*range(0, whole, _RUN_PX), *range(whole, width, _TILE_PX), width]
+        return _Row(list(chain.from_iterable(apply(encode_run, pairwise(cuts)))), half)
 
     def _descriptor(self) -> str:
         return (
@@ -95,12 +102,12 @@ def _in_pairs(halves: Iterator[Samples]) -> Iterator[Samples]:
         yield upper if lower is None else np.concatenate([upper, lower])
 
 
-def _halve(tile: Samples, half: Samples) -> None:
+def _halve(pixels: Samples, half: Samples) -> None:
     """Average squares of four. libvips rounds up twice in this, which adds up over the levels."""
-    rows, width, channels = tile.shape
+    rows, width, channels = pixels.shape
     if rows % 2 or width % 2:
-        tile = np.pad(tile, [(0, rows % 2), (0, width % 2), (0, 0)], mode="edge")
-    pairs = np.add(tile[::2], tile[1::2], dtype=np.uint16)
+        pixels = np.pad(pixels, [(0, rows % 2), (0, width % 2), (0, 0)], mode="edge")
+    pairs = np.add(pixels[::2], pixels[1::2], dtype=np.uint16)
     pairs += 1
     for channel in range(channels):
         half[..., channel] = (pairs[:, ::2, channel] + pairs[:, 1::2, channel]) >> 2

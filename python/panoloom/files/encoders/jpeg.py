@@ -4,8 +4,11 @@ All strips use the same tables and restart the entropy coder on every row of blo
 scans can be joined. Restart markers count modulo 8, which strips of 8 or 16 such rows keep in step.
 """
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from typing import BinaryIO
+
+import numpy as np
 
 from panoloom.files.directories import EXIF_MARK
 from panoloom.files.encoders.base import BASE_BYTES, StreamEncoder
@@ -19,6 +22,7 @@ _START_OF_IMAGE = b"\xff\xd8"
 _START_OF_FRAME = b"\xff\xc0"
 _START_OF_SCAN = b"\xff\xda"
 _EIGHTH_RESTART = b"\xff\xd7"
+_ANY_RESTART = re.compile(b"\xff[\xd0-\xd7]")
 _END_OF_IMAGE = b"\xff\xd9"
 _APP1, _APP2 = b"\xff\xe1", b"\xff\xe2"
 _XMP_MARK = b"http://ns.adobe.com/xap/1.0/\0"
@@ -33,11 +37,11 @@ class JpegEncoder(StreamEncoder):
         return (5 if self.quality > 95 else 4) * self._raw_strip_bytes + BASE_BYTES
 
     def _encode(self, strip: Samples) -> bytes:
-        return compress(strip, self.quality, restarts=True)
+        return _compress(strip, self.quality, restart_rows=1)
 
     def _join(self, file: BinaryIO, strips: Iterable[bytes]) -> None:
         for index, strip in enumerate(strips):
-            scan = _segment_end(strip, _find_segment(strip, _START_OF_SCAN))
+            scan = _start_of_data(strip)
             file.write(_EIGHTH_RESTART if index else self._header(strip[:scan]))
             file.write(memoryview(strip)[scan : -len(_END_OF_IMAGE)])
         file.write(_END_OF_IMAGE)
@@ -46,20 +50,32 @@ class JpegEncoder(StreamEncoder):
         segments = _segment(_APP1, EXIF_MARK + exif_block(self.layout, self.metadata))
         if xmp := xmp_packet(self.layout, self.metadata):
             segments += _segment(_APP1, _XMP_MARK + xmp)
-        at = _find_segment(first, _START_OF_FRAME) + 5  # Past marker, length and bit depth.
-        header = first[:at] + self.layout.height.to_bytes(2, "big") + first[at + 2 :]
+        header = _with_height(first, self.layout.height)
         return with_segments(header, segments + profile_segments(self.metadata.profile))
 
 
-def compress(pixels: Samples, quality: int, *, restarts: bool = False) -> bytes:
-    """A JPEG file without metadata."""
+def compress_tiles(tiles: Sequence[Samples], quality: int) -> list[bytes]:
+    """A JPEG file for each. Several must be of one size, and a multiple of 16 rows high.
+
+    A call to libvips costs as much as a tile, so they are encoded as one column and cut apart.
+    """
+    rows = len(tiles[0])
+    column = _compress(np.concatenate(tiles), quality, restart_rows=rows)
+    start = _start_of_data(column)
+    header = _with_height(column[:start], rows)
+    scans = _ANY_RESTART.split(column[start : -len(_END_OF_IMAGE)])
+    return [header + scan + _END_OF_IMAGE for scan in scans]
+
+
+def _compress(pixels: Samples, quality: int, restart_rows: int) -> bytes:
+    """A JPEG file without metadata. `restart_rows` is rounded up to whole blocks."""
     _, width, channels = pixels.shape
     subsampled = channels == 3 and quality < FULL_CHROMA_FROM_QUALITY
     block_px = 16 if subsampled else 8
     encoded: bytes = single_threaded(image_of(pixels)).jpegsave_buffer(
         Q=quality,
         subsample_mode="on" if subsampled else "off",
-        restart_interval=-(-width // block_px) if restarts else 0,
+        restart_interval=-(-width // block_px) * -(-restart_rows // block_px),
         keep="none",
     )
     return encoded
@@ -82,6 +98,15 @@ def profile_segments(profile: bytes | None) -> bytes:
 
 def _segment(marker: bytes, data: bytes) -> bytes:
     return marker + (len(data) + 2).to_bytes(2, "big") + data
+
+
+def _with_height(header: bytes, height: int) -> bytes:
+    at = _find_segment(header, _START_OF_FRAME) + 5  # Past marker, length and bit depth.
+    return header[:at] + height.to_bytes(2, "big") + header[at + 2 :]
+
+
+def _start_of_data(jpeg: bytes) -> int:
+    return _segment_end(jpeg, _find_segment(jpeg, _START_OF_SCAN))
 
 
 def _find_segment(jpeg: bytes, marker: bytes) -> int:

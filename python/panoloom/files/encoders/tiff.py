@@ -13,7 +13,7 @@ from panoloom.files.encoders.blocks import exif_fields, xmp_packet
 from panoloom.files.ifd import BYTE, LONG, LONG8, SHORT, UNDEFINED, Field, Fields
 from panoloom.files.layout import Samples
 
-_TILE_WIDTH = 512
+_TILE_WIDTH = 256  # libvips refuses wider tiles in a small picture.
 _BIGTIFF_FROM_BYTES = 4_000_000_000  # Under 4 GiB by enough for pixels that do not compress.
 _INDEX_BYTES_A_TILE = 160
 _DEFLATE, _HORIZONTAL_DIFFERENCES, _UNASSOCIATED_ALPHA = 8, 2, 2

@@ -5,6 +5,7 @@ That call can last minutes and cannot be interrupted, so it runs in a process th
 
 import os
 import pickle
+import shutil
 import subprocess
 import sys
 from abc import abstractmethod
@@ -21,7 +22,9 @@ from panoloom.files.encoders.jpeg import FULL_CHROMA_FROM_QUALITY
 from panoloom.files.layout import Samples
 from panoloom.files.targets import atomic_file
 
-_PROCESS_BYTES = 64 << 20
+_PROCESS_BYTES = 96 << 20
+# libaom's bytes depend on the number of threads. So that is fixed, and the cores are limited.
+_CODEC_THREADS = 16
 
 
 class WholeEncoder(Encoder):
@@ -40,17 +43,16 @@ class WholeEncoder(Encoder):
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
-                # libaom writes other bytes with one thread than with any greater number.
-                env={**os.environ, "VIPS_CONCURRENCY": str(max(2, threads))},
+                env={**os.environ, "VIPS_CONCURRENCY": str(_CODEC_THREADS)},
             ) as process,
         ):
             assert process.stdin and process.stdout
             try:
                 with suppress(BrokenPipeError):
-                    pickle.dump(self._job(), process.stdin)
+                    pickle.dump(self._job(threads), process.stdin)
                     process.stdin.writelines(strips)
                     process.stdin.flush()
-                file.writelines(iter(process.stdout.read1, b""))  # type: ignore[attr-defined]
+                shutil.copyfileobj(process.stdout, file)
                 if process.wait():
                     raise OutputError(
                         f"{path}: the encoder failed, perhaps for lack of memory; "
@@ -65,7 +67,7 @@ class WholeEncoder(Encoder):
     def _encode(self, strip: Samples) -> bytes:
         return strip.tobytes()
 
-    def _job(self) -> dict[str, object]:
+    def _job(self, threads: int) -> dict[str, object]:
         layout, metadata = self.layout, self.metadata
         return {
             "shape": (layout.width, layout.height, layout.channels),
@@ -73,6 +75,7 @@ class WholeEncoder(Encoder):
             "profile": embeddable(metadata.profile, grey=False),  # Grey is stored as colour.
             "exif": exif_block(layout, metadata),
             "xmp": xmp_packet(layout, metadata),
+            "cores": threads,
             "saver": self._saver,
             "options": {"Q": self.quality, **self._options()},
         }
@@ -91,7 +94,7 @@ class WebpEncoder(WholeEncoder):
         return {"effort": 1}
 
     def _codec_bytes_a_pixel(self) -> int:
-        return 24 if self.layout.alpha else 10
+        return 16 if self.layout.alpha else 6
 
 
 class AvifEncoder(WholeEncoder):
@@ -106,4 +109,4 @@ class AvifEncoder(WholeEncoder):
         }
 
     def _codec_bytes_a_pixel(self) -> int:
-        return 60
+        return (48 if self.layout.alpha else 38) + 26 * self.layout.deep

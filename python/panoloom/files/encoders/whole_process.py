@@ -1,6 +1,8 @@
 """The process behind `whole`: a job and raw pixels on stdin, and the finished file on stdout."""
 
+import os
 import pickle
+import random
 import sys
 from typing import Any
 
@@ -18,17 +20,26 @@ def compress(job: dict[str, Any], pixels: bytes) -> bytearray:
         if blob:
             image.set_type(pyvips.GValue.blob_type, name, blob)
     # libvips rewrites EXIF, and loses all letters beyond ASCII. So it only gets to reserve room.
-    room = "EXIF-room".ljust(len(exif), "-")
+    room = "reserved".ljust(len(exif), "-")
     image.set_type(pyvips.GValue.gstr_type, "exif-ifd0-ImageDescription", room)
     file = bytearray(pyvips.Operation.call(job["saver"], image, **job["options"]))
     end = file.index(room.encode()) + len(room)
     start = file.rindex(b"II*\0", 0, end)
+    if file.startswith(b"RIFF"):  # libvips puts JPEG's prefix first, which WebP must not have.
+        start = file.rindex(b"EXIF", 0, start) + 8
     file[start:end] = exif.ljust(end - start, b"\0")
     return file
 
 
+def keep_to_cores(count: int) -> None:
+    """Any will do, but several jobs should not all choose the first."""
+    if hasattr(os, "sched_setaffinity") and count < len(cores := list(os.sched_getaffinity(0))):
+        os.sched_setaffinity(0, random.sample(cores, count))
+
+
 if __name__ == "__main__":
     job = pickle.load(sys.stdin.buffer)
+    keep_to_cores(job["cores"])
     width, height, channels = job["shape"]
     pixels = sys.stdin.buffer.read(width * height * channels * (1 + job["deep"]))
     sys.stdout.buffer.write(compress(job, pixels))
