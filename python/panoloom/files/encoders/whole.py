@@ -6,7 +6,6 @@ That call can last minutes and cannot be interrupted, so it runs in a process th
 import os
 import pickle
 import shutil
-import subprocess
 import sys
 from abc import abstractmethod
 from collections.abc import Iterable
@@ -36,6 +35,8 @@ class WholeEncoder(Encoder):
         return super().join_bytes + self.layout.nbytes + codec + _PROCESS_BYTES
 
     def write(self, path: Path, strips: Iterable[bytes], *, overwrite: bool, threads: int) -> None:
+        import subprocess  # Slow to import, and no other format needs it.
+
         with (
             atomic_file(path, overwrite=overwrite) as file,
             subprocess.Popen(
