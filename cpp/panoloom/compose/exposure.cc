@@ -58,6 +58,7 @@ Pair Compare(Proxies proxies, std::span<const Camera> cameras, const Overlap& ov
                            RadialTerms(cameras[pair.b].lens, sample.b.pixel), trust, Vec3::Zero(),
                            trust});
   }
+  pair.points.shrink_to_fit();
   return pair;
 }
 
@@ -247,8 +248,9 @@ std::vector<Exposure> SolveExposures(Proxies proxies, std::span<const Camera> ca
 
   constexpr std::array kToes{kSrgbToe, 0.0};
   std::array<std::optional<GlobalFit>, kToes.size()> fits;
-  context.ParallelFor(fits.size(),
-                      [&](size_t k) { fits[k].emplace(pairs, lens_groups, kToes[k]); });
+  std::array<std::vector<Pair>, kToes.size()> copies{pairs, std::move(pairs)};
+  context.ParallelFor(
+      fits.size(), [&](size_t k) { fits[k].emplace(std::move(copies[k]), lens_groups, kToes[k]); });
   // A toe makes all logarithms closer by about a tenth, which is not a better fit.
   const GlobalFit& fit = fits[1]->Error() < 1.1 * fits[0]->Error() ? *fits[1] : *fits[0];
   std::vector<Exposure> exposures = fit.Exposures();

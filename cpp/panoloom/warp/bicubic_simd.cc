@@ -6,6 +6,7 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "panoloom/warp/bicubic_simd.cc"
+#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -13,12 +14,13 @@ HWY_BEFORE_NAMESPACE();
 namespace panoloom::simd::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-using Floats = hn::CappedTag<float, 8>;
+using Floats = hn::CappedTag<float, 16>;
 using Ints = hn::RebindToSigned<Floats>;
 using Vector = hn::Vec<Floats>;
 constexpr Floats d;
 constexpr Ints di;
 constexpr int kLanes = hn::MaxLanes(d);
+constexpr int kAhead = 2 * 3 * kTileWidth;
 
 struct Weights {
   Vector tap[4];
@@ -56,14 +58,16 @@ constexpr hn::Repartition<int16_t, Floats> d16;
 constexpr int kOne = 1 << 14;
 
 // Row `line` of pixel `lane` of each block.
-template <typename Rows>
-HWY_INLINE auto LoadRows(const Rows& row, int lane, int line) {
-#if HWY_MAX_BYTES >= 32 && HWY_TARGET != HWY_EMU128
-  const hn::Full128<uint8_t> half;
-  return hn::Combine(d8, hn::LoadU(half, row(lane + 4, line)), hn::LoadU(half, row(lane, line)));
-#else
-  return hn::LoadU(d8, row(lane, line));
-#endif
+template <typename Bytes, typename Rows>
+HWY_INLINE hn::Vec<Bytes> LoadRows(Bytes bytes, const Rows& row, int lane, int line) {
+  constexpr int kBlocks = hn::MaxLanes(Bytes()) / 16;
+  if constexpr (kBlocks == 1) {
+    return hn::LoadU(bytes, row(lane, line));
+  } else {
+    const hn::Half<Bytes> half;
+    return hn::Combine(bytes, LoadRows(half, row, lane + 2 * kBlocks, line),
+                       LoadRows(half, row, lane, line));
+  }
 }
 
 // (red, green, blue, 0) of pixel kLane of each block. `near` and `far` hold two weights to a lane.
@@ -78,7 +82,7 @@ HWY_INLINE Vector FilterOne(const Rows& row, hn::Vec<Ints> near, hn::Vec<Ints> f
   const auto far_taps = hn::BitCast(d16, hn::Broadcast<kLane>(far));
   auto sum = hn::Zero(d);
   for (int line = 0; line < 4; ++line) {
-    const auto bytes = LoadRows(row, kLane, line);
+    const auto bytes = LoadRows(d8, row, kLane, line);
     const auto first = hn::BitCast(d16, hn::TableLookupBytesOr0(bytes, hn::LoadDup128(d8, kNear)));
     const auto second = hn::BitCast(d16, hn::TableLookupBytesOr0(bytes, hn::LoadDup128(d8, kFar)));
     auto odd = hn::Zero(di);
@@ -187,10 +191,12 @@ void SampleBicubic(PhotoView photo, const Plane& x, const Plane& y, Colours& out
     if (hn::AllTrue(d,
                     hn::And(within(at_x, 1, photo.width - 4), within(at_y, 1, photo.height - 2)))) {
       const auto left = hn::ConvertTo(di, at_x), top = hn::ConvertTo(di, at_y);
-      alignas(32) int32_t offsets[kLanes];
+      alignas(64) int32_t offsets[kLanes];
       hn::Store(hn::Add(hn::Mul(top, hn::Set(di, static_cast<int32_t>(photo.stride))), left), di,
                 offsets);
       const uint8_t* corner = pixels - stride - 3;
+      // A tile reads more rows than the processor follows by itself. This is for the next but one.
+      hwy::Prefetch(corner + ptrdiff_t{3} * offsets[0] + 3 * stride + kAhead);
       Filter(
           [&](int lane, int line) { return corner + ptrdiff_t{3} * offsets[lane] + line * stride; },
           hn::Sub(at_x, hn::ConvertTo(d, left)), hn::Sub(at_y, hn::ConvertTo(d, top)), colours);
@@ -202,7 +208,7 @@ void SampleBicubic(PhotoView photo, const Plane& x, const Plane& y, Colours& out
       at_x = hn::IfThenElseZero(near, at_x);
       at_y = hn::IfThenElseZero(near, at_y);
       const auto left = hn::Floor(at_x), top = hn::Floor(at_y);
-      alignas(32) int32_t lefts[kLanes], tops[kLanes];
+      alignas(64) int32_t lefts[kLanes], tops[kLanes];
       hn::Store(hn::ConvertTo(di, left), di, lefts);
       hn::Store(hn::ConvertTo(di, top), di, tops);
       uint8_t copies[kLanes][4][16] = {};

@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -40,8 +41,7 @@ def read_shots(
     workers: Workers,
 ) -> tuple[list[Shot], list[Stray]]:
     """The shots come sorted by their content, so that no result depends on the input's order."""
-    workers.report("Reading")
-    strays = [stray for photo in photos if (stray := _check(photo))]
+    strays = list(filter(None, workers.map("Checking", _check, photos)))
     refused = {stray.index for stray in strays}
     photos = [photo for photo in photos if photo.index not in refused]
     # Last time's result overlaps all of its photos, and would be drawn in their place.
@@ -56,8 +56,9 @@ def read_shots(
     workers.make_room(needs.to_align(headers))
     jobs = [(photo, _mask(photo, exclude)) for photo in photos]
     kept = [_mask(photo, keep) for photo in photos]
+    read = partial(_read, again=not workers.executor and needs.fit_the_disk_cache(headers))
     shots = []
-    for k, result in enumerate(workers.spread("Reading", _read, jobs)):
+    for k, result in enumerate(workers.spread("Reading", read, jobs)):
         if isinstance(result, Stray):
             strays.append(result)
             continue
@@ -95,10 +96,10 @@ def _mask(photo: Photo, masks: Mapping[int, MaskLike]) -> Mask | None:
     return make_mask(masks.get(photo.index), photo.header.width, photo.header.height, photo.name)
 
 
-def _read(job: tuple[Photo, Mask | None]) -> tuple[_core.Features, Thumbnail] | Stray:
+def _read(job: tuple[Photo, Mask | None], again: bool) -> tuple[_core.Features, Thumbnail] | Stray:
     photo, excluded = job
     try:
-        thumbnail, working = photo.study(again=False)
+        thumbnail, working = photo.study(again=again)
     except PhotoError as error:
         return Stray(photo.index, error.cause, unreadable=True)
     size = photo.header.width, photo.header.height

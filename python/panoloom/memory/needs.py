@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 from panoloom import _core
 from panoloom.files.header import Header
+from panoloom.memory.machine import free_memory
 from panoloom.memory.store import MB, Needs
 
 
 def to_align(headers: Sequence[Header]) -> Needs:
     """Each photo's features, proxy and ties; and a thread's two photos, or its scale space."""
-    fixed = 24 * MB + sum(620_000 + 7 * _proxy_pixels(header) for header in headers)
+    fixed = 24 * MB + sum(780_000 + 7 * _proxy_pixels(header) for header in headers)
     work = (h.decode_bytes + max(_bytes(h), 24 * _finest_pixels(h)) for h in headers)
     return Needs(fixed, max(work, default=0))
 
@@ -18,7 +19,7 @@ def to_plan(headers: Sequence[Header]) -> Needs:
     """The layers of all photos at once."""
     nodes = sum(map(_proxy_pixels, headers)) * min((24 / len(headers)) ** 0.5, 1)
     work = max(header.decode_bytes + _bytes(header) for header in headers)
-    return Needs(_proxies(headers) + int(60 * nodes), max(work, 16 * MB))
+    return Needs(_proxies(headers) + int(42 * nodes), max(work, 16 * MB))
 
 
 def to_draw(headers: Sequence[Header], strip_bytes: int, join_bytes: int = 0) -> Needs:
@@ -34,6 +35,11 @@ def to_draw_any(headers: Sequence[Header]) -> Needs:
     ring = max(7 * (header.exif.focal or row) for header in headers)
     depth = 2 if any(header.deep for header in headers) else 1
     return to_draw(headers, int(min(0.8 * row, ring, 70_000)) * 256 * 4 * depth * 3)
+
+
+def fit_the_disk_cache(headers: Sequence[Header]) -> bool:
+    """If so, spilling a photo is a mere copy, and cheaper than decoding it again."""
+    return sum(map(_bytes, headers)) < free_memory() // 2
 
 
 def _bytes(header: Header) -> int:
