@@ -35,3 +35,7 @@ class ProjectError(PanoloomError):
 
 class LimitError(PanoloomError):
     """The job does not fit the memory, the scratch folder or a limit of panoloom's own."""
+
+
+class LossWarning(UserWarning):
+    """A project was loaded or saved without something that the other format cannot express."""
