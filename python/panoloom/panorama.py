@@ -35,6 +35,7 @@ from panoloom.rendering.framing import choose_canvas
 from panoloom.rendering.painter import Painter, Region
 from panoloom.rendering.planning import Plan, make_plan, plan_key
 from panoloom.rendering.rig import Renderer
+from panoloom.verdict import Verdict, judge
 from panoloom.workers import Workers
 
 if TYPE_CHECKING:
@@ -65,6 +66,11 @@ class Panorama:
     def __repr__(self) -> str:
         return f"<Panorama of {len(self.cameras)} photos, rms {self.rms:.2f} px>"
 
+    def _repr_html_(self) -> str:
+        from panoloom.report import preview_panorama
+
+        return preview_panorama(self)
+
     def __reduce__(self) -> tuple[Any, ...]:
         parts = self._photos, self.cameras, self.rms, self.options, self._canvas
         return Panorama, (*parts, self.links, self._inputs)
@@ -72,6 +78,11 @@ class Panorama:
     @property
     def motion(self) -> Literal["rotation", "flat"]:
         return "flat" if self.cameras[0].rotation is None else "rotation"
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        """How well it came out, and what to do about it. The same however it is drawn."""
+        return judge(self.cameras, self.links, self.rms)
 
     @cached_property
     def canvas(self) -> Canvas:
