@@ -15,10 +15,11 @@ Grade = Literal["good", "unchecked", "fair", "poor"]
 """From best to worst."""
 Finding = tuple[Grade, str]
 
-# Errors in thousandths of a photo's diagonal, from which the grade is fair and poor. Tripods and
-# distant scenes give 0.3 to 0.7, and a camera that moved among near things 1 to 2.5.
-_PANORAMA_ERROR = (1.0, 2.0)
+# Errors in thousandths of a photo's diagonal, from which the grade is fair and poor. Most real
+# panoramas have 0.3 to 0.7, and those with parallax up to 2.5.
+_PANORAMA_ERROR = (1.2, 2.0)
 _LINK_ERROR = (4.0, 15.0)
+_LEAST_DIAGONAL = 1000  # However small the photos are, an error of a pixel does not show.
 _FEW_TIES = 12
 _LARGE_GAPS = 0.02
 
@@ -106,7 +107,8 @@ def grade_link(link: Link, cameras: Sequence[Camera]) -> Grade:
 
 
 def _relative(error: float, cameras: Sequence[Camera]) -> float:
-    return 1000 * error / median(hypot(camera.width, camera.height) for camera in cameras)
+    diagonal = median(hypot(camera.width, camera.height) for camera in cameras)
+    return 1000 * error / max(diagonal, _LEAST_DIAGONAL)
 
 
 def _grade(error: float, limits: tuple[float, float]) -> Grade:

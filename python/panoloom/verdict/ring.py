@@ -12,6 +12,7 @@ from panoloom.camera import Link
 from panoloom.circle import widest_gap
 
 _NEARLY_DEG = 40
+_WIDEST_STEP_DEG = 150
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,8 @@ def _ring_in(
     members = np.flatnonzero(sided | (np.abs(dips) < pi / 6)).tolist()
     if _winds({i: float(yaws[i]) for i in members}, links):
         return Ring(closed=True)
-    if sided.sum() < 2:
+    # Near a pole photos span most yaws, though they may all look in two opposite directions.
+    if sided.sum() < 3 or degrees(widest_gap(yaws[sided], yaws[sided])[0]) > _WIDEST_STEP_DEG:
         return None
     missing, opposite = widest_gap(lefts[sided], rights[sided])
     if degrees(missing) > _NEARLY_DEG:
