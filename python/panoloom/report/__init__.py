@@ -1,0 +1,28 @@
+"""A project as one web page to share, and as a preview in a notebook."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from panoloom.files.targets import atomic_file, check_target
+from panoloom.options import RunOptions
+from panoloom.project import Project
+from panoloom.report.page import page
+from panoloom.report.preview import preview_panorama, preview_project
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+__all__ = ["preview_panorama", "preview_project", "write_report"]
+
+
+def write_report(
+    project: Project, path: Path, *, overwrite: bool, **options: "Unpack[RunOptions]"
+) -> None:
+    """Whole or not at all, and never over an input. What cannot be drawn is said on the page."""
+    if unknown := options.keys() - RunOptions.__optional_keys__:
+        raise TypeError(f"a report takes no option {min(unknown)!r}")
+    inputs = {*project.paths, *(file for one in project.panoramas for file in one._files)}
+    check_target(path, overwrite=overwrite, inputs=inputs)
+    with atomic_file(path, overwrite=overwrite) as file:
+        for part in page(project, options):
+            file.write(part.encode())

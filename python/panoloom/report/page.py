@@ -1,0 +1,78 @@
+"""The whole page, in parts, so that only one panorama's pictures are held at a time."""
+
+from base64 import b64encode
+from collections.abc import Iterator, Sequence
+from hashlib import sha256
+
+import panoloom
+from panoloom.errors import PanoloomError
+from panoloom.options import RunOptions
+from panoloom.panorama import Panorama
+from panoloom.project import Project, Unmatched
+from panoloom.report.exhibit import Exhibit, exhibit
+from panoloom.report.section import section
+from panoloom.report.sources import fill, source
+from panoloom.report.words import counted, escape, failure, headline, stray
+from panoloom.workers import Workers
+
+_STYLES = ("page.css", "viewer.css", "checks.css")
+_SCRIPTS = ("flat.js", "around.js", "overlay.js", "gestures.js", "viewer.js")
+
+# The most for one panorama, and for all together.
+_PIXELS = (8e6, 24e6)
+_CROPS = (6, 48)
+
+
+def page(project: Project, options: RunOptions) -> Iterator[str]:
+    style, script = ("".join(map(source, names)) for names in (_STYLES, _SCRIPTS))
+    yield fill(
+        "head.html",
+        style=style,
+        style_hash=_hash(style),
+        script_hash=_hash(script),
+        headline=headline(project),
+        contents="".join(_contents(project)),
+    )
+    count = len(project.panoramas)
+    for place, panorama in enumerate(project.panoramas):
+        pixels = min(_PIXELS[0], _PIXELS[1] / count)
+        crops = min(_CROPS[0], len(range(place, _CROPS[1], count)))
+        yield section(place + 1, panorama, _shown(panorama, pixels, crops, options))
+        if count > 1:
+            panorama.release()
+    if project.unmatched:
+        yield _left_out(project.unmatched)
+    yield fill("foot.html", script=script, version=panoloom.__version__)
+
+
+def _shown(panorama: Panorama, pixels: float, crops: int, options: RunOptions) -> Exhibit | str:
+    workers = Workers(panorama._photos[0].store, **options)
+    try:
+        return exhibit(panorama, pixels, crops, workers)
+    except (PanoloomError, MemoryError) as error:
+        return failure(error)
+
+
+def _contents(project: Project) -> Iterator[str]:
+    for number, panorama in enumerate(project.panoramas, 1):
+        grade = panorama.verdict.grade
+        yield f'<a class="{grade}" href="#panorama-{number}">Panorama {number} <i>{grade}</i></a>'
+    if project.unmatched:
+        yield f'<a href="#left-out">Left out <i>{len(project.unmatched):,}</i></a>'
+
+
+def _left_out(photos: Sequence[Unmatched]) -> str:
+    by_reason: dict[str, list[str]] = {}
+    for name, reason in map(stray, photos):
+        by_reason.setdefault(reason, []).append(name)
+    groups = (
+        f"<div><dt>{escape(reason[:1].upper() + reason[1:])}</dt>"
+        + "".join(f"<dd>{escape(name)}</dd>" for name in names)
+        + "</div>"
+        for reason, names in sorted(by_reason.items(), key=lambda group: len(group[1]))
+    )
+    return fill("left-out.html", count=counted(len(photos), "photo"), groups="".join(groups))
+
+
+def _hash(text: str) -> str:
+    return b64encode(sha256(text.encode()).digest()).decode()

@@ -1,0 +1,104 @@
+"""The part of the page that is about one panorama."""
+
+import json
+from collections.abc import Iterator, Sequence
+
+from panoloom.camera import Camera, Link
+from panoloom.panorama import Panorama
+from panoloom.report.exhibit import Crop, Exhibit
+from panoloom.report.graph import match_graph
+from panoloom.report.sources import fill
+from panoloom.report.words import counted, escape, outline
+from panoloom.verdict import Verdict, name_of
+
+
+def section(number: int, panorama: Panorama, shown: Exhibit | str) -> str:
+    """`shown` is its picture, or why there is none."""
+    verdict = panorama.verdict
+    if isinstance(shown, str):
+        picture, crops = f'<p class="failure">{escape(shown)}</p>', ""
+    else:
+        picture, crops = _viewer(number, panorama, shown), _crops(panorama.cameras, shown.crops)
+    advice = "".join(f"<li>{escape(line)}</li>" for line in verdict.advice)
+    return fill(
+        "section.html",
+        number=number,
+        grade=verdict.grade,
+        outline=outline(panorama),
+        picture=picture,
+        facts="".join(
+            f"<div><dt>{name}</dt><dd><b>{escape(value)}</b>{escape(note)}</dd></div>"
+            for name, value, note in _facts(verdict, panorama.links)
+        ),
+        advice=advice and f'<div class="advice"><h3>What to do</h3><ul>{advice}</ul></div>',
+        crops=crops,
+        graph=match_graph(panorama),
+        photos="".join(_rows(panorama.cameras, panorama.links)),
+    )
+
+
+def _viewer(number: int, panorama: Panorama, shown: Exhibit) -> str:
+    return fill(
+        "viewer.html",
+        number=number,
+        url=shown.url,
+        width=shown.canvas.width,
+        height=shown.canvas.height,
+        size=max(round(100 * shown.canvas.scale / panorama.canvas.scale), 1),
+        geometry=json.dumps(shown.geometry, separators=(",", ":")),
+    )
+
+
+def _facts(verdict: Verdict, links: Sequence[Link]) -> Iterator[tuple[str, str, str]]:
+    if verdict.error is None:
+        yield "Error", "Unknown", "there are no ties"
+    else:
+        ties = counted(sum(link.count for link in links), "tie")
+        yield "Error", f"{verdict.error:.2f} px", f"over {ties}"
+    if verdict.closed is None:
+        yield "Circle", "Partial", "not a 360°"
+    elif verdict.closed:
+        yield "Circle", "Closed", "a linked 360°"
+    else:
+        yield "Circle", "Open", "ends not linked"
+    if verdict.gaps:
+        share = sum(gap.share for gap in verdict.gaps)
+        yield "Gaps", f"{len(verdict.gaps):,}", f"{100 * share:.2g}% of the area"
+    else:
+        yield "Gaps", "None", "between the photos"
+    if weakest := verdict.weakest:
+        yield "Weakest link", " and ".join(weakest.photos), weakest.reason
+    else:
+        yield "Weakest link", "Unknown", "there are no links"
+
+
+def _crops(cameras: Sequence[Camera], crops: Sequence[Crop]) -> str:
+    figures = [
+        fill(
+            "crop.html",
+            url=crop.url,
+            width=crop.size[0],
+            height=crop.size[1],
+            place="{:.1f} {:.1f}".format(*crop.place),
+            seams="".join("M" + " ".join(f"{v:.0f}" for v in seam.ravel()) for seam in crop.seams),
+            names=" and ".join(f"<bdi>{escape(name_of(cameras[i]))}</bdi>" for i in crop.cameras),
+        )
+        for crop in crops
+    ]
+    return fill("crops.html", figures="".join(figures)) if figures else ""
+
+
+def _rows(cameras: Sequence[Camera], links: Sequence[Link]) -> Iterator[str]:
+    own: list[list[Link]] = [[] for _ in cameras]
+    for link in links:
+        own[link.a].append(link)
+        own[link.b].append(link)
+    for i, (camera, held) in enumerate(zip(cameras, own, strict=True)):
+        ties = sum(link.count for link in held)
+        squares = sum(link.count * link.rms**2 for link in held)
+        error = f"{(squares / ties) ** 0.5:.2f}" if ties else "&ndash;"
+        spare = "" if camera.drawn else " <small>not drawn</small>"
+        yield (
+            f'<tr><td>{i + 1}</td><th scope="row"><bdi>{escape(name_of(camera))}</bdi>{spare}</th>'
+            f"<td>{len(held)}</td><td>{ties:,}</td><td>{error}</td></tr>"
+        )

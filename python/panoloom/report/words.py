@@ -1,0 +1,55 @@
+"""Text that is safe to put in a page that will be shared."""
+
+import html
+import os
+import re
+
+from panoloom.errors import CanvasError, LimitError, PanoloomError, PhotoError
+from panoloom.panorama import Panorama
+from panoloom.project import Project, Unmatched
+
+# Control characters, changes of direction, and the undecodable bytes of names.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# A folder's name can hold anything, so all from the start of a path to the last separator goes.
+_FOLDERS = re.compile(r"\S*[/\\](?:.*[/\\])?", re.DOTALL)
+
+
+def escape(text: str) -> str:
+    return html.escape(_UNPRINTABLE.sub("\ufffd", text))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def headline(project: Project) -> str:
+    photos = sum(len(panorama.cameras) for panorama in project.panoramas) + len(project.unmatched)
+    found = counted(len(project.panoramas), "panorama") if project.panoramas else "No panorama"
+    return f"{found} from {counted(photos, 'photo')}"
+
+
+def outline(panorama: Panorama) -> str:
+    photos = counted(len(panorama.cameras), "photo")
+    try:
+        return f"{photos} · {panorama.width:,} × {panorama.height:,} px · {panorama.projection}"
+    except CanvasError:
+        return photos
+
+
+def stray(photo: Unmatched) -> tuple[str, str]:
+    """Its name and its reason, without folders."""
+    name = photo.path.name if photo.path else f"photo {photo.index}"
+    # Unlike Path.is_dir, this never raises.
+    is_folder = photo.path and os.path.isdir(photo.path)  # noqa: PTH112
+    return "a folder" if is_folder else name, _FOLDERS.sub("", photo.reason)
+
+
+def failure(error: PanoloomError | MemoryError) -> str:
+    """Why there is no picture, without folders."""
+    if isinstance(error, LimitError | MemoryError):  # These can name the scratch folder.
+        cause = "there is too little memory or scratch space"
+    elif isinstance(error, PhotoError):
+        cause = f"{_FOLDERS.sub('', error.photo)}: {_FOLDERS.sub('', error.cause)}"
+    else:
+        cause = _FOLDERS.sub("", str(error))
+    return f"It could not be drawn: {cause}."
