@@ -25,10 +25,16 @@ def commands() -> None:
 @flags.writing
 @flags.alignment
 @flags.picture(show_defaults=True)
+@flags.report
 @flags.force
 @flags.general
 def stitch(
-    inputs: tuple[Path, ...], output: Path, project: Path | None, layers: bool, **given: Any
+    inputs: tuple[Path, ...],
+    output: Path,
+    project: Path | None,
+    layers: bool,
+    report: Path | None,
+    **given: Any,
 ) -> None:
     """Stitch every panorama among the photos.
 
@@ -36,24 +42,26 @@ def stitch(
     """
     from panoloom.cli import jobs
 
-    jobs.stitch(inputs, Targets(output, project, layers), Settings.from_flags(given))
+    targets = Targets(output, project, layers, report)
+    jobs.stitch(inputs, targets, Settings.from_flags(given))
 
 
 @commands.command()
 @flags.inputs
-@flags.output("project.json", "The project file.")
+@flags.output("project.json", "The project: .json, or Hugin's .pto, one for each panorama.")
 @flags.alignment
 @flags.picture(show_defaults=True)
+@flags.report
 @flags.force
 @flags.general
-def align(inputs: tuple[Path, ...], output: Path, **given: Any) -> None:
+def align(inputs: tuple[Path, ...], output: Path, report: Path | None, **given: Any) -> None:
     """Align the photos and save a project, to render later.
 
     Each INPUT is a photo, or a folder of them, in any order.
     """
     from panoloom.cli import jobs
 
-    jobs.stitch(inputs, Targets(None, output), Settings.from_flags(given))
+    jobs.stitch(inputs, Targets(None, output, report=report), Settings.from_flags(given))
 
 
 @commands.command()
@@ -62,6 +70,7 @@ def align(inputs: tuple[Path, ...], output: Path, **given: Any) -> None:
 @click.option("--photos", is_flag=True, help="Draw the photos that follow, one for each camera.")
 @flags.writing
 @flags.picture(show_defaults=False)
+@flags.report
 @flags.force
 @flags.general
 def render(
@@ -71,9 +80,10 @@ def render(
     output: Path,
     project: Path | None,
     layers: bool,
+    report: Path | None,
     **given: Any,
 ) -> None:
-    """Draw the panoramas of a saved project.
+    """Draw the panoramas of a saved project: panoloom's .json or Hugin's .pto.
 
     Projection, crop, size, exposure, seams and blend stay as the project has them, unless given.
     """
@@ -81,7 +91,8 @@ def render(
         raise click.UsageError("Other photos to draw must follow --photos.")
     from panoloom.cli import jobs
 
-    jobs.render(source, frames, Targets(output, project, layers), Settings.from_flags(given))
+    targets = Targets(output, project, layers, report)
+    jobs.render(source, frames, targets, Settings.from_flags(given))
 
 
 @commands.command()

@@ -136,7 +136,13 @@ writing = _together(
     ),
     click.option("--gps", is_flag=True, help="Carry the location over."),
     click.option("--layers", is_flag=True, help="Also write each warped photo and its seam mask."),
-    click.option("--project", type=PATH, metavar="FILE", help="Also save a project file."),
+    click.option(
+        "--project", type=PATH, metavar="FILE", help="Also save a project: .json, or Hugin's .pto."
+    ),
+)
+
+report = click.option(
+    "--report", type=PATH, metavar="FILE", help="Also write a web page to check the result in."
 )
 
 force = click.option("--force", is_flag=True, help="Replace existing files, but never an input.")

@@ -11,6 +11,7 @@ import click
 
 import panoloom
 from panoloom import Panorama, Project
+from panoloom.cli.report import showing_losses
 from panoloom.cli.run import Run
 from panoloom.cli.settings import Settings
 from panoloom.cli.targets import Targets
@@ -29,10 +30,11 @@ def stitch(inputs: Sequence[Path], targets: Targets, settings: Settings) -> NoRe
     if masks:
         are_masks = set(map(identity, masks))
         photos = [photo for photo in photos if identity(photo) not in are_masks]
-    targets.check(1, photos + masks, overwrite=settings.force)
+    targets.check(1, 1, photos + masks, overwrite=settings.force)
     with Run(settings) as run:
         if not photos:
             run.report.failed(f"no photos in {', '.join(map(str, inputs))}")
+            _write_report(Project((), ()), targets, run)
             run.finish()
         with run.step() as options:
             project = panoloom.align(
@@ -48,7 +50,8 @@ def stitch(inputs: Sequence[Path], targets: Targets, settings: Settings) -> NoRe
 
 
 def render(source: Path, frames: Sequence[Path], targets: Targets, settings: Settings) -> NoReturn:
-    project = Project.load(source)
+    with showing_losses():
+        project = Project.load(source)
     inputs = [source, *project.paths]
     if frames:
         photos = [photo for frame in frames for photo in find_photos([frame], targets.pictures(1))]
@@ -93,18 +96,20 @@ def _deliver(project: Project, inputs: Sequence[Path], targets: Targets, run: Ru
     report.left_out(project.unmatched)
     if not count:
         report.failed("no panorama found")
-        run.finish()
-    targets.check(count, inputs, overwrite=force)
+        targets = Targets(None, None, report=targets.report)
+    run.timings.enter("Framing")
+    savable = _savable(project) if targets.project else project
+    targets.check(count, len(savable.panoramas), inputs, overwrite=force)
     folders = targets.layer_folders(count)
     for panorama, folder in zip(project.panoramas, folders, strict=False):
         check_folder(folder, overwrite=force, own=layer_files(panorama.cameras), inputs=inputs)
     if targets.project:
         try:
-            run.timings.enter("Framing")
-            savable = _savable(project)
             run.timings.enter("Saving")
-            savable.save(targets.project, overwrite=force)
-            report.saved(targets.project)
+            with showing_losses():
+                savable.save(targets.project, overwrite=force)
+            for path in targets.projects(len(savable.panoramas)):
+                report.saved(path)
         except Exception as error:
             report.failed(describe(error))
     for panorama, output, folder in zip_longest(
@@ -118,6 +123,7 @@ def _deliver(project: Project, inputs: Sequence[Path], targets: Targets, run: Ru
             report.finished(panorama, output)
         except Exception as error:
             report.lost(panorama, error)
+    _write_report(project, targets, run)
     run.finish()
 
 
@@ -137,6 +143,19 @@ def _write(panorama: Panorama, output: Path, layers: Path | None, run: Run) -> N
             panorama.write_layers(layers, depth=settings.depth, overwrite=settings.force, **options)
     if layers:
         run.report.saved(layers)
+
+
+def _write_report(project: Project, targets: Targets, run: Run) -> None:
+    if not targets.report:
+        return
+    from panoloom.report import write_report
+
+    try:
+        with run.step() as options:
+            write_report(project, targets.report, overwrite=run.settings.force, **options)
+        run.report.saved(targets.report)
+    except Exception as error:
+        run.report.failed(describe(error))
 
 
 def _savable(project: Project) -> Project:

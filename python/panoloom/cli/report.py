@@ -2,17 +2,22 @@
 
 import json
 import sys
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import click
 
 from panoloom import Panorama, Unmatched
 from panoloom.cli.settings import Settings
 from panoloom.cli.terminal import describe, show, show_error
+from panoloom.errors import LossWarning
 
 _MOST_STRAYS_SHOWN = 10
+_MOST_ADVICE_SHOWN = 2
 
 
 class Report:
@@ -34,6 +39,7 @@ class Report:
             self._say(f"{more} more; --json lists them all", "Left out", "yellow")
 
     def finished(self, panorama: Panorama, output: Path | None) -> None:
+        verdict = panorama.verdict
         self._panoramas.append(
             {
                 "output": _absolute(output),
@@ -41,16 +47,22 @@ class Report:
                 "height": panorama.height,
                 "projection": panorama.projection,
                 "images": [_absolute(camera.path) for camera in panorama.cameras],
+                "verdict": asdict(verdict),
             }
         )
-        facts = (
-            f"{len(panorama.cameras)} photos, {panorama.width} × {panorama.height}, "
-            f"{panorama.projection}, error {panorama.rms:.2f} px"
-        )
+        facts = f"{len(panorama.cameras)} photos, {panorama.width} × {panorama.height}, "
+        facts += panorama.projection
+        if verdict.closed is not None:
+            facts += ", circle closed" if verdict.closed else ", circle open"
+        if verdict.error is not None:
+            facts += f", error {verdict.error:.2f} px"
+        facts += f": {verdict.grade}"
         if output:
             self._say(f"{output}: {facts}", "Wrote", "green")
         else:
             self._say(facts, "Aligned", "green")
+        for advice in verdict.advice[:_MOST_ADVICE_SHOWN]:
+            self._say(advice, "Check", "yellow")
 
     def lost(self, panorama: Panorama, error: Exception) -> None:
         cause = describe(error)
@@ -59,8 +71,8 @@ class Report:
         for camera in panorama.cameras:
             self._add_unmatched(camera.path, f"its panorama failed: {cause}")
 
-    def saved(self, project: Path) -> None:
-        self._say(str(project), "Saved", "green")
+    def saved(self, path: Path) -> None:
+        self._say(str(path), "Saved", "green")
 
     def failed(self, message: str) -> None:
         self._failed = True
@@ -78,6 +90,23 @@ class Report:
     def _say(self, text: str, label: str, colour: str) -> None:
         if not self._settings.quiet:
             show(text, label, colour)
+
+
+@contextmanager
+def showing_losses() -> Iterator[None]:
+    """Name what a project's format cannot express, even in a quiet run."""
+    show_other = warnings.showwarning
+
+    def show_warning(message: Warning | str, *details: Any) -> None:
+        if isinstance(message, LossWarning):
+            show(str(message), "Warning:", "yellow")
+        else:
+            show_other(message, *details)
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", LossWarning)
+        warnings.showwarning = show_warning  # type: ignore[assignment]
+        yield
 
 
 def _absolute(path: Path | None) -> str | None:

@@ -8,7 +8,7 @@ import click
 
 from panoloom.cli.terminal import printable
 from panoloom.errors import OutputError
-from panoloom.files.formats import picture_format
+from panoloom.files.formats import picture_format, tiles_folder
 from panoloom.files.targets import check_target, identity, numbered
 
 
@@ -17,6 +17,7 @@ class Targets:
     picture: Path | None
     project: Path | None
     layers: bool = False
+    report: Path | None = None
 
     def __post_init__(self) -> None:
         if self.picture:
@@ -27,23 +28,36 @@ class Targets:
 
     def pictures(self, count: int) -> list[Path]:
         """The names of `count` panoramas: none at all if this run draws nothing."""
-        if not self.picture:
+        return _one_each(self.picture, count) if self.picture else []
+
+    def projects(self, count: int) -> list[Path]:
+        """The files that a project of `count` panoramas takes. A .pto holds only one."""
+        if not self.project:
             return []
-        if count == 1:
-            return [self.picture]
-        return [numbered(self.picture, number + 1) for number in range(count)]
+        is_hugin = self.project.suffix.lower() == ".pto"
+        return _one_each(self.project, count) if is_hugin else [self.project]
 
     def layer_folders(self, count: int) -> list[Path]:
         return [
             path.with_name(f"{path.stem}-layers") for path in self.pictures(count) if self.layers
         ]
 
-    def check(self, count: int, inputs: Sequence[Path], *, overwrite: bool) -> None:
-        """Raise OutputError unless everything can be written for `count` panoramas."""
+    def check(self, count: int, saved: int, inputs: Sequence[Path], *, overwrite: bool) -> None:
+        """Raise OutputError unless `count` panoramas can be drawn, and `saved` ones saved."""
         pictures = self.pictures(count)
-        for path in pictures:
-            check_target(path, overwrite=overwrite, inputs=inputs)
-        if self.project:
-            if identity(self.project) in map(identity, pictures):
-                raise OutputError(f"{self.project} cannot be both the project and a picture")
-            check_target(self.project, overwrite=overwrite, inputs=inputs)
+        tiles = [tiles_folder(path) for path in pictures if path.suffix.lower() == ".dzi"]
+        roles = {identity(path): "a folder" for path in self.layer_folders(count) + tiles}
+        files = {
+            "a picture": pictures,
+            "the project": self.projects(saved),
+            "the report": [self.report] if self.report else [],
+        }
+        for role, paths in files.items():
+            for path in paths:
+                if (other := roles.setdefault(identity(path), role)) != role:
+                    raise OutputError(f"{path} cannot be both {role} and {other}")
+                check_target(path, overwrite=overwrite, inputs=inputs)
+
+
+def _one_each(path: Path, count: int) -> list[Path]:
+    return [path] if count == 1 else [numbered(path, number + 1) for number in range(count)]
