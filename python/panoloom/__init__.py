@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from panoloom.errors import (
     CanvasError,
     LimitError,
+    LossWarning,
     MaskError,
     OutputError,
     PanoloomError,
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from panoloom.panorama import Panorama
     from panoloom.project import Project, Unmatched
     from panoloom.rendering.rig import Renderer
+    from panoloom.verdict import Verdict
 
 __version__ = "0.1.0"
 __all__ = [
@@ -26,6 +28,7 @@ __all__ = [
     "CanvasError",
     "LimitError",
     "Link",
+    "LossWarning",
     "MaskError",
     "OutputError",
     "PanoloomError",
@@ -35,6 +38,7 @@ __all__ = [
     "ProjectError",
     "Renderer",
     "Unmatched",
+    "Verdict",
     "align",
     "stitch",
 ]
@@ -49,6 +53,7 @@ _MODULES = {
     "Panorama": "panorama",
     "Project": "project",
     "Unmatched": "project",
+    "Verdict": "verdict",
 }
 
 if not TYPE_CHECKING:
