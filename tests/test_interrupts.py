@@ -17,8 +17,8 @@ from given import given
 
 SOON = 1.0
 STAGES = [
-    *("Reading", "Matching", "Adjusting", "Refining", "Fitting parallax", "Evening light"),
-    *("Levelling", "Framing", "Placing seams", "Drawing", "Drawing layers"),
+    *("Checking", "Reading", "Matching", "Adjusting", "Refining", "Fitting parallax"),
+    *("Evening light", "Levelling", "Framing", "Placing seams", "Drawing", "Drawing layers"),
 ]
 # The command, which tells when it has come to a stage.
 TELLING = """

@@ -44,8 +44,8 @@ def named_in(message):
 def least_for(call):
     stages = set()
     with pytest.raises(panoloom.LimitError, match="too little") as refusal:
-        call(memory="1M", progress=lambda stage, done, _: stages.add((stage, done)))
-    assert stages <= {("Reading", 0), ("Framing", 0)}
+        call(memory="1M", progress=lambda stage, *_: stages.add(stage))
+    assert stages <= {"Checking", "Framing"}
     return named_in(refusal.value)
 
 
