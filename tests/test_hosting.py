@@ -124,9 +124,8 @@ def test_projects_panoramas_and_renderers_pickle(photos, paths):
 
 
 @pytest.mark.parametrize("wrong", [np.nan, np.inf])
-@pytest.mark.parametrize("keep_canvas", [False, True])
-def test_a_camera_that_is_no_number_is_named(photos, wrong, keep_canvas):
-    panorama = whole(photos)
+def test_a_camera_that_is_no_number_is_named(photos, wrong):
+    camera = whole(photos).cameras[0]
     for change in [
         {"rotation": np.full((3, 3), wrong)},
         {"focal": wrong},
@@ -137,10 +136,8 @@ def test_a_camera_that_is_no_number_is_named(photos, wrong, keep_canvas):
         {"light": Light(gain=(0, wrong, 0))},
         {"light": Light(local=np.full((4, 4, 3), wrong))},
     ]:
-        cameras = [*panorama.cameras[:2], replace(panorama.cameras[2], **change)]
-        canvas = panorama.canvas if keep_canvas else None
-        with pytest.raises(ValueError, match=f"the {next(iter(change))} of camera 2 .* finite"):
-            replace(panorama, cameras=cameras, _canvas=canvas, _latest={}).render()
+        with pytest.raises(ValueError, match=r"a camera.*(finite|focal length)"):
+            replace(camera, **change)
 
 
 def test_too_many_photos_are_refused_before_any_is_opened():

@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from math import ceil, floor, hypot, pi, sqrt, tan
-from numbers import Real
 
 import numpy as np
 
 from panoloom import _core
 from panoloom.arrays import Floats
-from panoloom.camera import Camera, Light, core_cameras, native_scale
+from panoloom.camera import Camera, core_cameras, native_scale
 from panoloom.errors import CanvasError
 from panoloom.options import Picture
 from panoloom.rendering.canvas import Canvas, View
@@ -26,7 +25,6 @@ _FISHEYE_RIM = 0.93 * pi
 
 def choose_canvas(cameras: Sequence[Camera], picture: Picture, threads: int = 1) -> Canvas:
     """Raises CanvasError if the picture would be absurd."""
-    check_cameras(cameras)
     drawn = drawn_cameras(cameras)
     flat = cameras[0].homography is not None
     view = choose_view(drawn, picture, flat=flat)
@@ -63,16 +61,6 @@ def check_size(canvas: Canvas, cameras: Sequence[Camera]) -> None:
             f"the picture would be {canvas.width:,} × {canvas.height:,} pixels, far more than its "
             "photos hold; use a smaller scale or set a maximum size"
         )
-
-
-def check_cameras(cameras: Sequence[Camera]) -> None:
-    """The core takes its numbers on trust, and callers may have changed them."""
-    for place, camera in enumerate(cameras):
-        for name, value in vars(camera).items():
-            parts = vars(value).values() if isinstance(value, Light) else [value]
-            numbers = (part for part in parts if isinstance(part, Real | tuple | list | np.ndarray))
-            if not all(np.isfinite(np.asarray(part)).all() for part in numbers):
-                raise ValueError(f"the {name} of camera {place} must be finite")
 
 
 def drawn_cameras(cameras: Sequence[Camera], scale: float = np.inf) -> list[_core.Camera]:

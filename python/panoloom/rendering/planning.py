@@ -12,7 +12,6 @@ from panoloom.memory import needs
 from panoloom.options import Picture
 from panoloom.photo import Photo
 from panoloom.rendering.canvas import Canvas, View
-from panoloom.rendering.framing import check_cameras
 from panoloom.workers import Workers
 
 
@@ -40,7 +39,6 @@ def make_plan(
     picture: Picture,
     workers: Workers,
 ) -> Plan:
-    check_cameras(cameras)
     placed = core_cameras(cameras, canvas.scale)
     # Sorted by place, so that the order in which the photos came leaves no trace in a sum.
     members = [i for i, camera in enumerate(cameras) if camera.drawn]
