@@ -101,3 +101,16 @@ def test_the_motion_can_be_chosen():
     turning = whole(slid, motion="rotation")
     assert turning.motion == "rotation"
     assert turning.width == pytest.approx(660, abs=5)
+
+
+@pytest.mark.parametrize("columns", [3, 24])
+def test_tiles_that_sag_a_little_are_not_taken_for_a_long_lens(columns):
+    rng = np.random.default_rng(0)
+    sheet = scenes.sheet(0, 300 * columns + 300, 480)
+    bends = np.eye(3) + rng.normal(size=(columns, 3, 3)) * [
+        [2e-3, 2e-3, 5],
+        [2e-3, 2e-3, 5],
+        [5e-6, 5e-6, 0],
+    ]
+    photos = [scenes.warped(sheet, shifted(20 + 300 * i, 50) @ bends[i]) for i in range(columns)]
+    assert whole(photos).motion == "flat"

@@ -10,6 +10,7 @@ import numpy as np
 
 from panoloom import _core
 from panoloom.alignment.describe import Group
+from panoloom.alignment.given import Matches
 from panoloom.alignment.pile import align_pile
 from panoloom.arrays import Pixels
 from panoloom.errors import CanvasError, LimitError, MaskError
@@ -37,12 +38,14 @@ def align(
     lens: Lens = "auto",
     exclude: Masks | None = None,
     keep: Masks | None = None,
+    matches: Matches | None = None,
     **options: "Unpack[Options]",
 ) -> Project:
     """Sort photos, as paths or arrays in any order, into aligned panoramas.
 
     A photo that cannot be read or joined is in the project's `unmatched`, with the reason. Arrays
-    are not copied, and must stay as they are until the pictures are drawn.
+    are not copied, and must stay as they are until the pictures are drawn. With `matches`, the
+    photos are joined by those instead of being searched for overlaps.
     """
     check_choice("motion", motion, Motion)
     check_choice("lens", lens, Lens)
@@ -54,7 +57,7 @@ def align(
     inputs = [photo.path for photo in pile if photo.path]
     inputs += [Path(mask).absolute() for mask in masks if isinstance(mask, str | os.PathLike)]
     panoramas, unmatched = [], []
-    for found in align_pile(pile, excluded, kept, motion, lens, workers):
+    for found in align_pile(pile, excluded, kept, motion, lens, workers, matches):
         if isinstance(found, Group):
             members = tuple(pile[camera.index] for camera in found.cameras)
             cameras, links = tuple(found.cameras), tuple(found.links)

@@ -176,8 +176,11 @@ class Panorama:
         check_whole("quality", quality, 1, 100)
         fit(path, Layout(canvas.width, canvas.height, 3, False))
         check_target(path, overwrite=overwrite, inputs=self._files)
+        gaps = panorama.options.crop == "none" or canvas.keeps_gaps
+        drawn = [p for p, camera in zip(self._photos, self.cameras, strict=True) if camera.drawn]
+        output.check_memory(path, drawn, canvas, gaps, depth, workers)
         plan, painter = panorama._painter(workers)
-        alpha = plan.look.alpha or panorama.options.crop == "none" or canvas.projection == "cube"
+        alpha = plan.look.alpha or gaps
         layout = fit(path, output.layout_of(plan.look, canvas.width, canvas.height, alpha, depth))
         metadata = output.metadata_of(plan.photos, plan.look, canvas, strip=strip_metadata, gps=gps)
         output.to_file(path, painter, layout, metadata, quality, overwrite, workers)

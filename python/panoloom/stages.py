@@ -12,16 +12,17 @@ from numpy.typing import ArrayLike
 
 from panoloom import _core
 from panoloom._core import Features
-from panoloom.alignment.given import checked_matches
-from panoloom.api import adjust
+from panoloom.alignment.given import Matches, checked_matches
+from panoloom.api import align
 from panoloom.arrays import Floats
 from panoloom.camera import Camera, Light, core_cameras
 from panoloom.conform import conform
 from panoloom.mask import to_core, union
 from panoloom.memory import needs
-from panoloom.options import Options, Picture, check_whole, split
+from panoloom.options import Lens, Motion, Options, Picture, check_whole, split
 from panoloom.panorama import Panorama
 from panoloom.photo import Photo, PhotoLike
+from panoloom.project import Project
 from panoloom.workers import Workers
 
 if TYPE_CHECKING:
@@ -80,6 +81,18 @@ def verify(matches: ArrayLike, size_a: tuple[int, int], size_b: tuple[int, int])
     return Verification(verdict.outcome == _core.Outcome.LINKED, verdict.link.ties, verdict.matches)
 
 
+def adjust(
+    photos: Sequence[PhotoLike],
+    matches: Matches,
+    *,
+    motion: Motion = "auto",
+    lens: Lens = "auto",
+    **options: "Unpack[Options]",
+) -> Project:
+    """Group the photos and adjust their cameras, starting from these matches."""
+    return align(photos, motion=motion, lens=lens, matches=matches, **options)
+
+
 def from_cameras(
     photos: Sequence[PhotoLike], cameras: Sequence[Camera], **options: "Unpack[Options]"
 ) -> Panorama:
@@ -94,14 +107,10 @@ def from_cameras(
     pile = [Photo(i, photo, sizes[i], workers.store) for i, photo in enumerate(photos)]
     workers.make_room(needs.to_align([photo.header for photo in pile]))
     _, _, proxies = conform(pile, workers)
+    transparent = [photo.thumbnail.transparent if photo.thumbnail else None for photo in pile]
     cameras = [
-        replace(
-            camera,
-            index=p.index,
-            path=p.path,
-            excluded=union(camera.excluded, p.thumbnail and p.thumbnail.transparent),
-        )
-        for camera, p in zip(cameras, pile, strict=True)
+        replace(camera, index=photo.index, path=photo.path, excluded=union(camera.excluded, mask))
+        for camera, photo, mask in zip(cameras, pile, transparent, strict=True)
     ]
     lenses = [(*size, camera.focal) for size, camera in zip(sizes, cameras, strict=True)]
     groups, drawn = list(map(lenses.index, lenses)), [camera.drawn for camera in cameras]

@@ -9,7 +9,7 @@ namespace {
 // Bicubic sampling keeps its detail, and hardly aliases, up to this reduction.
 constexpr double kFreeReduction = 1.4;
 constexpr int kMaxTaps = 8;
-constexpr int kFinestMesh = 2;
+constexpr int kFinestMesh = 1;
 
 // The error of a mesh is about step² / (8 scale) pixels times the photo's own curvature.
 int MeshStep(const Canvas& canvas, const Camera& camera) {

@@ -9,7 +9,7 @@ from typing import Any
 
 from panoloom.arrays import Floats
 from panoloom.files.colour import convert
-from panoloom.files.encoders.jpeg import JpegEncoder, compress
+from panoloom.files.encoders.jpeg import JpegEncoder, compress_tiles
 from panoloom.files.layout import Layout, Samples
 from panoloom.files.metadata import Metadata
 from panoloom.memory import needs
@@ -81,7 +81,7 @@ def part(plan: Plan, painter: Painter, region: Region, workers: Workers) -> str:
     """A small region as a data URL."""
     left, top, width, height = region
     pixels = to_array(painter, Layout(width, height, 3, False), left, top, workers)
-    return _url(compress(convert(pixels, plan.look.profile, None), _CROP_QUALITY))
+    return _url(compress_tiles([convert(pixels, plan.look.profile, None)], _CROP_QUALITY)[0])
 
 
 def carry(points: Floats, source: Canvas, target: Canvas) -> Floats:
