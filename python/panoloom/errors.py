@@ -35,3 +35,7 @@ class ProjectError(PanoloomError):
 
 class LimitError(PanoloomError):
     """The job does not fit the memory, the scratch folder or a limit of panoloom's own."""
+
+
+class LossWarning(UserWarning):
+    """Something was left out or approximated, because a file format cannot express it."""
