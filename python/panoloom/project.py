@@ -4,13 +4,18 @@ import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from panoloom.errors import PanoloomError, ProjectError
 from panoloom.files.targets import atomic_file, check_target
 from panoloom.memory.store import Store
+from panoloom.options import RunOptions
 from panoloom.panorama import Panorama
 from panoloom.saving.panoramas import of_panorama, of_path, to_panorama, to_path
 from panoloom.saving.record import Record, readable
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 FORMAT = "panoloom project"
 VERSION = 1
@@ -40,8 +45,18 @@ class Project:
         return [path for path in paths + [photo.path for photo in self.unmatched] if path]
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = True) -> None:
-        """Write JSON that names the photos relative to itself, and never over one of them."""
+        """Write JSON that names the photos relative to itself, and never over one of them.
+
+        A .pto is Hugin's project instead, with a numbered file for each of several panoramas.
+        What that cannot hold raises ProjectError, or is named in a LossWarning.
+        """
         path = Path(path)
+        if _is_hugin(path):
+            from panoloom.hugin import write_pto
+
+            names = [u.path.name if u.path else f"photo {u.index}" for u in self.unmatched]
+            write_pto(path, self.panoramas, names, overwrite=overwrite, inputs=self.paths)
+            return
         check_target(path, overwrite=overwrite, inputs=self.paths)
         folder = path.parent.resolve()
         record = {
@@ -61,11 +76,36 @@ class Project:
         with atomic_file(path, overwrite=overwrite) as file:
             file.write(f"{readable(record)}\n".encode())
 
+    def write_report(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        overwrite: bool = True,
+        **options: "Unpack[RunOptions]",
+    ) -> None:
+        """Write one HTML page that shows each panorama and how well it came out."""
+        from panoloom.report import write_report
+
+        write_report(self, Path(path), overwrite=overwrite, **options)
+
+    def _repr_html_(self) -> str:
+        from panoloom.report import preview_project
+
+        return preview_project(self)
+
     @staticmethod
     def load(path: str | os.PathLike[str]) -> "Project":
-        """Raises ProjectError. The photos are not opened until a picture is drawn."""
+        """Raises ProjectError. The photos are not opened until a picture is drawn.
+
+        A .pto is read as Hugin's project, along with the headers of those photos that are there.
+        What cannot be carried over is named in a LossWarning.
+        """
         path = Path(path)
         try:
+            if _is_hugin(path):
+                from panoloom.hugin import read_pto
+
+                return Project((read_pto(path),), ())
             record = Record(json.loads(path.read_bytes()))
             if record.get("format", str, "") != FORMAT:
                 raise ProjectError("this is not a panoloom project")
@@ -92,3 +132,7 @@ class Project:
             raise ProjectError(f"{path}: {error}") from error
         except (ValueError, RecursionError) as error:
             raise ProjectError(f"{path}: this is not a sound project file: {error}") from error
+
+
+def _is_hugin(path: Path) -> bool:
+    return path.suffix.lower() == ".pto"
