@@ -91,23 +91,24 @@ class Lens:
 
 
 def nearest_lens(camera: _core.Camera, raster: Raster, losses: Losses) -> Lens:
+    """Cameras that share a lens get the same one, unless their warps are a part of it."""
     plain = _core.Camera(camera.lens, np.eye(3))
     pixels = raster.grid(65, 65).reshape(-1, 2)
+    lens, error = _fit(camera.lens, raster, pixels, plain.to_world(pixels))
     seen = camera.sees(camera.to_world(pixels))
     pixels = pixels[seen] if seen.sum() > 100 else pixels
-    rays = plain.to_world(pixels)
-    if camera.warp is not None:
-        warped = _core.Camera(camera.lens, np.eye(3), camera.warp).to_world(pixels)
-        # A warp that came from Hugin's own polynomial goes back into it.
-        lens, error = _fit(camera.lens, raster, pixels, warped)
-        if error <= TOLERANCE_PX:
-            return lens
-        moved = np.nanmax(np.linalg.norm(plain.to_pixel(warped) - pixels, axis=1), initial=0)
-        text = "Hugin has no local warp; without it, parts of photos move by up to {:.1f} px"
-        losses.add(text, moved, above=TOLERANCE_PX)
-    lens, error = _fit(camera.lens, raster, pixels, rays)
+    rays = _core.Camera(camera.lens, np.eye(3), camera.warp).to_world(pixels)
+    moved = np.nanmax(np.linalg.norm(plain.to_pixel(rays) - pixels, axis=1), initial=0)
+    if error + moved <= TOLERANCE_PX:
+        return lens
+    # A warp that came from Hugin's own polynomial goes back into it.
+    closer, remaining = _fit(camera.lens, raster, pixels, rays)
+    if remaining <= TOLERANCE_PX / 2:
+        return closer
+    text = "Hugin has no local warp; without it, parts of photos move by up to {:.2f} px"
+    losses.add(text, moved, above=TOLERANCE_PX / 2)
     text = "Hugin's lens model differs from this distortion by up to {:.2f} px"
-    losses.add(text, error, above=TOLERANCE_PX)
+    losses.add(text, error, above=TOLERANCE_PX / 2)
     return lens
 
 

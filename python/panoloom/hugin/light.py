@@ -1,6 +1,8 @@
 """Hugin corrects linear light, through a response curve; we correct the stored values."""
 
 from math import exp, log
+from statistics import median
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,7 +10,7 @@ from panoloom.arrays import Floats
 from panoloom.camera import Light
 from panoloom.hugin.losses import Losses
 from panoloom.hugin.photos import Raster
-from panoloom.hugin.script import Fields, Line
+from panoloom.hugin.script import Fields, Line, Script
 from panoloom.hugin.splines import fit_spline, sample_places
 
 _RESPONSE_KEYS = ("Ra", "Rb", "Rc", "Rd", "Re")
@@ -28,22 +30,46 @@ _EMOR = np.array(
 )
 _SRGB_RESPONSE = (-0.1185, -1.0888, -0.2131, -0.0887, -0.01)  # Within one level of 255.
 _SRGB_POWER, _SRGB_TOE, _MID_GREY = 2.4, 0.055 * 255, 118
+_UNSEEN_LEVELS = 5
 # Bits of Vm.
 _RADIAL_BY_DIVISION, _FLAT_FIELD = 5, 2
 _POWERS = np.array([0, 2, 4, 6])
 
 
-def read_light(line: Line, first: Line, exposure: float, raster: Raster, losses: Losses) -> Light:
-    """The picture has the response of the `first` image, and this exposure value."""
+class Development(NamedTuple):
+    """How light becomes the picture's values."""
+
+    exposure: float
+    response: Floats
+    anchor: float
+    """The logarithm of the light that was mid-grey in a typical photo."""
+
+    @staticmethod
+    def read(script: Script) -> "Development":
+        exposure, response = script.panorama.number("E", 0, -100, 100), _response(script.images[0])
+        stops = median(map(_exposure, script.images)) - exposure
+        anchor = np.interp(_MID_GREY, response, _LOG_LIGHT) + stops * log(2)
+        return Development(exposure, response, float(np.clip(anchor, log(1 / 32), log(0.7))))
+
+
+def read_light(line: Line, picture: Development, raster: Raster, losses: Losses) -> Light:
     response = _response(line)
     exponent, toe = _power_law(response)
     balance = [line.number("Er", 1, 1e-6), 1, line.number("Eb", 1, 1e-6)]
-    gains = (line.number("Eev", 0, -100, 100) - exposure) * log(2) - np.log(balance)
+    linear = (_exposure(line) - picture.exposure) * log(2) - np.log(balance)
 
-    theirs = np.interp(_LOG_LIGHT + gains[:, None], _LOG_LIGHT, _response(first), left=np.nan)
-    ours = (np.exp(exponent * gains[:, None]) * (response + toe) - toe).clip(0, 255)
+    # Whatever the curves, every photo is right at the anchor, and so they agree there.
+    stored, shown = np.log(response + toe), np.log(picture.response + toe)
+    taken = picture.anchor - linear
+    beyond = taken - taken.clip(_LOG_LIGHT[0], 0)
+    was = np.interp(taken, _LOG_LIGHT, stored) + exponent * beyond
+    gains = np.interp(picture.anchor, _LOG_LIGHT, shown) - was
+
+    lit = _LOG_LIGHT + linear[:, None]
+    theirs = np.exp(np.interp(lit, _LOG_LIGHT, shown, left=np.nan)) - toe
+    ours = (np.exp(gains[:, None]) * (response + toe) - toe).clip(0, 255)
     text = "the response curve is taken as a power, so tones differ by up to {:.0f} levels of 255"
-    losses.add(text, np.nanmax(abs(theirs - ours), initial=0), above=3)
+    losses.add(text, np.nanmax(abs(theirs - ours), initial=0), above=_UNSEEN_LEVELS)
 
     places = sample_places(raster, 8)
     wanted = -exponent * np.log(_falloff(line, raster, places, losses))
@@ -51,8 +77,7 @@ def read_light(line: Line, first: Line, exposure: float, raster: Raster, losses:
     terms = np.linalg.lstsq(basis.reshape(-1, 4), wanted.ravel(), rcond=1e-3)[0]
     rest = wanted - basis @ terms
     local = fit_spline(rest[..., None]).repeat(3, -1) if abs(rest).max() > 0.005 else None
-    gain = exponent * gains + terms[0]
-    return Light(tuple(gain.tolist()), tuple(terms[1:].tolist()), local, toe)
+    return Light(tuple((gains + terms[0]).tolist()), tuple(terms[1:].tolist()), local, toe)
 
 
 def is_neutral(light: Light) -> bool:
@@ -77,12 +102,16 @@ def light_fields(light: Light, losses: Losses) -> tuple[Fields, Fields]:
     return photo | {"Vm": _RADIAL_BY_DIVISION}, lens | {"Va": 1, "Vx": 0, "Vy": 0}
 
 
+def _exposure(line: Line) -> float:
+    return line.number("Eev", 0, -100, 100)
+
+
 def _response(line: Line) -> Floats:
     """The stored values at `_LOG_LIGHT`."""
     if line.whole("Rt", 0):
         return np.asarray(255 * np.exp(_LOG_LIGHT))
     weights = [1, *(line.number(key, 0) for key in _RESPONSE_KEYS)]
-    return np.asarray(255 * _EMOR @ weights).clip(0.25, 255)
+    return np.maximum.accumulate((255 * _EMOR @ weights).clip(0.25, 255))
 
 
 def _power_law(response: Floats) -> tuple[float, float]:

@@ -14,7 +14,7 @@ from panoloom.errors import ProjectError
 from panoloom.files.formats import MAX_PIXELS
 from panoloom.hugin.canvases import field_of_view, read_canvas
 from panoloom.hugin.lens import Lens
-from panoloom.hugin.light import is_neutral, read_light
+from panoloom.hugin.light import Development, is_neutral, read_light
 from panoloom.hugin.losses import Losses
 from panoloom.hugin.masks import Crop, Polygon, read_polygons, to_mask
 from panoloom.hugin.optics import fit_optics
@@ -47,6 +47,8 @@ def read_pto(path: Path) -> Panorama:
         cameras, canvas = flattened(cameras, canvas)
     if script.panorama.whole("R", 0):
         losses.add("the picture is an ordinary one, not one of high dynamic range")
+    if script.compresses_range:
+        losses.add("range compression is not applied, so the picture is darker than Hugin's")
     if any(line.sources.keys() & {"j", "y"} for line in script.images):
         losses.add("the exposures of a stack are not fused; each part comes from one of them")
 
@@ -65,7 +67,7 @@ def _cameras(script: Script, folder: Path, losses: Losses) -> tuple[list[Camera]
     # Most photos share their lens and their masks with others.
     optics_of = cache(fit_optics)
     excluded_of, kept_of = cache(_excluded), cache(to_mask)
-    exposure = script.panorama.number("E", 0, -100, 100)
+    development = Development.read(script)
     cameras, rasters = [], []
     polygons = read_polygons(script.masks, script.images)
     for index, (line, (excluding, including)) in enumerate(
@@ -90,7 +92,7 @@ def _cameras(script: Script, folder: Path, losses: Losses) -> tuple[list[Camera]
             distortion=(optics.lens.k1, optics.lens.k2),
             shift=tuple(optics.lens.shift.tolist()),
             warp=optics.warp,
-            light=read_light(line, script.images[0], exposure, raster, losses),
+            light=read_light(line, development, raster, losses),
             drawn=not line.disabled,
             excluded=excluded_of(lens, excluding, crop, optics.limit) if masked else None,
             kept=kept_of(raster, including) if including else None,

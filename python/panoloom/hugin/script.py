@@ -67,6 +67,7 @@ class Script:
     images: list[Line]
     points: list[Line]
     masks: list[Line]
+    compresses_range: bool
 
 
 def parse(data: bytes) -> Script:
@@ -94,7 +95,8 @@ def parse(data: bytes) -> Script:
             raise line.error(f"{row[:40]!r} is not a line of a Hugin project")
     if len(lines["p"]) != 1 or not lines["i"]:
         raise ProjectError("a Hugin project must have one p line, and an i line for each photo")
-    return Script(lines["p"][0], lines["i"], lines["c"], lines["k"])
+    compresses = bool(re.search(r"#hugin_outputRangeCompression[ \t]+[0.]*[1-9]", text))
+    return Script(lines["p"][0], lines["i"], lines["c"], lines["k"], compresses)
 
 
 def format_line(kind: str, fields: Fields) -> str:

@@ -73,8 +73,8 @@ def _lines(panorama: Panorama, folder: Path, losses: Losses) -> Iterator[str]:
         if first != image:
             shared = dict.fromkeys(shared, f"={first}")
         place = mosaic_fields(pose) if flat else turn_fields(pose)
-        if not camera.drawn:
-            yield "#-hugin disabled"
+        # Hugin heeds these comments only if every photo has one.
+        yield f"#-hugin {'' if camera.drawn else 'disabled'} cropFactor=1"
         yield format_line("i", {**kind, **place, **shared, **exposure, "n": name})
         rasters.append(raster)
 
