@@ -322,7 +322,8 @@ def test_masks_go_both_ways(tmp_path, orientation):
 
 def test_masks_of_a_lens_or_a_stack_cover_its_other_photos(tmp_path):
     more = 'i w480 h360 v=0 n"a.jpg"\ni w480 h360 v60 j=0 n"a.jpg"\n'
-    more += 'k i0 t4 p"-9 -9 19.5 -9 19.5 9.5 -9 9.5"\nk i2 t2 p"49.5 49.5 59.5 49.5 59.5 54.5 49.5 54.5"'
+    more += 'k i0 t4 p"-9 -9 19.5 -9 19.5 9.5 -9 9.5"\n'
+    more += 'k i2 t2 p"49.5 49.5 59.5 49.5 59.5 54.5 49.5 54.5"'
     panorama, [loss] = losses(loaded, written(tmp_path, more=more))
     assert [camera.excluded.cells.sum() for camera in panorama.cameras] == [250, 200, 50]
     assert "stack" in loss

@@ -92,9 +92,10 @@ def quoted_name(path: Path, folder: Path) -> str:
 
 
 def find_photo(line: Line, folder: Path) -> Path:
-    name = line.values.get("n")
-    if not name:
+    text = line.values.get("n")
+    if not text:
         raise line.wrong("n", "the photo's name in double quotes")
+    name = os.fsdecode(text.encode("utf-8", "surrogateescape"))  # The same bytes in any locale.
     windows = PureWindowsPath(name)
     candidates = [folder / name, folder / windows.as_posix()]
     if windows.drive and not Path(name).drive:
@@ -102,6 +103,6 @@ def find_photo(line: Line, folder: Path) -> Path:
         parts = windows.parts[-16:]
         candidates += [folder.joinpath(*parts[k:]) for k in range(1, len(parts))]
     found = next(filter(os.path.isfile, candidates), None)
-    if not found and re.search("[\udc80-\udcff]", name):
+    if not found and re.search("[\udc80-\udcff]", text):
         raise line.error(f"the name {name!r} is not UTF-8; save the project as UTF-8")
     return Path(os.path.normpath(found or candidates[-1]))

@@ -1,5 +1,6 @@
 """From panoramas to .pto files."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -41,7 +42,7 @@ def write_pto(
     with ExitStack() as stack:
         for target, text in zip(targets, texts, strict=True):
             file = stack.enter_context(atomic_file(target, overwrite=overwrite))
-            file.write(f"{text}\n".encode("utf-8", "surrogateescape"))
+            file.write(os.fsencode(f"{text}\n"))
     for name in left_out:
         losses.add_photo("photos that are in no panorama are left out", name)
     losses.warn(path)
