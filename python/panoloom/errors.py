@@ -38,4 +38,4 @@ class LimitError(PanoloomError):
 
 
 class LossWarning(UserWarning):
-    """Something was left out or approximated, because a file format cannot express it."""
+    """A project was loaded or saved without something that the other format cannot express."""
