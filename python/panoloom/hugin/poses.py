@@ -28,27 +28,29 @@ def has_moved(line: Line) -> bool:
     return any(line.number(key, 0) for key in POSITION_KEYS)
 
 
-def read_pose(line: Line) -> Floats:
-    """From the world to the rays of the stored raster. A rotation, unless the camera has moved."""
-    position = _BACKWARD_Z * [line.number(key, 0, -1e4, 1e4) for key in POSITION_KEYS]
-    normal = turn(line.number("Tpy", 0), line.number("Tpp", 0), 0)[:, 2]
-    if position @ normal > 1 - 1e-6:
-        raise line.error("the camera (TrX, TrY and TrZ) is not in front of its plane")
-    rotation = turn(*(line.number(key, 0) for key in "ypr")).T
-    return np.asarray(rotation @ (np.eye(3) - np.outer(position, normal)))
+def read_rotation(line: Line) -> Floats:
+    """From the world to the rays of the stored raster."""
+    return turn(*(line.number(key, 0) for key in "ypr")).T
 
 
-def flattened(cameras: Sequence[Camera], canvas: Canvas | None) -> tuple[list[Camera], Canvas]:
-    """Cameras whose `rotation` is any pose, as those of a flat subject, and their canvas."""
+def flattened(
+    cameras: Sequence[Camera], lines: Sequence[Line], canvas: Canvas | None
+) -> tuple[list[Camera], Canvas]:
+    """The cameras, moved as their lines say, as those of a flat subject; and their canvas."""
     if not canvas or canvas.projection != "planar" or any(camera.fisheye for camera in cameras):
         raise ProjectError(
             "cameras that moved (TrX, TrY, TrZ) need rectilinear photos and a rectilinear panorama"
         )
-    placed = core_cameras(cameras)
+    placed = [
+        _core.Camera(core.lens, core.camera_from_world @ _read_move(line), core.warp)
+        for core, line in zip(core_cameras(cameras), lines, strict=True)
+    ]
     if not reach(placed, canvas) < 1e6:
         raise ProjectError("the cameras moved (TrX, TrY, TrZ), but not all of them face one plane")
     maps = [_plane_from_photo(camera) for camera in placed]
     pixels_per_unit = median(abs(float(np.linalg.det(matrix))) ** -0.5 for matrix in maps)
+    if max(np.linalg.cond(mosaic_frame(pixels_per_unit) @ map_) for map_ in maps) > 1e14:
+        raise ProjectError("the cameras moved (TrX, TrY, TrZ) too far apart")
     flat = [
         replace(camera, rotation=None, focal=None, homography=mosaic_frame(pixels_per_unit) @ map_)
         for camera, map_ in zip(cameras, maps, strict=True)
@@ -76,6 +78,14 @@ def mosaic_fields(pose: Floats) -> Fields:
     position = _BACKWARD_Z * (plane[:, 2] - rotation.T @ ahead)
     moved = dict(zip(POSITION_KEYS, position, strict=True))
     return {**turn_fields(rotation), **moved, "Tpy": yaw, "Tpp": pitch}
+
+
+def _read_move(line: Line) -> Floats:
+    position = _BACKWARD_Z * [line.number(key, 0, -1e4, 1e4) for key in POSITION_KEYS]
+    normal = turn(line.number("Tpy", 0), line.number("Tpp", 0), 0)[:, 2]
+    if position @ normal > 1 - 1e-6:
+        raise line.error("the camera (TrX, TrY and TrZ) is not in front of its plane")
+    return np.asarray(np.eye(3) - np.outer(position, normal))
 
 
 def _direction(ray: Floats) -> tuple[float, float]:

@@ -20,7 +20,7 @@ from panoloom.hugin.masks import Crop, Polygon, read_polygons, to_mask
 from panoloom.hugin.optics import fit_optics
 from panoloom.hugin.photos import Raster, find_photo, raster_of
 from panoloom.hugin.points import overall_rms, read_links
-from panoloom.hugin.poses import flattened, has_moved, read_pose
+from panoloom.hugin.poses import flattened, has_moved, read_rotation
 from panoloom.hugin.script import Line, Script, parse
 from panoloom.mask import Mask
 from panoloom.memory.store import Store
@@ -44,7 +44,7 @@ def read_pto(path: Path) -> Panorama:
     canvas = read_canvas(script.panorama, losses)
     cameras, rasters = _cameras(script, path.resolve().parent, losses)
     if any(map(has_moved, script.images)):
-        cameras, canvas = flattened(cameras, canvas)
+        cameras, canvas = flattened(cameras, script.images, canvas)
     if script.panorama.whole("R", 0):
         losses.add("the picture is an ordinary one, not one of high dynamic range")
     if script.compresses_range:
@@ -86,7 +86,7 @@ def _cameras(script: Script, folder: Path, losses: Losses) -> tuple[list[Camera]
             path,
             raster.width,
             raster.height,
-            rotation=raster.upright_from_stored @ read_pose(line),
+            rotation=raster.upright_from_stored @ read_rotation(line),
             focal=optics.lens.focal,
             fisheye=optics.lens.fisheye,
             distortion=(optics.lens.k1, optics.lens.k2),
