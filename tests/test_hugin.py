@@ -212,7 +212,8 @@ def test_a_large_photo_with_strong_odd_terms_goes_both_ways(tmp_path):
 
 
 def test_an_import_can_be_reframed_and_kept_as_json(tmp_path):
-    panorama = loaded(written(tmp_path, f"{ODD_TERMS} S40,400,30,300 Vb-0.3 Vx30 Vm5"))
+    image = f"{ODD_TERMS} S40,400,30,300 Vb-0.3 Vx30 Vm5"
+    panorama = loaded(written(tmp_path, image, "f2 w2400 h1199 v360"))
     Project((panorama,), ()).save(tmp_path / "kept.json")
     assert np.array_equal(loaded(tmp_path / "kept.json").render(), panorama.render())
     cropped = panorama.with_options(crop="auto")

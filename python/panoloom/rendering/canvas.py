@@ -50,8 +50,9 @@ class Canvas(View):
     """Pixel (x, y) lies at ((x, y) + (left, top) + 0.5) / scale on the surface."""
 
     scale: float
-    left: int
-    top: int
+    left: float
+    top: float
+    """Both are whole, except that an odd side of a canvas from Hugin makes a half."""
     width: int
     height: int
 

@@ -89,8 +89,8 @@ def metadata_of(
         return Metadata(look.profile, tags)
     full = round(2 * pi * canvas.scale)
     # A picture cannot lie across the sphere's edge; which way it faces is arbitrary anyway.
-    left = min(max(canvas.left + full // 2, 0), full - canvas.width)
-    top = canvas.top + full // 4
+    left = min(max(int(canvas.left) + full // 2, 0), full - canvas.width)
+    top = max(int(canvas.top) + full // 4, 0)
     sphere = Sphere(full, full // 2, left, top, canvas.pitch, canvas.roll, len(photos))
     return Metadata(look.profile, tags, sphere)
 

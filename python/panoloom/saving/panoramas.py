@@ -169,7 +169,8 @@ def _to_canvas(record: Record) -> Canvas:
     projection: Any = record.get("projection", str)
     if projection not in get_args(Surface):
         raise record.wrong("projection", f"one of {', '.join(get_args(Surface))}")
-    left, top = (record.whole(key, -(2**30), 2**30) for key in ("left", "top"))
+    left, top = (record.number(key, -1e9) for key in ("left", "top"))
+    left, top = (int(edge) if edge.is_integer() else edge for edge in (left, top))
     width, height = (record.whole(key, 1, MAX_SIDE) for key in ("width", "height"))
     yaw, roll = (record.number(key, -360, 360) for key in ("yaw", "roll"))
     pitch, scale = record.number("pitch", -180, 180), record.number("scale", 1e-4)
