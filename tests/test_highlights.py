@@ -72,3 +72,12 @@ def test_clipped_white_stays_neutral_under_gains_for_white_balance(blend):
     sky = (rays(panorama, views)[..., 1] < -0.2) & (depths(panorama, views).max(axis=0) > 0)
     white = panorama.render()[sky]
     assert white.min() >= 250 and np.ptp(white, axis=1).max() <= 3
+
+
+def test_a_sky_whose_blue_alone_is_clipped_stays_blue():
+    world = scenes.faded(scenes.world(), 0.5)
+    world[:650] = 110, 150, 225
+    views = [replace(v, stops=s) for v, s in zip(scenes.row(3), (-0.7, -0.7, 1.4), strict=True)]
+    picture = whole(scenes.shoot_all(world, views)).render(projection="cylindrical")
+    left, right = picture[:20, :20].mean((0, 1)), picture[:20, -20:].mean((0, 1))
+    assert right[2] / right[1] == pytest.approx(left[2] / left[1], rel=0.05)

@@ -76,11 +76,12 @@ def test_deep_bicubic_in_and_around_the_photo(rng, width, height, white):
         assert_allclose(found, bicubic(photo, x, y), atol=0.25)
 
 
-def corrected(values, gains, toe, white, peak):
+def corrected(values, gains, toe, white, peak, clipped):
+    ease = ((values - 225) / 28).clip(0, 1) ** 2
+    most = gains.max(axis=0)
+    gains = gains + ease * np.reshape(clipped, (3, 1, 1)) * np.maximum(1 - gains, 0)
     if white:
-        fade = ((values.min(axis=0) - 225) / 28).clip(0, 1) ** 2
-        most = gains.max(axis=0)
-        gains = gains + fade * (most + white * np.maximum(1 - most, 0) - gains)
+        gains = gains + ease.min(axis=0) * (most + white * np.maximum(1 - most, 0) - gains)
     lit = values + (gains - 1) * (values + np.minimum(values, toe))
     over, span = np.maximum(lit - 235, 0), np.maximum(gains * (peak + toe) - toe - 235, 20)
     return np.minimum(lit, 235) + over / (1 + over * (1 / 20 - 1 / span))
@@ -89,6 +90,7 @@ def corrected(values, gains, toe, white, peak):
 @pytest.mark.parametrize("tone", [(0, 0, 255), (14, 0, 200), (14, 0.4, 255), (14, 1, 255)])
 @pytest.mark.parametrize("levels", [(0, 100), (0, 255), (215, 255)])
 def test_correct(rng, tone, levels):
+    tone = (*tone, (0, 0.3, tone[1]))
     values, gains, offsets = colours(rng, *levels), colours(rng, 0.5, 2), colours(rng, -9, 9)
     found = kernels.correct(gains, *tone, offsets, values)
     assert_allclose(found, corrected(values, gains, *tone) + offsets, atol=1e-3)
@@ -96,9 +98,13 @@ def test_correct(rng, tone, levels):
 
 def test_correct_keeps_what_has_no_gain_and_takes_the_peak_to_white(rng):
     values, ones = colours(rng), np.ones((3, *TILE), np.float32)
-    assert_allclose(kernels.correct(ones, 14, 1, 255, 0 * ones, values), values, atol=1e-4)
+    assert_allclose(
+        kernels.correct(ones, 14, 1, 255, (1, 1, 1), 0 * ones, values), values, atol=1e-4
+    )
     gains = colours(rng, 1.3, 3)
-    assert_allclose(kernels.correct(gains, 14, 0, 200, 0 * ones, 200 * ones), 255, atol=1e-3)
+    assert_allclose(
+        kernels.correct(gains, 14, 0, 200, (0, 0, 0), 0 * ones, 200 * ones), 255, atol=1e-3
+    )
 
 
 @pytest.mark.parametrize("step", [0.01, 0.125, 0.37, 0.985, 0.995, 1, 1.6, 4])

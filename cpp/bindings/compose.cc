@@ -11,10 +11,12 @@ void BindCompose(py::module_& m) {
   py::class_<Exposure>(m, "Exposure")
       .def(py::init())
       .def(py::init([](const Vec3& log_gain, const Vec3& falloff,
-                       const std::optional<Array<double>>& local, double toe, double white) {
-             return Exposure{log_gain, falloff, ToSpline<3>(local), toe, white};
+                       const std::optional<Array<double>>& local, double toe, double white,
+                       const Vec3& clipped) {
+             return Exposure{log_gain, falloff, ToSpline<3>(local), toe, white, clipped};
            }),
-           "log_gain"_a, "falloff"_a, "local"_a, "toe"_a, "white"_a)
+           "log_gain"_a, "falloff"_a, "local"_a, "toe"_a, "white"_a, "clipped"_a)
+      .def_readonly("clipped", &Exposure::clipped)
       .def_readonly("white", &Exposure::white)
       .def_readonly("log_gain", &Exposure::log_gain)
       .def_readonly("falloff", &Exposure::falloff)

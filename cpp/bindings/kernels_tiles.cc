@@ -51,9 +51,9 @@ void BindTileKernels(py::module_& m) {
     return ToArray(out);
   });
   m.def("correct", [](const Floats& gains, float toe, float white, float peak,
-                      const Floats& offsets, const Floats& colours) {
+                      std::array<float, 3> clipped, const Floats& offsets, const Floats& colours) {
     auto out = To<Colours>(colours);
-    simd::Correct(To<Colours>(gains), {toe, white, peak}, To<Colours>(offsets), out);
+    simd::Correct(To<Colours>(gains), {toe, white, peak, clipped}, To<Colours>(offsets), out);
     return ToArray(out);
   });
   m.def("enlarge", [](const Floats& nodes, int width, float x, float y, float step) {

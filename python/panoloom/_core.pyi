@@ -221,6 +221,7 @@ class Exposure:
     local: Floats | None
     toe: float
     white: float
+    clipped: Floats
     def __init__(
         self,
         log_gain: ArrayLike = ...,
@@ -228,6 +229,7 @@ class Exposure:
         local: Floats | None = ...,
         toe: float = ...,
         white: float = ...,
+        clipped: ArrayLike = ...,
     ) -> None: ...
 
 class SeamMethod(Enum):

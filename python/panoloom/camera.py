@@ -25,11 +25,19 @@ class Light:
     toe: float = 0.0
     white: float = 0.0
     """From 0 to 1: how far clipped white resists darkening."""
+    clipped: tuple[float, ...] = (0.0, 0.0, 0.0)
+    """The same for red, green and blue where they are clipped in a colour."""
+
+    def to_core(self) -> _core.Exposure:
+        return _core.Exposure(
+            self.gain, self.vignetting, self.local, self.toe, self.white, self.clipped
+        )
 
     @staticmethod
     def of(exposure: _core.Exposure) -> "Light":
         gain, vignetting = tuple(exposure.log_gain.tolist()), tuple(exposure.falloff.tolist())
-        return Light(gain, vignetting, rounded(exposure.local, 4), exposure.toe, exposure.white)
+        local, clipped = rounded(exposure.local, 4), tuple(exposure.clipped.tolist())
+        return Light(gain, vignetting, local, exposure.toe, exposure.white, clipped)
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,6 +22,8 @@ struct Exposure {
   double toe = 0;
   // From 0 to 1: how far white resists darkening, as it must where the photo is clipped.
   double white = 0;
+  // The same for each channel where it is clipped in a colour.
+  Vec3 clipped = Vec3::Zero();
 
   static Spline<3> NoLocalGain(const Lens& lens);
 

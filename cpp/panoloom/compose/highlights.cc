@@ -82,14 +82,16 @@ Vec3 GainAround(const Vec3& ray, std::span<const Camera> cameras, std::span<cons
   return sum / total;
 }
 
-double WhiteShare(const Image<Rgb>& proxy) {
-  int white = 0;
-  for (int y = 0; y < proxy.Height(); ++y) {
-    white += static_cast<int>(std::count_if(proxy.Row(y), proxy.Row(y) + proxy.Width(), [](Rgb p) {
-      return std::min({p.r, p.g, p.b}) >= kClipped;
-    }));
+// The shares of a photo that are clipped in all channels, and in any.
+Vec2 ClippedShares(const Image<Rgb>& proxy) {
+  int all = 0, any = 0;
+  for (int y = 0; y < proxy.Height(); y += 2) {
+    for (const Rgb& p : std::span(proxy.Row(y), proxy.Width())) {
+      all += std::min({p.r, p.g, p.b}) >= kClipped ? 1 : 0;
+      any += std::max({p.r, p.g, p.b}) >= kClipped ? 1 : 0;
+    }
   }
-  return white / static_cast<double>(proxy.Bounds().Area());
+  return 2 * Vec2(all, any) / static_cast<double>(proxy.Bounds().Area());
 }
 
 }  // namespace
@@ -133,28 +135,40 @@ void KeepRange(Proxies proxies, std::span<const Camera> cameras, const std::vect
 
 void EstimateWhites(Proxies proxies, std::span<const Camera> cameras,
                     std::span<const Overlap> overlaps, std::vector<Exposure>& exposures) {
-  // A few sparkles are not worth bending the whole photo's highlights for.
-  for (size_t i = 0; i < cameras.size(); ++i) {
-    exposures[i].white = std::min(WhiteShare(proxies[i]->pixels) / 0.01, 1.0);
-  }
-  // How far each clipped point lies from the grey that its gain gives it towards white.
-  std::vector<std::vector<double>> whites(cameras.size(), std::vector<double>(3, 1.0));
-  const auto gain = [&](int photo, const Reading& reading) {
-    return std::exp(exposures[photo].LogGainAt(cameras[photo].lens, reading.pixel).y());
+  std::vector<Vec2> shares;
+  shares.reserve(proxies.size());
+  for (const Reduced* proxy : proxies) shares.push_back(ClippedShares(proxy->pixels));
+  // How far each clipped point lies from the level that its gain gives it towards the highest: for
+  // the three channels in colours, and for white. Without evidence white stays, and colours darken.
+  constexpr int kWhite = 3;
+  const std::vector<double> darkens(3, 0.0), stays(3, 1.0);
+  std::vector rises(cameras.size(), std::array{darkens, darkens, darkens, stays});
+  const auto gains = [&](int photo, const Reading& reading) -> Vec3 {
+    return exposures[photo].LogGainAt(cameras[photo].lens, reading.pixel).array().exp();
   };
   const auto look = [&](int own, int other) {
-    if (exposures[own].white == 0) return;
+    if (shares[own][1] < 0.002) return;
     for (const auto& [here, there] : SampleOverlap(proxies, cameras, own, other, 32)) {
-      if (here.colour.minCoeff() < kClipped) continue;
-      const double own_gain = gain(own, here), other_gain = gain(other, there);
-      if (own_gain > 0.99 || other_gain < own_gain) continue;
-      const double seen = there.colour.y() < kClipped ? other_gain * there.colour.y() / 255 : 1;
-      whites[own].push_back(std::clamp((seen - own_gain) / (1 - own_gain), 0.0, 1.0));
+      if (here.colour.maxCoeff() < kClipped) continue;
+      const bool white = here.colour.minCoeff() >= kClipped;
+      const Vec3 own_gain = gains(own, here), other_gain = gains(other, there);
+      for (int c = 0; c < 3; ++c) {
+        if (here.colour[c] < kClipped || (white && c != 1)) continue;
+        if (own_gain[c] > 0.99 || other_gain[c] < own_gain[c]) continue;
+        if (!white && there.colour[c] >= kClipped && other_gain[c] < 1.1 * own_gain[c]) continue;
+        const double seen =
+            white && there.colour[c] >= kClipped ? 1 : other_gain[c] * there.colour[c] / 255;
+        const double rise = (seen - own_gain[c]) / (1 - own_gain[c]);
+        rises[own][white ? kWhite : c].push_back(std::clamp(rise, 0.0, 1.0));
+      }
     }
   };
   for (const auto& [a, b, share] : overlaps) look(a, b), look(b, a);
   for (size_t i = 0; i < cameras.size(); ++i) {
-    exposures[i].white *= std::max(Median(whites[i]), 0.01);
+    // A few sparkles are not worth bending the whole photo's highlights for.
+    const Vec2 worth = (shares[i] / 0.01).cwiseMin(1);
+    exposures[i].white = worth[0] * std::max(Median(rises[i][kWhite]), 0.01);
+    for (int c = 0; c < 3; ++c) exposures[i].clipped[c] = worth[1] * Median(rises[i][c]);
   }
 }
 

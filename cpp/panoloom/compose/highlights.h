@@ -15,7 +15,7 @@ namespace panoloom {
 void KeepRange(Proxies proxies, std::span<const Camera> cameras, const std::vector<bool>& drawn,
                std::vector<Exposure>& exposures);
 
-// Sets each photo's `white` from what darker photos show where it is clipped.
+// Sets each photo's `white` and `clipped` from what darker photos show where it is clipped.
 void EstimateWhites(Proxies proxies, std::span<const Camera> cameras,
                     std::span<const Overlap> overlaps, std::vector<Exposure>& exposures);
 

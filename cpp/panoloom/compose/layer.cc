@@ -37,8 +37,11 @@ Tone ToneOf(const Image<Rgb>& proxy, const Exposure& exposure) {
     const uint8_t* row = &proxy.Row(y)->r;
     for (int i = 0; i < 3 * proxy.Width(); ++i) peak = std::max(peak, row[i]);
   }
-  return {static_cast<float>(exposure.toe), static_cast<float>(exposure.white),
-          static_cast<float>(peak)};
+  const Eigen::Vector3f clipped = exposure.clipped.cast<float>();
+  return {static_cast<float>(exposure.toe),
+          static_cast<float>(exposure.white),
+          static_cast<float>(peak),
+          {clipped[0], clipped[1], clipped[2]}};
 }
 
 void ApplyMasks(const Camera& camera, const Source& source, const TileMap& map,

@@ -27,6 +27,8 @@ struct Tone {
   float white = 0;
   // The photo's brightest value. What a gain would push past white is rolled off to end there.
   float peak = 0;
+  // As `white`, for each channel where it is clipped in a colour, such as the blue of a sky.
+  std::array<float, 3> clipped{};
 };
 
 }  // namespace panoloom

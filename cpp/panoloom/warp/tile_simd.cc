@@ -78,15 +78,21 @@ void Correct(const Colours& gains, const Tone& tone, const Colours& offsets, Col
     }
     const auto palest = hn::Min(hn::Min(value[0], value[1]), value[2]);
     const auto brightest = hn::Max(hn::Max(lit[0], lit[1]), lit[2]);
-    if (!hn::AllFalse(d, hn::Or(hn::Gt(palest, hn::Set(d, kFadeFrom)), hn::Gt(brightest, knee)))) {
-      const auto pale = Clamp(
-          hn::Mul(hn::Sub(palest, hn::Set(d, kFadeFrom)), hn::Set(d, 1 / (253 - kFadeFrom))), 0, 1);
+    const auto highest = hn::Max(hn::Max(value[0], value[1]), value[2]);
+    if (!hn::AllFalse(d, hn::Or(hn::Gt(highest, hn::Set(d, kFadeFrom)), hn::Gt(brightest, knee)))) {
+      const auto ease = [](Vector level) HWY_ATTR {
+        const auto near =
+            hn::Mul(hn::Sub(level, hn::Set(d, kFadeFrom)), hn::Set(d, 1 / (253 - kFadeFrom)));
+        return hn::Mul(Clamp(near, 0, 1), Clamp(near, 0, 1));
+      };
       // Clipped white has lost its colour, so it takes one gain for all three channels.
-      const auto fade = hn::Mul(hn::Mul(pale, pale), hn::Set(d, tone.white > 0 ? 1.0F : 0.0F));
+      const auto fade = hn::Mul(ease(palest), hn::Set(d, tone.white > 0 ? 1.0F : 0.0F));
       const auto most = hn::Max(hn::Max(gain[0], gain[1]), gain[2]);
       const auto neutral =
           hn::MulAdd(hn::Max(hn::Sub(one, most), hn::Zero(d)), hn::Set(d, tone.white), most);
       for (int c = 0; c < 3; ++c) {
+        const auto resists = hn::Mul(ease(value[c]), hn::Set(d, tone.clipped[c]));
+        gain[c] = hn::MulAdd(hn::Max(hn::Sub(one, gain[c]), hn::Zero(d)), resists, gain[c]);
         gain[c] = hn::MulAdd(hn::Sub(neutral, gain[c]), fade, gain[c]);
         light(c);
         // A hyperbola with slope one at the knee, which takes `span` above it to white.

@@ -54,8 +54,7 @@ def make_plan(
     elif picture.exposure == "none":
         exposures = [_core.Exposure() for _ in cameras]
     else:
-        lights = (camera.light for camera in cameras)
-        exposures = [_core.Exposure(k.gain, k.vignetting, k.local, k.toe, k.white) for k in lights]
+        exposures = [camera.light.to_core() for camera in cameras]
     try:
         core = _core.Plan(
             proxies,

@@ -157,6 +157,7 @@ def _to_camera(record: Record, folder: Path) -> Camera:
             local=light.nodes("local", 3, limit=1e3),
             toe=light.number("toe", 0, 255),
             white=light.number("white", 0, 1),
+            clipped=tuple(light.numbers("clipped", 3, limit=1).tolist()),
         ),
         sharpness=record.number("sharpness", -100, 100),
         drawn=record.get("drawn", bool),
