@@ -183,11 +183,32 @@ def test_a_full_scratch_folder_is_named(paths):
 )
 def test_a_containers_limit_counts(tmp_path, monkeypatch, membership, files, free):
     monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=1000))
+    join_cgroups(membership, files)
+    assert machine.free_memory(tmp_path) == free
+
+
+@pytest.mark.parametrize(
+    ("membership", "files", "cores"),
+    [
+        ("0::/", {"cpu.max": "max 100000"}, 8),
+        ("0::/", {"cpu.max": "1600000 100000"}, 8),
+        ("0::/", {"cpu.max": "10000 100000"}, 1),
+        ("0::/pod/job", {"pod/cpu.max": "250000 100000", "pod/job/cpu.max": "max 100000"}, 3),
+        ("1:cpu,cpuacct:/job", {"cpu/cpu.cfs_quota_us": 200, "cpu/cpu.cfs_period_us": 100}, 2),
+        ("1:cpu:/", {"cpu/cpu.cfs_quota_us": -1, "cpu/cpu.cfs_period_us": 100}, 8),
+    ],
+)
+def test_a_containers_cpu_quota_counts(tmp_path, monkeypatch, membership, files, cores):
+    monkeypatch.setattr(machine.os, "sched_getaffinity", lambda _: range(8), raising=False)
+    join_cgroups(membership, files)
+    assert machine.cores(tmp_path) == cores
+
+
+def join_cgroups(membership, files):
     files = {f"sys/fs/cgroup/{name}": text for name, text in files.items()}
     for name, text in (files | {"proc/self/cgroup": membership}).items():
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_text(f"{text}\n")
-    assert machine.free_memory(tmp_path) == free
 
 
 @pytest.mark.parametrize("kind", ["ext4", "tmpfs"])
