@@ -9,14 +9,15 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
+import distributed
 import numpy as np
 import pytest
 
 import panoloom
 import scenes
 from command import run, save_all
-
-distributed = pytest.importorskip("distributed")
+from panoloom.cli.run import Run
+from panoloom.cli.settings import Settings
 
 LOOPBACK = "127.0.0.1"
 # A worker without a nanny is one process, and stays dead when it is killed.
@@ -30,6 +31,17 @@ async def serve():
         await worker.finished()
 asyncio.run(serve())
 """
+
+
+def scheduler():
+    return distributed.LocalCluster(
+        n_workers=0,
+        host=LOOPBACK,
+        protocol="tcp://",
+        scheduler_port=0,
+        dashboard_address=f"{LOOPBACK}:0",
+        scheduler_kwargs={"dashboard": False},
+    )
 
 
 @contextmanager
@@ -46,17 +58,7 @@ def worker(address, name, folder):
 def cluster(tmp_path_factory):
     folder = tmp_path_factory.mktemp("dask")
     with ExitStack() as stack:
-        local = stack.enter_context(
-            distributed.LocalCluster(
-                n_workers=0,
-                host=LOOPBACK,
-                protocol="tcp://",
-                scheduler_port=0,
-                dashboard_address=f"{LOOPBACK}:0",
-                scheduler_kwargs={"dashboard": False},
-            )
-        )
-        address = local.scheduler_address
+        address = stack.enter_context(scheduler()).scheduler_address
         client = stack.enter_context(distributed.Client(address, set_as_default=False))
         workers = {name: stack.enter_context(worker(address, name, folder)) for name in "ab"}
         client.wait_for_workers(2, timeout=60)
@@ -144,6 +146,19 @@ def test_an_unreachable_scheduler_is_named(pile, monkeypatch):
         address = f"tcp://{LOOPBACK}:{closed.getsockname()[1]}"
         message = run(f"stitch {pile[0].parent} --cluster {address}", 1).stderr
     assert f"cannot reach a Dask scheduler at {address}" in message
+
+
+def test_a_scheduler_without_workers_is_given_up_on(monkeypatch):
+    monkeypatch.setattr("panoloom.cli.run._WORKER_WAIT_S", 0.2)
+    with scheduler() as empty, pytest.raises(panoloom.PanoloomError, match="has no workers"):
+        Run(Settings(cluster=empty.scheduler_address))
+
+
+def test_a_late_worker_is_waited_for(tmp_path, capsys):
+    with scheduler() as empty, worker(empty.scheduler_address, "late", tmp_path):
+        Run(Settings(cluster=empty.scheduler_address)).close()
+        assert len(empty.scheduler.workers) == 1
+    assert "for a worker to join" in capsys.readouterr().err
 
 
 def test_a_worker_may_be_killed_midway(cluster, pile):

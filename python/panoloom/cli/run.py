@@ -3,16 +3,18 @@
 import logging
 import warnings
 from collections.abc import Iterator
-from concurrent.futures import Executor
+from concurrent.futures import Executor, wait
 from contextlib import ExitStack, contextmanager
 from typing import NoReturn
 
 from panoloom.cli.report import Report
 from panoloom.cli.settings import Settings
-from panoloom.cli.terminal import progress_bar
+from panoloom.cli.terminal import progress_bar, show
 from panoloom.cli.timings import Timings
 from panoloom.errors import PanoloomError
 from panoloom.options import RunOptions
+
+_WORKER_WAIT_S = 60
 
 
 class Run(ExitStack):
@@ -59,4 +61,14 @@ class Run(ExitStack):
         except (OSError, ValueError, RuntimeError) as error:
             raise PanoloomError(f"cannot reach a Dask scheduler at {address}: {error}") from error
         executor: Executor = client.get_executor(pure=False)
+        if not client.nthreads():
+            self._await_worker(executor, address)
         return executor
+
+    def _await_worker(self, executor: Executor, address: str) -> None:
+        if not self.settings.quiet:
+            show(f"up to {_WORKER_WAIT_S} s for a worker to join {address}", "Waiting", "yellow")
+        # With a task, since an adaptive cluster starts workers only for tasks.
+        if wait([executor.submit(int)], _WORKER_WAIT_S).not_done:
+            self.close()
+            raise PanoloomError(f"the Dask scheduler at {address} has no workers")
