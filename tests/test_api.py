@@ -1,5 +1,7 @@
 """The Python interface, and the canvas that it chooses."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import pyvips
@@ -232,3 +234,18 @@ def test_an_absurd_canvas_is_refused(tmp_path, panorama, scale):
         panorama.write(tmp_path / "pano.tif", scale=scale)
     assert not any(tmp_path.iterdir())
     assert panorama.render(scale=scale, max_size=300, crop="none").shape[1] in (299, 300)
+
+
+def test_a_picture_does_not_depend_on_what_a_variant_drew_before():
+    chosen = given(scenes.row(2))
+    fixed = replace(chosen, _canvas=replace(chosen.canvas, width=100))  # As a project may have it.
+    reframed = fixed.with_options(scale=0.5).with_options(scale=1.0)
+    assert fixed.render(blend="none").shape[1] == 100
+    assert reframed.render(blend="none").shape[1] == chosen.width
+
+
+def test_a_copy_with_other_cameras_gets_its_own_plan():
+    both = given(scenes.row(2))
+    assert set(np.unique(both.owners())) == {0, 1}
+    one = replace(both, cameras=[both.cameras[0], replace(both.cameras[1], drawn=False)])
+    assert set(np.unique(one.owners())) == {0}

@@ -16,13 +16,13 @@ from panoloom.camera import Camera, Link, core_cameras
 from panoloom.files.layout import Layout
 from panoloom.files.targets import atomic_folder, check_folder, check_target
 from panoloom.files.write import fit
-from panoloom.memory.machine import cores
 from panoloom.options import (
     DEFAULT_QUALITY,
     Depth,
     Options,
     Picture,
     PictureOptions,
+    RunOptions,
     Surface,
     check_choice,
     check_whole,
@@ -30,10 +30,10 @@ from panoloom.options import (
 )
 from panoloom.photo import Photo, PhotoLike
 from panoloom.rendering import layers, output
+from panoloom.rendering.cache import Cache
 from panoloom.rendering.canvas import Canvas
-from panoloom.rendering.framing import choose_canvas
 from panoloom.rendering.painter import Painter, Region
-from panoloom.rendering.planning import Plan, make_plan, plan_key
+from panoloom.rendering.planning import Plan
 from panoloom.rendering.rig import Renderer
 from panoloom.verdict import Verdict, judge
 from panoloom.workers import Workers
@@ -60,8 +60,7 @@ class Panorama:
     links: Sequence[Link] = ()
     _inputs: Sequence[Path] = ()
     """All files of its project, none of which it may replace."""
-    _latest: dict[str, Any] = field(default_factory=dict)
-    """The plan and the painter that it, or a variant of it, used last; each with its key."""
+    _cache: Cache = field(default_factory=Cache)
 
     def __repr__(self) -> str:
         return f"<Panorama of {len(self.cameras)} photos, rms {self.rms:.2f} px>"
@@ -86,7 +85,7 @@ class Panorama:
 
     @cached_property
     def canvas(self) -> Canvas:
-        return self._canvas or choose_canvas(self.cameras, self.options, cores())
+        return self._canvas or self._cache.canvas(self.cameras, self.options)
 
     @property
     def projection(self) -> Surface:
@@ -117,7 +116,7 @@ class Panorama:
         pairs = list(zip(self.cameras, photos, strict=True))
         fresh = tuple(Photo(c.index, photo, (c.width, c.height), store) for c, photo in pairs)
         cameras = tuple(replace(c, path=p.path) for c, p in zip(self.cameras, fresh, strict=True))
-        return replace(self, _photos=fresh, cameras=cameras, _latest={})
+        return replace(self, _photos=fresh, cameras=cameras, _cache=Cache())
 
     def to_canvas(self, i: int, xy: ArrayLike) -> Floats:
         """Where N×2 pixels of the photo of `cameras[i]` lie in the picture."""
@@ -141,7 +140,7 @@ class Panorama:
         """
         panorama, workers = self._for(options, depth)
         left, top, width, height = _checked_region(region, panorama.canvas)
-        plan, painter = panorama._painter(workers)
+        plan, painter = painter_for(panorama, panorama.canvas, workers)
         alpha = plan.look.alpha if alpha is None else bool(alpha)
         layout = output.layout_of(plan.look, width, height, alpha, depth)
         return output.to_array(painter, layout, left, top, workers)
@@ -149,14 +148,14 @@ class Panorama:
     def owners(self, *, region: Region | None = None, **options: "Unpack[Options]") -> Pixels:
         """For each pixel, the place in `cameras` of the photo that it is drawn from, or -1."""
         panorama, workers = self._for(options)
-        plan, painter = panorama._painter(workers)
-        members = np.array([*plan.members, -1], np.int32)
-        return members[painter.owners(*_checked_region(region, panorama.canvas))]
+        region = _checked_region(region, panorama.canvas)
+        plan, painter = painter_for(panorama, panorama.canvas, workers)
+        return np.array([*plan.members, -1], np.int32)[painter.owners(*region)]
 
     def renderer(self, **options: "Unpack[Options]") -> Renderer:
         """Fix the seams and gains of these photos, to draw new frames of the same cameras."""
         panorama, workers = self._for(options)
-        plan, _ = panorama._painter(workers)
+        plan, _ = painter_for(panorama, panorama.canvas, workers)
         return Renderer(plan, self.cameras, panorama.canvas, workers.threads)
 
     def write(
@@ -175,11 +174,11 @@ class Panorama:
         path, canvas = Path(path), panorama.canvas
         check_whole("quality", quality, 1, 100)
         fit(path, Layout(canvas.width, canvas.height, 3, False))
-        check_target(path, overwrite=overwrite, inputs=self._files)
+        check_target(path, overwrite=overwrite, inputs=inputs_of(self))
         gaps = panorama.options.crop == "none" or canvas.keeps_gaps
         drawn = [p for p, camera in zip(self._photos, self.cameras, strict=True) if camera.drawn]
         output.check_memory(path, drawn, canvas, gaps, depth, workers)
-        plan, painter = panorama._painter(workers)
+        plan, painter = painter_for(panorama, panorama.canvas, workers)
         alpha = plan.look.alpha or gaps
         layout = fit(path, output.layout_of(plan.look, canvas.width, canvas.height, alpha, depth))
         metadata = output.metadata_of(plan.photos, plan.look, canvas, strip=strip_metadata, gps=gps)
@@ -196,8 +195,8 @@ class Panorama:
         """Make a folder with two TIFF files for each drawn photo: it, warped, and its seam mask."""
         panorama, workers = self._for(options, depth)
         folder, own = Path(folder), layers.layer_files(self.cameras)
-        check_folder(folder, overwrite=overwrite, own=own, inputs=self._files)
-        plan, painter = panorama._painter(workers)
+        check_folder(folder, overwrite=overwrite, own=own, inputs=inputs_of(self))
+        plan, painter = painter_for(panorama, panorama.canvas, workers)
         layout = output.layout_of(plan.look, panorama.width, panorama.height, True, depth)
         with atomic_folder(folder, overwrite=overwrite, own=own) as partial:
             for photo, i in enumerate(plan.members):
@@ -207,7 +206,7 @@ class Panorama:
 
     def release(self) -> None:
         """Free the pixels and the plan. They are made again if they are needed after all."""
-        self._latest.clear()
+        self._cache.clear()
         for photo in self._photos:
             photo.release()
 
@@ -215,35 +214,31 @@ class Panorama:
     def _placed(self) -> list[_core.Camera]:
         return core_cameras(self.cameras)
 
-    @property
-    def _files(self) -> list[Path]:
-        return [*self._inputs, *(camera.path for camera in self.cameras if camera.path)]
-
     def _for(self, options: Options, depth: Depth | None = None) -> tuple["Panorama", Workers]:
         if depth is not None:
             check_choice("depth", depth, Depth)
         picture, run = split(options)
-        workers = Workers(self._photos[0].store, **run)
+        workers = workers_for(self, run)
         workers.report("Framing")
-        panorama = self.with_options(**picture)
-        # Region after region with the same options should not look for the crop each time.
-        variant = self._latest.get("variant")
-        if panorama is not self and variant and variant[0] == (self.options, panorama.options):
-            panorama = replace(panorama, _canvas=variant[1])
-        self._latest["variant"] = (self.options, panorama.options), panorama.canvas
-        return panorama, workers
+        return self.with_options(**picture), workers
 
-    def _painter(self, workers: Workers) -> tuple[Plan, Painter]:
-        key = plan_key(self.cameras, self.canvas, self.options)
-        last_key, plan, painter = self._latest.get("plan", (None, None, None))
-        if key != last_key:
-            self._latest.pop("plan", None)
-            painter = plan = None  # Freed before the next is made.
-            plan = make_plan(self._photos, self.cameras, self.canvas, self.options, workers)
-        if painter is None or painter.canvas != self.canvas:
-            painter = Painter.of(plan, self.cameras, self.canvas)
-        self._latest["plan"] = key, plan, painter
-        return plan, painter
+
+# What the report needs of a panorama. These are not methods, because they are not public.
+
+
+def workers_for(panorama: Panorama, options: RunOptions) -> Workers:
+    return Workers(panorama._photos[0].store, **options)
+
+
+def painter_for(panorama: Panorama, canvas: Canvas, workers: Workers) -> tuple[Plan, Painter]:
+    """For its canvas or a reduced one, with the plan that it already has if it can."""
+    photos, cameras = panorama._photos, panorama.cameras
+    return panorama._cache.painter(photos, cameras, canvas, panorama.options, workers)
+
+
+def inputs_of(panorama: Panorama) -> list[Path]:
+    """The files that nothing made from it may replace."""
+    return [*panorama._inputs, *(camera.path for camera in panorama.cameras if camera.path)]
 
 
 def _points(xy: ArrayLike) -> Floats:

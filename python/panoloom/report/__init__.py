@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from panoloom.files.targets import atomic_file, check_target
 from panoloom.options import RunOptions
+from panoloom.panorama import inputs_of
 from panoloom.project import Project
 from panoloom.report.page import page
 from panoloom.report.preview import preview_panorama, preview_project
@@ -21,7 +22,7 @@ def write_report(
     """Whole or not at all, and never over an input. What cannot be drawn is said on the page."""
     if unknown := options.keys() - RunOptions.__optional_keys__:
         raise TypeError(f"a report takes no option {min(unknown)!r}")
-    inputs = {*project.paths, *(file for one in project.panoramas for file in one._files)}
+    inputs = {*project.paths, *(file for one in project.panoramas for file in inputs_of(one))}
     check_target(path, overwrite=overwrite, inputs=inputs)
     with atomic_file(path, overwrite=overwrite) as file:
         for part in page(project, options):

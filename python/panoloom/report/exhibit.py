@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from panoloom.arrays import Floats
-from panoloom.panorama import Panorama
+from panoloom.camera import core_cameras
+from panoloom.panorama import Panorama, painter_for
 from panoloom.rendering.canvas import Canvas
 from panoloom.rendering.painter import Painter
 from panoloom.rendering.planning import Plan
@@ -47,7 +48,7 @@ def exhibit(panorama: Panorama, pixels: float, crops: int, workers: Workers) -> 
     workers.report("Framing")
     full = panorama.canvas
     canvas = pictures.reduced(full, pixels, _LONGEST_SIDE)
-    plan, painter = pictures.painter_for(panorama, canvas, workers)
+    plan, painter = painter_for(panorama, canvas, workers)
     url = pictures.whole(plan, painter, workers)
 
     workers.report("Checking seams")
@@ -57,7 +58,7 @@ def exhibit(panorama: Panorama, pixels: float, crops: int, workers: Workers) -> 
     del painter  # With its reduced photos, before the full ones are read.
     details = []
     if chosen:
-        plan, painter = pictures.painter_for(panorama, full, workers)
+        plan, painter = painter_for(panorama, full, workers)
         details = [_crop(plan, painter, flaw, canvas, workers) for flaw in chosen]
     return Exhibit(url, canvas, _geometry(panorama, canvas, seams), details)
 
@@ -94,8 +95,8 @@ def _crop(plan: Plan, painter: Painter, flaw: Flaw, overview: Canvas, workers: W
 
 
 def _geometry(panorama: Panorama, canvas: Canvas, seams: list[Seam]) -> dict[str, object]:
-    photos = []
-    for i, (camera, placed) in enumerate(zip(panorama.cameras, panorama._placed, strict=True)):
+    cameras, photos = panorama.cameras, []
+    for i, (camera, placed) in enumerate(zip(cameras, core_cameras(cameras), strict=True)):
         if camera.drawn:
             middle = canvas.to_pixel(placed.to_world([[camera.width / 2, camera.height / 2]]))
             if canvas.wraps:

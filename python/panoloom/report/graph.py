@@ -6,7 +6,7 @@ import numpy as np
 
 from panoloom import _core
 from panoloom.arrays import Floats
-from panoloom.camera import Link
+from panoloom.camera import Link, core_cameras
 from panoloom.circle import widest_gap
 from panoloom.panorama import Panorama
 from panoloom.report.words import counted, escape
@@ -57,8 +57,9 @@ def match_graph(panorama: Panorama) -> str:
 
 def _places(panorama: Panorama) -> Floats:
     """A ring is seen from above, with its higher photos further in."""
+    placed = core_cameras(panorama.cameras)
     rays = np.concatenate(
-        [one.to_world([[one.lens.width / 2, one.lens.height / 2]]) for one in panorama._placed]
+        [one.to_world([[one.lens.width / 2, one.lens.height / 2]]) for one in placed]
     )
     if panorama.motion == "flat":
         return np.nan_to_num(_core.Surface(_core.Projection.planar).places(rays))

@@ -7,13 +7,12 @@ from hashlib import sha256
 import panoloom
 from panoloom.errors import PanoloomError
 from panoloom.options import RunOptions
-from panoloom.panorama import Panorama
+from panoloom.panorama import Panorama, workers_for
 from panoloom.project import Project, Unmatched
 from panoloom.report.exhibit import Exhibit, exhibit
 from panoloom.report.section import section
 from panoloom.report.sources import fill, source
 from panoloom.report.words import counted, escape, failure, headline, stray
-from panoloom.workers import Workers
 
 _STYLES = ("page.css", "viewer.css", "checks.css")
 _SCRIPTS = ("flat.js", "around.js", "overlay.js", "gestures.js", "viewer.js")
@@ -46,7 +45,7 @@ def page(project: Project, options: RunOptions) -> Iterator[str]:
 
 
 def _shown(panorama: Panorama, pixels: float, crops: int, options: RunOptions) -> Exhibit | str:
-    workers = Workers(panorama._photos[0].store, **options)
+    workers = workers_for(panorama, options)
     try:
         return exhibit(panorama, pixels, crops, workers)
     except (PanoloomError, MemoryError) as error:

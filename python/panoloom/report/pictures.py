@@ -2,7 +2,6 @@
 
 from base64 import b64encode
 from collections.abc import Iterable
-from dataclasses import replace
 from io import BytesIO
 from math import ceil, floor, pi, sqrt
 from typing import Any
@@ -13,7 +12,6 @@ from panoloom.files.encoders.jpeg import JpegEncoder, compress_tiles
 from panoloom.files.layout import Layout, Samples
 from panoloom.files.metadata import Metadata
 from panoloom.memory import needs
-from panoloom.panorama import Panorama
 from panoloom.rendering.canvas import Canvas
 from panoloom.rendering.output import to_array
 from panoloom.rendering.painter import Painter, Region
@@ -59,11 +57,6 @@ def reduced(canvas: Canvas, pixels: float, side: int) -> Canvas:
     bottom = floor((canvas.top + height) * factor + 1e-6)
     size = max(right - left, 1), max(bottom - top, 1)
     return Canvas.of(canvas, canvas.scale * factor, left, top, *size)
-
-
-def painter_for(panorama: Panorama, canvas: Canvas, workers: Workers) -> tuple[Plan, Painter]:
-    """For the panorama's canvas or a reduced one, with the plan that it already has if it can."""
-    return replace(panorama, _canvas=canvas)._painter(workers)
 
 
 def whole(plan: Plan, painter: Painter, workers: Workers) -> str:

@@ -1,11 +1,10 @@
 """Small previews for notebooks: plain HTML that takes the colours of its surroundings."""
 
 from panoloom.errors import PanoloomError
-from panoloom.panorama import Panorama
+from panoloom.panorama import Panorama, painter_for, workers_for
 from panoloom.project import Project
 from panoloom.report import pictures
 from panoloom.report.words import counted, escape, failure, headline, outline, stray
-from panoloom.workers import Workers
 
 _PIXELS = 500_000
 _LONGEST_SIDE = 1400
@@ -14,10 +13,10 @@ _MOST_STRAYS = 10
 
 
 def preview_panorama(panorama: Panorama) -> str:
-    verdict, workers = panorama.verdict, Workers(panorama._photos[0].store)
+    verdict, workers = panorama.verdict, workers_for(panorama, {})
     try:
         canvas = pictures.reduced(panorama.canvas, _PIXELS, _LONGEST_SIDE)
-        url = pictures.whole(*pictures.painter_for(panorama, canvas, workers), workers)
+        url = pictures.whole(*painter_for(panorama, canvas, workers), workers)
         picture = f'<img src="{url}" alt="The panorama" style="max-width:100%;border-radius:6px">'
     except (PanoloomError, MemoryError) as error:
         picture = f"<p><i>{escape(failure(error))}</i></p>"
