@@ -1,14 +1,13 @@
 """A panorama's pixels as a browser wants them: small sRGB JPEGs that say nothing of themselves."""
 
 from base64 import b64encode
-from collections.abc import Iterable
+from functools import partial
 from io import BytesIO
 from math import ceil, floor, pi, sqrt
-from typing import Any
 
 from panoloom.arrays import Floats
 from panoloom.files.colour import convert
-from panoloom.files.encoders.jpeg import JpegEncoder, compress_tiles
+from panoloom.files.encoders.jpeg import JpegEncoder, compress_tiles, join_strips
 from panoloom.files.layout import Layout, Samples
 from panoloom.files.metadata import Metadata
 from panoloom.memory import needs
@@ -21,24 +20,6 @@ from panoloom.workers import Workers
 
 _QUALITY = 82
 _CROP_QUALITY = 92
-
-
-class _WebJpeg(JpegEncoder):
-    """Converts from its metadata's profile, and embeds nothing."""
-
-    def _encode(self, strip: Samples) -> bytes:
-        return super()._encode(convert(strip, self.metadata.profile, None))
-
-    def _header(self, first: bytes) -> bytes:
-        header = super()._header(first)
-        while header[3] in (0xE1, 0xE2):  # The segments of EXIF, XMP and ICC.
-            header = header[:2] + header[4 + int.from_bytes(header[4:6], "big") :]
-        return header
-
-    def joined(self, strips: Iterable[Any]) -> bytes:
-        file = BytesIO()
-        self._join(file, strips)
-        return file.getvalue()
 
 
 def reduced(canvas: Canvas, pixels: float, side: int) -> Canvas:
@@ -62,12 +43,13 @@ def reduced(canvas: Canvas, pixels: float, side: int) -> Canvas:
 def whole(plan: Plan, painter: Painter, workers: Workers) -> str:
     """The painter's canvas as a data URL, black where nothing was shot."""
     layout = Layout(painter.canvas.width, painter.canvas.height, 3, False)
-    encoder = _WebJpeg(layout, Metadata(plan.look.profile), _QUALITY)
+    encoder = JpegEncoder(layout, Metadata(), _QUALITY)
     headers = [photo.header for photo in plan.photos]
     copies = 2 * layout.width * layout.height  # Of the JPEG and its text, on their way to the page.
     workers.make_room(needs.to_draw(headers, encoder.strip_bytes, copies))
-    strips = draw_strips(painter, layout, encoder.rows, encoder.encode, workers)
-    return _url(encoder.joined(strips))
+    encode, jpeg = partial(_encode_in_srgb, encoder, plan.look.profile), BytesIO()
+    join_strips(jpeg, draw_strips(painter, layout, encoder.rows, encode, workers), layout.height)
+    return _url(jpeg.getvalue())
 
 
 def part(plan: Plan, painter: Painter, region: Region, workers: Workers) -> str:
@@ -83,6 +65,12 @@ def carry(points: Floats, source: Canvas, target: Canvas) -> Floats:
         return (points + 0.5) * target.height / source.height - 0.5
     on_surface = (points + [source.left + 0.5, source.top + 0.5]) / source.scale
     return on_surface * target.scale - [target.left + 0.5, target.top + 0.5]
+
+
+def _encode_in_srgb(
+    encoder: JpegEncoder, profile: bytes | None, top: int, strip: Samples
+) -> object:
+    return encoder.encode(top, convert(strip, profile, None))
 
 
 def _url(jpeg: bytes) -> str:

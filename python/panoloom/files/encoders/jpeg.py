@@ -6,7 +6,7 @@ scans can be joined. Restart markers count modulo 8, which strips of 8 or 16 suc
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -40,18 +40,23 @@ class JpegEncoder(StreamEncoder):
         return _compress(strip, self.quality, restart_rows=1)
 
     def _join(self, file: BinaryIO, strips: Iterable[bytes]) -> None:
-        for index, strip in enumerate(strips):
-            scan = _start_of_data(strip)
-            file.write(_EIGHTH_RESTART if index else self._header(strip[:scan]))
-            file.write(memoryview(strip)[scan : -len(_END_OF_IMAGE)])
-        file.write(_END_OF_IMAGE)
-
-    def _header(self, first: bytes) -> bytes:
         segments = _segment(_APP1, EXIF_MARK + exif_block(self.layout, self.metadata))
         if xmp := xmp_packet(self.layout, self.metadata):
             segments += _segment(_APP1, _XMP_MARK + xmp)
-        header = _with_height(first, self.layout.height)
-        return with_segments(header, segments + profile_segments(self.metadata.profile))
+        segments += profile_segments(self.metadata.profile)
+        join_strips(file, strips, self.layout.height, segments)
+
+
+def join_strips(file: BinaryIO, strips: Iterable[Any], height: int, segments: bytes = b"") -> None:
+    """Write an encoder's strips as one picture, with no metadata but these segments."""
+    for index, strip in enumerate(strips):
+        scan = _start_of_data(strip)
+        if index:
+            file.write(_EIGHTH_RESTART)
+        else:
+            file.write(with_segments(_with_height(strip[:scan], height), segments))
+        file.write(memoryview(strip)[scan : -len(_END_OF_IMAGE)])
+    file.write(_END_OF_IMAGE)
 
 
 def compress_tiles(tiles: Sequence[Samples], quality: int) -> list[bytes]:
