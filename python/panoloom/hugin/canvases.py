@@ -87,7 +87,7 @@ def canvas_fields(
     if flat:
         canvas, back = _centred_plane(canvas, cameras)
         ours_from_theirs = ours_from_theirs @ back
-    elif canvas.projection in ("cylindrical", "spherical", "mercator"):
+    elif canvas.is_periodic:
         # Hugin's canvas ends at the back, so one that lies across it must turn.
         step = round(canvas.left + canvas.width / 2) if field_of_view(canvas) > 360 + 1e-9 else 0
         ours_from_theirs = ours_from_theirs @ turn(degrees(step / canvas.scale), 0, 0)

@@ -28,6 +28,16 @@ class View:
         return turn(self.yaw, self.pitch, self.roll)
 
     @property
+    def is_periodic(self) -> bool:
+        """Whether x is the longitude, so that the surface repeats after a turn."""
+        return self.projection in ("cylindrical", "spherical", "mercator")
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it distorts photos little enough to be planned and measured on."""
+        return self.projection in ("planar", "cylindrical", "spherical")
+
+    @property
     def is_planet(self) -> bool:
         return self.projection == "stereographic" and abs(self.pitch) == 90
 
@@ -64,8 +74,7 @@ class Canvas(View):
     @property
     def wraps(self) -> bool:
         """Whether its right edge joins its left."""
-        repeats = self.projection in ("cylindrical", "spherical", "mercator")
-        return repeats and abs(self.width - 2 * pi * self.scale) < 0.01
+        return self.is_periodic and abs(self.width - 2 * pi * self.scale) < 0.01
 
     @property
     def keeps_gaps(self) -> bool:

@@ -71,7 +71,7 @@ def drawn_cameras(cameras: Sequence[Camera], scale: float = np.inf) -> list[_cor
 def _canvas(view: View, box: Floats, scale: float) -> Canvas:
     """The pixels whose centres lie in a box on the surface."""
     left, top, right, bottom = box.tolist()
-    ring = view.projection in ("cylindrical", "mercator") and right - left > 2 * pi - 1e-9
+    ring = view.is_periodic and right - left > 2 * pi - 1e-9
     if ring or view.projection == "spherical":
         # A ring must close on a whole pixel, and viewers place a picture on a whole sphere of them.
         scale = 4 * max(floor(2 * pi * scale / 4 + 1e-6), 1) / (2 * pi)

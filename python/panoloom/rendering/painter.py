@@ -132,7 +132,7 @@ def _factor(camera: _core.Camera, canvas: Canvas) -> float:
     lens = camera.lens
     near_middle = np.array([[0, 0], [1, 0], [0, 1]]) + [lens.width / 2, lens.height / 2]
     here, *beside = canvas.to_pixel(camera.to_world(near_middle))
-    if canvas.projection in ("planar", "cylindrical", "spherical") and np.isfinite(beside).all():
+    if canvas.is_plain and np.isfinite(beside).all():
         factor = float(np.linalg.svd(beside - here, compute_uv=False).min())
         inside = 0 <= here[0] < canvas.width and 0 <= here[1] < canvas.height
         if inside or canvas.projection != "planar":

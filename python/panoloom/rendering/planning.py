@@ -75,7 +75,6 @@ def make_plan(
 
 def _view(cameras: Sequence[Camera], canvas: Canvas, picture: Picture) -> View:
     """A view that shows only a part, or distorts much, is planned on the whole sphere."""
-    plain = canvas.projection in ("planar", "cylindrical", "spherical") and not picture.fov
-    if plain or cameras[0].homography is not None:
+    if (canvas.is_plain and not picture.fov) or cameras[0].homography is not None:
         return View(canvas.projection, canvas.yaw, canvas.pitch, canvas.roll)
     return View("spherical", 0, 0, 0)

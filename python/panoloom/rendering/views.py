@@ -64,7 +64,7 @@ def extent(cameras: Cameras, view: View, fov: float | None) -> tuple[Floats, Flo
     """Left, top, right and bottom: of what to show, and of the limits that cut the photos off."""
     projection = view.projection
     half = radians(fov or _WIDEST.get(projection, (360,))[0]) / 2
-    if projection in ("cylindrical", "spherical", "mercator"):
+    if view.is_periodic:
         bounds = view.surface().bounds(cameras)
         gap, middle = widest_gap(bounds[:, 0], bounds[:, 2])
         middle, side = (middle, pi - gap / 2) if gap > 0 else (0, pi)
