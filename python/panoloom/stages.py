@@ -5,7 +5,7 @@ one photo, then in the other.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from numpy.typing import ArrayLike
@@ -13,12 +13,11 @@ from numpy.typing import ArrayLike
 from panoloom import _core
 from panoloom._core import Features
 from panoloom.alignment.given import Matches, checked_matches
+from panoloom.alignment.known import with_light
 from panoloom.api import align
 from panoloom.arrays import Floats
-from panoloom.camera import Camera, Light, core_cameras
-from panoloom.conform import conform
-from panoloom.mask import to_core, union
-from panoloom.memory import needs
+from panoloom.camera import Camera
+from panoloom.mask import to_core
 from panoloom.options import Lens, Motion, Options, Picture, check_whole, split
 from panoloom.panorama import Panorama
 from panoloom.photo import Photo, PhotoLike
@@ -105,15 +104,4 @@ def from_cameras(
     picture, workers = Picture(**drawing), Workers(**run)
     sizes = [(camera.width, camera.height) for camera in cameras]
     pile = [Photo(i, photo, sizes[i], workers.store) for i, photo in enumerate(photos)]
-    workers.make_room(needs.to_align([photo.header for photo in pile]))
-    _, _, proxies = conform(pile, workers)
-    transparent = [photo.thumbnail.transparent if photo.thumbnail else None for photo in pile]
-    cameras = [
-        replace(camera, index=photo.index, path=photo.path, excluded=union(camera.excluded, mask))
-        for camera, photo, mask in zip(cameras, pile, transparent, strict=True)
-    ]
-    lenses = [(*size, camera.focal) for size, camera in zip(sizes, cameras, strict=True)]
-    groups, drawn = list(map(lenses.index, lenses)), [camera.drawn for camera in cameras]
-    found = _core.solve_exposures(proxies, core_cameras(cameras), groups, drawn, workers.context())
-    lit = (replace(c, light=Light.of(exposure)) for c, exposure in zip(cameras, found, strict=True))
-    return Panorama(tuple(pile), tuple(lit), 0.0, picture)
+    return Panorama(tuple(pile), with_light(pile, cameras, workers), 0.0, picture)

@@ -1,0 +1,29 @@
+"""Cameras that a caller brings, which lack only what their photos can tell."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from panoloom import _core
+from panoloom.camera import Camera, Light, core_cameras
+from panoloom.conform import conform
+from panoloom.mask import union
+from panoloom.memory import needs
+from panoloom.photo import Photo
+from panoloom.workers import Workers
+
+
+def with_light(
+    pile: Sequence[Photo], cameras: Sequence[Camera], workers: Workers
+) -> tuple[Camera, ...]:
+    """Evenly lit, and with their photos' places, paths and transparency."""
+    workers.make_room(needs.to_align([photo.header for photo in pile]))
+    _, _, proxies = conform(pile, workers)
+    transparent = [photo.thumbnail.transparent if photo.thumbnail else None for photo in pile]
+    cameras = [
+        replace(camera, index=photo.index, path=photo.path, excluded=union(camera.excluded, mask))
+        for camera, photo, mask in zip(cameras, pile, transparent, strict=True)
+    ]
+    lenses = [(camera.width, camera.height, camera.focal) for camera in cameras]
+    groups, drawn = list(map(lenses.index, lenses)), [camera.drawn for camera in cameras]
+    found = _core.solve_exposures(proxies, core_cameras(cameras), groups, drawn, workers.context())
+    return tuple(replace(c, light=Light.of(e)) for c, e in zip(cameras, found, strict=True))
