@@ -5,7 +5,7 @@ import numpy as np
 import scenes
 from panoloom import Camera, Panorama
 from panoloom.options import Picture
-from panoloom.photo import Photo
+from panoloom.photos.photo import Photo
 
 
 def given(views, photos=None, **options):

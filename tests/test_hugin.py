@@ -17,9 +17,9 @@ import scenes
 from panoloom import Camera, OutputError, Panorama, Project, ProjectError, Unmatched
 from panoloom.camera import Light
 from panoloom.errors import LossWarning
-from panoloom.mask import make_mask
 from panoloom.options import Picture
-from panoloom.photo import Photo
+from panoloom.photos.mask import make_mask
+from panoloom.photos.photo import Photo
 
 pytestmark = pytest.mark.filterwarnings("error")  # A loss that no test expects is a failure.
 

@@ -12,9 +12,9 @@ import panoloom
 import scenes
 from aligned import whole
 from panoloom import Camera, Link, Panorama
-from panoloom.mask import make_mask
 from panoloom.options import Picture
-from panoloom.photo import Photo
+from panoloom.photos.mask import make_mask
+from panoloom.photos.photo import Photo
 from scenes import View
 
 

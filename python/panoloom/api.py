@@ -15,10 +15,10 @@ from panoloom.alignment.pile import align_pile
 from panoloom.arrays import Pixels
 from panoloom.errors import CanvasError, LimitError, MaskError
 from panoloom.files.targets import identity
-from panoloom.mask import MaskLike
 from panoloom.options import Lens, Motion, Options, Picture, check_choice, split
 from panoloom.panorama import Panorama
-from panoloom.photo import Photo, PhotoLike
+from panoloom.photos.mask import MaskLike
+from panoloom.photos.photo import Photo, PhotoLike
 from panoloom.project import Project, Unmatched
 from panoloom.workers import Workers
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from panoloom import _core
 from panoloom.arrays import Floats
-from panoloom.mask import Mask, to_core
+from panoloom.photos.mask import Mask, to_core
 
 
 @dataclass(frozen=True, eq=False)

@@ -28,7 +28,7 @@ from panoloom.options import (
     check_whole,
     split,
 )
-from panoloom.photo import Photo, PhotoLike
+from panoloom.photos.photo import Photo, PhotoLike
 from panoloom.rendering import layers, output
 from panoloom.rendering.cache import Cache
 from panoloom.rendering.canvas import Canvas

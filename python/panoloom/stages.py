@@ -17,10 +17,10 @@ from panoloom.alignment.known import with_light
 from panoloom.api import align
 from panoloom.arrays import Floats
 from panoloom.camera import Camera
-from panoloom.mask import to_core
 from panoloom.options import Lens, Motion, Options, Picture, check_whole, split
 from panoloom.panorama import Panorama
-from panoloom.photo import Photo, PhotoLike
+from panoloom.photos.mask import to_core
+from panoloom.photos.photo import Photo, PhotoLike
 from panoloom.project import Project
 from panoloom.workers import Workers
 

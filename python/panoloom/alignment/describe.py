@@ -11,8 +11,8 @@ from panoloom.alignment.models import Fit
 from panoloom.alignment.mosaic import upright_homographies
 from panoloom.alignment.shots import Shot
 from panoloom.camera import Camera, Light, Link, rounded
-from panoloom.conform import conform
-from panoloom.mask import to_core
+from panoloom.photos.conform import conform
+from panoloom.photos.mask import to_core
 from panoloom.workers import Workers
 
 _TIES_KEPT = 16

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from panoloom import _core
 from panoloom.camera import Camera, Light, core_cameras
-from panoloom.conform import conform
-from panoloom.mask import union
 from panoloom.memory import needs
-from panoloom.photo import Photo
+from panoloom.photos.conform import conform
+from panoloom.photos.mask import union
+from panoloom.photos.photo import Photo
 from panoloom.workers import Workers
 
 

@@ -11,8 +11,8 @@ from panoloom.alignment.groups import align_group
 from panoloom.alignment.linking import Linker
 from panoloom.alignment.shots import Shot, Stray, read_shots
 from panoloom.errors import PhotoError
-from panoloom.mask import MaskLike
-from panoloom.photo import Photo
+from panoloom.photos.mask import MaskLike
+from panoloom.photos.photo import Photo
 from panoloom.workers import Workers
 
 

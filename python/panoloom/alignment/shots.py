@@ -9,9 +9,9 @@ import numpy as np
 
 from panoloom import _core
 from panoloom.errors import PhotoError
-from panoloom.mask import Mask, MaskLike, make_mask, to_core, union
 from panoloom.memory import needs
-from panoloom.photo import Photo, Thumbnail
+from panoloom.photos.mask import Mask, MaskLike, make_mask, to_core, union
+from panoloom.photos.photo import Photo, Thumbnail
 from panoloom.workers import Workers
 
 

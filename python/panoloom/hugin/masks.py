@@ -10,7 +10,7 @@ from panoloom import _core
 from panoloom.arrays import Flags, Floats
 from panoloom.hugin.photos import Raster
 from panoloom.hugin.script import Line, format_line
-from panoloom.mask import Mask
+from panoloom.photos.mask import Mask
 
 EXCLUDE, INCLUDE = 0, 1
 

@@ -22,11 +22,11 @@ from panoloom.hugin.photos import Raster, find_photo, raster_of
 from panoloom.hugin.points import overall_rms, read_links
 from panoloom.hugin.poses import flattened, has_moved, read_rotation
 from panoloom.hugin.script import Line, Script, parse
-from panoloom.mask import Mask
 from panoloom.memory.store import Store
 from panoloom.options import Picture
 from panoloom.panorama import Panorama
-from panoloom.photo import Photo
+from panoloom.photos.mask import Mask
+from panoloom.photos.photo import Photo
 from panoloom.rendering.canvas import Canvas
 from panoloom.rendering.framing import check_size, drawn_cameras
 from panoloom.rendering.views import reach

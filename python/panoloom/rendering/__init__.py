@@ -1,0 +1,1 @@
+"""From cameras and options to a canvas, a plan and pixels."""

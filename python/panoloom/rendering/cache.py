@@ -6,7 +6,7 @@ from typing import NamedTuple
 from panoloom.camera import Camera
 from panoloom.memory.machine import cores
 from panoloom.options import Picture
-from panoloom.photo import Photo
+from panoloom.photos.photo import Photo
 from panoloom.rendering.canvas import Canvas
 from panoloom.rendering.framing import choose_canvas
 from panoloom.rendering.painter import Painter

@@ -10,10 +10,10 @@ from panoloom.arrays import Pixels
 from panoloom.files.layout import Layout
 from panoloom.files.metadata import Metadata, Sphere, Tags, carried
 from panoloom.files.write import fit, make_encoder, write_strips
-from panoloom.look import Look
 from panoloom.memory import needs
 from panoloom.options import Depth
-from panoloom.photo import Photo
+from panoloom.photos.look import Look
+from panoloom.photos.photo import Photo
 from panoloom.rendering.canvas import Canvas
 from panoloom.rendering.painter import Painter
 from panoloom.rendering.strips import draw_strips, prepare_photos

@@ -12,7 +12,7 @@ from panoloom.camera import Camera, core_cameras
 from panoloom.files.layout import Layout
 from panoloom.files.read import resize
 from panoloom.memory.store import Slot
-from panoloom.photo import Photo
+from panoloom.photos.photo import Photo
 from panoloom.rendering.canvas import Canvas
 from panoloom.rendering.planning import Plan
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from panoloom import _core
 from panoloom.camera import Camera, core_cameras
-from panoloom.conform import conform
 from panoloom.errors import CanvasError
-from panoloom.look import Look
 from panoloom.memory import needs
 from panoloom.options import Picture
-from panoloom.photo import Photo
+from panoloom.photos.conform import conform
+from panoloom.photos.look import Look
+from panoloom.photos.photo import Photo
 from panoloom.rendering.canvas import Canvas, View
 from panoloom.workers import Workers
 

@@ -9,7 +9,7 @@ from panoloom import _core
 from panoloom.arrays import Pixels
 from panoloom.camera import Camera
 from panoloom.memory.store import Store
-from panoloom.photo import Photo, PhotoLike
+from panoloom.photos.photo import Photo, PhotoLike
 from panoloom.rendering.canvas import Canvas
 from panoloom.rendering.painter import Painter, Source
 from panoloom.rendering.planning import Plan

@@ -11,11 +11,11 @@ from panoloom import _core
 from panoloom.arrays import Floats
 from panoloom.camera import Camera, Light, Link
 from panoloom.files.formats import MAX_PIXELS
-from panoloom.mask import Mask
 from panoloom.memory.store import Store
 from panoloom.options import Picture, Surface
 from panoloom.panorama import Panorama
-from panoloom.photo import Photo
+from panoloom.photos.mask import Mask
+from panoloom.photos.photo import Photo
 from panoloom.rendering.canvas import Canvas
 from panoloom.rendering.framing import MAX_SIDE, check_size
 from panoloom.saving.record import Record

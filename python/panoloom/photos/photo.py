@@ -8,15 +8,16 @@ from pathlib import Path
 import numpy as np
 
 from panoloom import _core
-from panoloom.arrays import Flags, Pixels
+from panoloom.arrays import Pixels
 from panoloom.errors import PhotoError
 from panoloom.files.colour import convert, same_space
+from panoloom.files.forks import prepare_for_forks
 from panoloom.files.header import Header, read_header
 from panoloom.files.read import read_photo
-from panoloom.forks import prepare_for_forks
-from panoloom.look import Look, white_of
-from panoloom.mask import Mask, make_mask
 from panoloom.memory.store import Slot, Store
+from panoloom.photos import array_input
+from panoloom.photos.look import Look, white_of
+from panoloom.photos.mask import Mask, make_mask
 
 PhotoLike = str | os.PathLike[str] | Pixels
 
@@ -60,7 +61,7 @@ class Photo:
         if isinstance(source, str | os.PathLike):
             self.path = Path(source).absolute()
         elif source is not None or size is None:
-            self._array = _checked(source, index)
+            self._array = array_input.checked(source, index)
 
     @property
     def name(self) -> str:
@@ -130,30 +131,19 @@ class Photo:
         self._conformed = None
 
     def _is_plain_array(self) -> bool:
-        array = self._array
-        if array is None or self._look or array.shape[2] != 3:
-            return False
-        return array.flags.c_contiguous and array.flags.aligned and array.dtype.isnative
+        return self._array is not None and not self._look and array_input.is_plain(self._array)
 
     def _read_header(self) -> Header:
         if self.path:
             return read_header(self.path)
         if self._array is None:
             raise PhotoError(self.name, "it was an array, whose pixels a project does not store")
-        height, width, channels = self._array.shape
-        return Header(
-            width,
-            height,
-            deep=self._array.itemsize == 2,
-            grey=channels < 3,
-            alpha=channels % 2 == 0,
-            decode_bytes=(3 * self._array.itemsize + 2) * width * height,
-        )
+        return array_input.header_of(self._array)
 
     def _decode(self) -> Pixels:
         header, look = self.header, self._look
         if self._array is not None:
-            pixels, opaque = _unpack(self._array)
+            pixels, opaque = array_input.unpack(self._array)
         else:
             assert self.path
             decoded = read_photo(self.path, look.white_balance if look else None)
@@ -174,25 +164,3 @@ class Photo:
         self._white = self._white or white_of(pixels)
         out = np.empty(pixels.shape, np.uint8)
         return np.right_shift(pixels, self._white.bit_length() - 8, out=out, casting="unsafe")
-
-
-def _checked(array: object, index: int) -> Pixels:
-    """As height × width × channels."""
-    if not isinstance(array, np.ndarray):
-        raise ValueError(f"photo {index} must be a path or an array, not {type(array).__name__}")
-    layered = array[..., None] if array.ndim == 2 else array
-    if array.dtype.kind != "u" or array.itemsize > 2 or layered.ndim != 3 or not array.size:
-        layered = np.empty((0, 0, 0))
-    if not 1 <= layered.shape[2] <= 4:
-        raise ValueError(
-            f"photo {index} must be a height × width × 3 array of uint8 or uint16, or its like in "
-            f"grey or with alpha, not {array.dtype} of shape {array.shape}"
-        )
-    return layered
-
-
-def _unpack(array: Pixels) -> tuple[Pixels, Flags | None]:
-    channels = array.shape[2]
-    colour = array[..., :3] if channels > 2 else array[..., :1].repeat(3, axis=2)
-    opaque = array[..., -1] > np.iinfo(array.dtype).max // 2 if channels % 2 == 0 else None
-    return np.require(colour, array.dtype.newbyteorder("="), ["C", "A"]), opaque

@@ -6,8 +6,8 @@ from math import log2
 from statistics import median
 
 from panoloom import _core
-from panoloom.look import Look
-from panoloom.photo import Photo, Thumbnail
+from panoloom.photos.look import Look
+from panoloom.photos.photo import Photo, Thumbnail
 from panoloom.workers import Workers
 
 

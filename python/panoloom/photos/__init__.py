@@ -1,0 +1,1 @@
+"""Photos as the stages see them: their pixels, their masks and their common look."""
