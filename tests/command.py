@@ -1,12 +1,10 @@
 """Running the panoloom command, and reading what it wrote with other people's tools."""
 
 import json
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-import pytest
 import pyvips
 
 import scenes
@@ -41,8 +39,6 @@ def pixels_of(path):
 
 
 def exiftool(*arguments):
-    if not shutil.which("exiftool"):
-        pytest.skip("ExifTool is not installed")
     return subprocess.run(["exiftool", *arguments], capture_output=True, check=True).stdout
 
 

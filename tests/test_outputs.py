@@ -8,6 +8,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
+import pillow_heif
 import pytest
 
 import panoloom
@@ -126,7 +127,6 @@ def test_a_strip_too_wide_for_jpeg_is_refused_before_rendering():
 
 
 def test_a_turned_p3_heic_beside_an_srgb_jpeg():
-    heif = pytest.importorskip("pillow_heif")
     world = np.uint8(scenes.world() * [1.1, 0.6, 0.35])
     first, second = scenes.shoot_all(world, VIEWS)
     Path("p3.icc").write_bytes(named_profile("Display P3"))
@@ -135,7 +135,7 @@ def test_a_turned_p3_heic_beside_an_srgb_jpeg():
         image = scenes._image(pixels).copy(interpretation="srgb")
         return image.icc_transform("p3.icc", input_profile="srgb", intent="relative").numpy()
 
-    turned = heif.from_bytes("RGB", (360, 480), np.rot90(in_p3(second)).tobytes())
+    turned = pillow_heif.from_bytes("RGB", (360, 480), np.rot90(in_p3(second)).tobytes())
     exif = b"Exif\0\0MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0"
     turned.info["icc_profile"] = named_profile("Display P3")
     turned.save("1.heic", quality=95, chroma=444, exif=exif)
