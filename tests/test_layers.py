@@ -1,5 +1,6 @@
-"""The C++ folders depend on each other one way, and each big library stays in its place."""
+"""The parts of C++ and of Python depend one way, and each big library stays in its place."""
 
+import ast
 import re
 from pathlib import Path
 
@@ -17,6 +18,47 @@ INCLUDES = {
     )
     for path in CPP.rglob("*")
     if path.suffix in (".h", ".cc")
+}
+
+PACKAGE = Path(__file__).parents[1] / "python" / "panoloom"
+# From the bottom up. Parts that share a row do not use each other.
+PYTHON_LAYERS = (
+    {"_core", "__version__", "arrays", "errors", "options"},
+    {"circle", "files"},
+    {"memory"},
+    {"workers"},
+    {"photos"},
+    {"camera"},
+    {"alignment", "rendering"},
+    {"verdict"},
+    {"panorama"},
+    {"saving"},
+    {"hugin"},
+    {"project"},
+    {"api", "report"},
+    {"stages", "__init__", "demo"},
+    {"cli"},
+    {"__main__"},
+)
+# Public methods that hand their object to the report, which they import only when called.
+UPWARDS = {("panorama", "report"), ("project", "report")}
+
+
+def python_imports(path):
+    """Dotted names, also of what is imported late or only for types."""
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, f"{path} has a relative import"
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+# Each part of the package, with each name that it imports.
+IMPORTS = {
+    (path.relative_to(PACKAGE).parts[0].removesuffix(".py"), name)
+    for path in PACKAGE.rglob("*.py")
+    for name in python_imports(path)
 }
 
 
@@ -54,3 +96,29 @@ def test_a_library_stays_in_its_place(library, place):
     users = [file for file in INCLUDES if any(h.startswith(library) for h in reached(file))]
     assert users
     assert [file for file in users if not re.fullmatch(place, file)] == []
+
+
+def test_a_python_part_imports_only_those_below_it():
+    height = {part: k for k, row in enumerate(PYTHON_LAYERS) for part in row}
+    assert {part for part, _ in IMPORTS} <= height.keys()
+    upwards = set()
+    for part, name in IMPORTS:
+        package, used, *_ = *name.split("."), "__init__"
+        used = used if used in height else "__init__"
+        if package == "panoloom" and used != part and height[used] >= height[part]:
+            upwards.add((part, used))
+    assert upwards == UPWARDS
+
+
+@pytest.mark.parametrize(
+    ("library", "places"),
+    [
+        ("pyvips", {"files", "demo"}),
+        ("psutil", {"memory"}),
+        ("click", {"cli"}),
+        ("rich", {"cli"}),
+        ("distributed", {"cli"}),
+    ],
+)
+def test_a_python_library_stays_in_its_place(library, places):
+    assert {part for part, name in IMPORTS if name.split(".")[0] == library} == places

@@ -4,7 +4,7 @@ from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from hashlib import sha256
 
-import panoloom
+from panoloom import __version__
 from panoloom.errors import PanoloomError
 from panoloom.options import RunOptions
 from panoloom.panorama import Panorama, workers_for
@@ -41,7 +41,7 @@ def page(project: Project, options: RunOptions) -> Iterator[str]:
             panorama.release()
     if project.unmatched:
         yield _left_out(project.unmatched)
-    yield fill("foot.html", script=script, version=panoloom.__version__)
+    yield fill("foot.html", script=script, version=__version__)
 
 
 def _shown(panorama: Panorama, pixels: float, crops: int, options: RunOptions) -> Exhibit | str:
