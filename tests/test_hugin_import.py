@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import scenes
 from panoloom import Project, ProjectError
 from pto import (
     SPHERE,
@@ -82,7 +83,7 @@ def test_an_import_can_be_reframed_and_kept_as_json(tmp_path):
 
 
 def test_a_project_from_pto_gen_is_read(tmp_path):
-    views = EXPORTS["portrait"]["views"]
+    views = scenes.row(2, 20, size=(361, 480), hfov=45)
     paths = [camera.path for camera in made(tmp_path, views, 6).cameras]
     run("pto_gen", "-f", "50", "-o", tmp_path / "new.pto", *paths)
     panorama = loaded(tmp_path / "new.pto")

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from .balloons import paint_balloons
-from .camera import photograph
-from .lake import paint_lake
-from .town import paint_town
+from panoloom.demo.balloons import paint_balloons
+from panoloom.demo.camera import photograph
+from panoloom.demo.lake import paint_lake
+from panoloom.demo.town import paint_town
 
 __all__ = ["write_photos"]
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .camera import HEIGHT
-from .paint import Floats, floats, fractal, gradient, mix, rgb
+from panoloom.demo.camera import HEIGHT
+from panoloom.demo.paint import Floats, floats, fractal, gradient, mix, rgb
 
 _WIDTH = 1000
 _X, _Y = floats(np.arange(_WIDTH)), floats(np.arange(HEIGHT))[:, None]

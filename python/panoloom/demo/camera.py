@@ -3,7 +3,7 @@
 import numpy as np
 import pyvips
 
-from .paint import Floats, floats, sample
+from panoloom.demo.paint import Floats, floats, sample
 
 # A scene is part of a cylinder this many pixels round, with the horizon this far from its top.
 CIRCUMFERENCE = 4800

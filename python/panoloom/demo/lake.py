@@ -2,8 +2,18 @@
 
 import numpy as np
 
-from .camera import CIRCUMFERENCE, HEIGHT, HORIZON
-from .paint import Floats, floats, fractal, gradient, mix, noise, reflection, rgb, sample
+from panoloom.demo.camera import CIRCUMFERENCE, HEIGHT, HORIZON
+from panoloom.demo.paint import (
+    Floats,
+    floats,
+    fractal,
+    gradient,
+    mix,
+    noise,
+    reflection,
+    rgb,
+    sample,
+)
 
 _RADIUS = CIRCUMFERENCE / (2 * np.pi)
 _COLUMNS = np.arange(CIRCUMFERENCE)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .camera import HEIGHT, HORIZON
-from .paint import Floats, blur, floats, fractal, gradient, mix, noise, reflection, rgb
+from panoloom.demo.camera import HEIGHT, HORIZON
+from panoloom.demo.paint import Floats, blur, floats, fractal, gradient, mix, noise, reflection, rgb
 
 _WIDTH = 2400
 _X, _Y = floats(np.arange(_WIDTH)), floats(np.arange(HORIZON))[:, None]
