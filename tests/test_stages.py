@@ -92,3 +92,12 @@ def test_known_cameras_are_drawn_evenly_lit():
     assert [camera.index for camera in panorama.cameras] == [0, 1, 2]
     assert psnr(panorama.render(), truth(panorama, views)) > 38
     assert psnr(panorama.render(exposure="none"), truth(panorama, views)) < 30
+
+
+def test_known_cameras_give_the_same_picture_in_any_order():
+    photos = scenes.shoot_all(scenes.world(), scenes.ring(9))
+    [panorama] = panoloom.align(photos).panoramas
+    forwards, backwards = (
+        stages.from_cameras(photos[::step], panorama.cameras[::step]).render() for step in (1, -1)
+    )
+    assert np.array_equal(forwards, backwards)

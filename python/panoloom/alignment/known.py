@@ -16,6 +16,14 @@ def with_light(
     pile: Sequence[Photo], cameras: Sequence[Camera], workers: Workers
 ) -> tuple[Camera, ...]:
     """Evenly lit, and with their photos' places, paths and transparency."""
+    # Sorted by place, so that the order in which the photos came leaves no trace in their light.
+    poses = [camera.camera_from_world.tolist() for camera in core_cameras(cameras)]
+    order = sorted(range(len(pile)), key=poses.__getitem__)
+    lit = _lit([pile[i] for i in order], [cameras[i] for i in order], workers)
+    return tuple(sorted(lit, key=lambda camera: camera.index))
+
+
+def _lit(pile: Sequence[Photo], cameras: Sequence[Camera], workers: Workers) -> list[Camera]:
     workers.make_room(needs.to_align([photo.header for photo in pile]))
     _, _, proxies = conform(pile, workers)
     transparent = [photo.thumbnail.transparent if photo.thumbnail else None for photo in pile]
@@ -26,4 +34,4 @@ def with_light(
     lenses = [(camera.width, camera.height, camera.focal) for camera in cameras]
     groups, drawn = list(map(lenses.index, lenses)), [camera.drawn for camera in cameras]
     found = _core.solve_exposures(proxies, core_cameras(cameras), groups, drawn, workers.context())
-    return tuple(replace(c, light=Light.of(e)) for c, e in zip(cameras, found, strict=True))
+    return [replace(c, light=Light.of(e)) for c, e in zip(cameras, found, strict=True)]
