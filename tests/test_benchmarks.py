@@ -36,7 +36,6 @@ def tables(cache, *arguments):
 
 
 def test_stitch_compares_with_opencv_and_charts_the_stages(cache, tmp_path):
-    pytest.importorskip("cv2")
     (row,), stages = tables(cache, "stitch", "--chart", tmp_path / "chart.svg")
     assert row["Placed"] == row["OpenCV placed"] == "3"
     seconds = float(row["Seconds"])

@@ -178,6 +178,7 @@ def test_one_existing_target_stops_all_writing(taken):
         ("stitch pair -o a.jpg --project pair/../a.jpg", "both"),
         ("stitch pair -o missing/a.jpg", "no folder"),
         ("align pair -o wide", "is a folder"),
+        ("align pair -o project.jpg", "suffix"),
     ],
 )
 def test_force_has_limits(pile, line, cause):
@@ -190,6 +191,29 @@ def test_render_never_replaces_its_inputs():
     run("align pair stray -o p.json")
     for target in ("-o pair/pair0.jpg", "-o stray/stray0.jpg", "--project p.json"):
         assert "is an input" in run(f"render p.json {target} --force", 1).stderr
+
+
+def test_photos_with_the_outputs_names_are_inputs(pile):
+    for i in (0, 1):
+        Path(f"pair/pair{i}.jpg").rename(f"pair/lake-{i + 1}.jpg")
+    assert "is an input" in run("stitch pair -o pair/lake-1.jpg --force", 1).stderr
+    assert "is an input" in run("stitch pair wide -o pair/lake.jpg --force", 1).stderr
+    assert Path("pair/lake-1.jpg").read_bytes() == (pile / "pair/pair0.jpg").read_bytes()
+    [panorama] = result_of("stitch pair -o pair/lake.jpg")["panoramas"]
+    assert len(panorama["images"]) == 2
+
+
+def test_panoramas_are_written_when_nobody_listens():
+    reader, writer = os.pipe()
+    os.close(reader)
+    run("stitch pair wide stray", stderr=writer, preexec_fn=lambda: os.close(1))
+    os.close(writer)
+    assert written() == ["panorama-1.jpg", "panorama-2.jpg"]
+
+
+def test_a_preview_numbers_the_panoramas_like_the_full_size():
+    found = result_of("stitch pair wide --max-size 300")["panoramas"]
+    assert [len(panorama["images"]) for panorama in found] == [5, 2]
 
 
 def test_a_second_run_passes_over_its_own_output():

@@ -99,7 +99,6 @@ def test_a_child_does_not_write_into_its_parents_scratch_files():
 
 @pytest.mark.parametrize("imports", ["cv2, panoloom.api", "panoloom.api, cv2"])
 def test_beside_opencv(paths, imports):
-    pytest.importorskip("cv2")
     source = f"""
         import sys, {imports}
         frames = [cv2.imread(path) for path in sys.argv[1:]]

@@ -15,6 +15,7 @@ from panoloom import Camera, Link, Panorama
 from panoloom.options import Picture
 from panoloom.photos.mask import make_mask
 from panoloom.photos.photo import Photo
+from panoloom.verdict import judge
 from scenes import View
 
 
@@ -184,3 +185,15 @@ def test_time_grows_with_the_number_of_photos():
         return time.process_time() - start
 
     assert seconds(50, 20) < 30 * seconds(10, 10)
+
+
+@pytest.mark.parametrize(("across", "grade"), [(15, "fair"), (150, "good")])
+def test_a_sliver_of_overlap_is_doubted_where_there_is_parallax(across, grade):
+    warp = np.zeros((3, 3, 2))
+    views = scenes.row(2)
+    cameras = [
+        panoloom.Camera(i, None, *v.size, v.rotation, v.focal, warp=warp)
+        for i, v in enumerate(views)
+    ]
+    ties = np.random.default_rng(0).random((16, 4)) * (across, 360, across, 360)
+    assert judge(cameras, [panoloom.Link(0, 1, 40, 0.1, ties)], 0.1).grade == grade

@@ -67,7 +67,6 @@ void BindGeometry(py::module_& m) {
   py::class_<VerifyOptions>(m, "VerifyOptions")
       .def(py::init())
       .def_readwrite("max_ratio", &VerifyOptions::max_ratio)
-      .def_readwrite("max_error", &VerifyOptions::max_error)
       .def_readwrite("alpha", &VerifyOptions::alpha)
       .def_readwrite("beta", &VerifyOptions::beta);
   py::enum_<Outcome>(m, "Outcome")

@@ -50,7 +50,7 @@ class Archive {
   void Walk(std::vector<T>& values) {
     size_t size = values.size();
     Walk(size);
-    if (reading_) values.resize(size);
+    if (reading_) values.resize(std::min(size, unread_.size() + 1));  // Copy finds it too long.
     for (T& value : values) Walk(value);
   }
   template <typename T>

@@ -9,6 +9,7 @@ namespace {
 void CheckRows(const py::array& array, py::ssize_t least_channels, py::ssize_t most_channels) {
   const py::ssize_t item = array.itemsize();
   if (array.ndim() != 3 || array.shape(2) < least_channels || array.shape(2) > most_channels ||
+      (reinterpret_cast<uintptr_t>(array.data()) | array.strides(0)) % item != 0 ||
       (array.shape(2) > 1 && array.strides(2) != item) ||
       (array.shape(1) > 1 && array.strides(1) != item * array.shape(2)) ||
       !(array.dtype().equal(py::dtype::of<uint8_t>()) ||
@@ -30,6 +31,7 @@ Raster RasterOf(const py::array& pixels, int white) {
 
 Target TargetOf(py::array& out, int white) {
   CheckRows(out, 1, 4);
+  if (white < 1) throw std::invalid_argument("white must be 1 or more");
   return {out.mutable_data(), static_cast<int>(out.shape(1)), static_cast<int>(out.shape(0)),
           out.strides(0),     static_cast<int>(out.shape(2)), out.itemsize() == 2 ? white : 0};
 }

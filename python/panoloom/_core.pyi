@@ -106,7 +106,6 @@ class Link:
 
 class VerifyOptions:
     max_ratio: float
-    max_error: float
     alpha: float
     beta: float
 

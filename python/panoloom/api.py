@@ -13,6 +13,7 @@ from panoloom.alignment.describe import Group
 from panoloom.alignment.given import Matches
 from panoloom.alignment.pile import align_pile
 from panoloom.arrays import Pixels
+from panoloom.camera import native_scale
 from panoloom.errors import CanvasError, LimitError, MaskError
 from panoloom.files.targets import identity
 from panoloom.options import Lens, Motion, Options, Picture, check_choice, split
@@ -118,8 +119,9 @@ def _by_index(name: str, masks: Masks | None, pile: Sequence[Photo]) -> dict[int
     return found
 
 
-def _size(panorama: Panorama) -> int:
+def _size(panorama: Panorama) -> float:
     try:
-        return panorama.width * panorama.height
+        scale = panorama.canvas.scale / native_scale(panorama.cameras)  # A preview sorts alike.
+        return panorama.width * panorama.height / scale**2
     except CanvasError:
         return sum(camera.width * camera.height for camera in panorama.cameras)

@@ -20,7 +20,7 @@ struct Context::State {
   std::optional<tbb::task_arena> arena;
   Watcher watcher;
   std::thread::id owner = std::this_thread::get_id();
-  Clock::time_point watched;
+  Clock::time_point watched = Clock::now();
   std::exception_ptr cause;  // Written once, before `cancelled` is set.
   std::atomic<bool> cancelled = false;
 };

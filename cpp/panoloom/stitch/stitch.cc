@@ -136,6 +136,8 @@ Panorama AlignGroup(std::span<const PhotoView> photos, const StitchOptions& opti
 
 Image<Rgb> Draw(const Panorama& panorama, std::span<const PhotoView> photos,
                 const Context& context) {
+  if (photos.size() != panorama.cameras.size())
+    throw std::invalid_argument("each camera needs a photo");
   std::map<int, Raster> rasters;
   for (int i = 0; i < std::ssize(photos); ++i) rasters[i] = {photos[i]};
   Image<Rgb> picture(panorama.canvas.width, panorama.canvas.height);

@@ -37,7 +37,8 @@ struct Panorama {
 Panorama AlignGroup(std::span<const PhotoView> photos, const StitchOptions& options,
                     const Context& context);
 
-// Draws the whole canvas, from those photos or from later frames of the same cameras.
+// Draws the whole canvas, from those photos or from later frames of the same cameras. Each may
+// come reduced to any size.
 Image<Rgb> Draw(const Panorama& panorama, std::span<const PhotoView> photos,
                 const Context& context);
 

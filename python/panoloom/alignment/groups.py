@@ -8,7 +8,7 @@ import numpy as np
 from panoloom import _core, options
 from panoloom.alignment.describe import Group, describe
 from panoloom.alignment.graph import split
-from panoloom.alignment.models import Fit, Fitter
+from panoloom.alignment.models import Fit, Fitter, without_misfits
 from panoloom.alignment.shots import Shot, Stray
 from panoloom.alignment.ties import refine_ties
 from panoloom.workers import Workers
@@ -53,10 +53,18 @@ def align_group(
         return
 
     ties = refine_ties(shots, fit, workers)
-    workers.report("Adjusting")
-    fit = fitter.polish(fit, ties)
-    workers.report("Fitting parallax")
-    fit = replace(fit, cameras=_core.fit_local_warps(features, fit.cameras, fit.links, context))
+
+    def finish(fit: Fit, ties: list[_core.Link]) -> Fit:
+        workers.report("Adjusting")
+        fit = fitter.polish(fit, ties)
+        workers.report("Fitting parallax")
+        return replace(fit, cameras=_core.fit_local_warps(features, fit.cameras, ties, context))
+
+    fit = finish(fit, ties)
+    sound = without_misfits(fit)
+    # A link without which the ends of a ring would drift apart has to stay.
+    if len(sound) < len(ties) and (freed := finish(fit, sound)).holds(fit.links):
+        fit = freed
     yield describe(shots, fit, fitter.lens_groups, workers)
 
 

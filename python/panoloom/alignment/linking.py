@@ -51,6 +51,8 @@ class Linker:
         if len(self._shots) == 1:
             return "there is no other photo to join it to"
         if len(self._shots[photo].features) < _FEW_FEATURES:
+            if self._shots[photo].excluded:
+                return "it has too little detail to match where it is not masked or transparent"
             return "it has too little detail to match: it is blank, blurred or very dark"
         if verdict is None or len(verdict.link) < _core.VerifyOptions().alpha:
             return "it overlaps no other photo"

@@ -10,10 +10,14 @@ import numpy as np
 
 from panoloom import _core, options
 from panoloom._core import Motion
+from panoloom.alignment.graph import Components
 from panoloom.alignment.shots import Shot
 
 # Errors in half diagonals.
 _NEGLIGIBLE = 1e-4
+_GLARING = 0.025
+# In typical errors of a link.
+_MISFIT = 8
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,13 @@ class Fit:
     @property
     def flat(self) -> bool:
         return self.hypothesis.motion != Motion.ROTATION
+
+    def holds(self, links: Sequence[_core.Link]) -> bool:
+        """Whether the photos of each of these links still meet, roughly."""
+        ends = ((self.cameras[link.a], self.cameras[link.b], link) for link in links)
+        return all(
+            _core.summarise_link(a, b, k, 1)[0] < 4 * _GLARING * a.lens.radius for a, b, k in ends
+        )
 
     def beats(self, other: "Fit", by: float) -> bool:
         return by * (self.error + _NEGLIGIBLE) < other.error + _NEGLIGIBLE
@@ -165,6 +176,20 @@ class Fitter:
 def _fit_of(hypothesis: Hypothesis, solution: _core.Solution, links: list[_core.Link]) -> Fit:
     kept = [link for link, keep in zip(links, solution.kept, strict=True) if keep]
     return Fit(hypothesis, solution.cameras, kept, solution.typical_error)
+
+
+def without_misfits(fit: Fit) -> list[_core.Link]:
+    """Drop the links that fit far worse than the others, unless one is all that holds a photo.
+
+    They tie a sliver of the foreground, or a thing that moved, and would bend the rest.
+    """
+    ends = [(fit.cameras[link.a], fit.cameras[link.b], link) for link in fit.links]
+    errors = [_core.summarise_link(a, b, link, 1)[0] / a.lens.radius for a, b, link in ends]
+    most = max(_MISFIT * median(errors), _GLARING)
+    joined = Components(len(fit.cameras))
+    order = sorted(range(len(errors)), key=errors.__getitem__)
+    kept = [k for k in order if joined.join(fit.links[k].a, fit.links[k].b) or errors[k] <= most]
+    return [fit.links[k] for k in sorted(kept)]
 
 
 def _is_good(fit: Fit, links: Sequence[_core.Link]) -> bool:

@@ -4,7 +4,6 @@ import gc
 import os
 import signal
 import sys
-from contextlib import suppress
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
@@ -17,9 +16,7 @@ def main() -> None:
     for number in _STOP_SIGNALS:
         signal.signal(number, _stop)
     status = _run()
-    with suppress(OSError):
-        sys.stdout.flush()
-    # All files are closed by now. Nobody should wait for running jobs, or for memory to be freed.
+    # All is closed and flushed. Nobody should wait for running jobs, or for memory to be freed.
     os._exit(status)
 
 

@@ -49,6 +49,7 @@ def deliver(project: Project, inputs: Sequence[Path], targets: Targets, run: Run
             if count > 1:
                 panorama.release()
             report.finished(panorama, output)
+            report.ignored(panorama)
         except Exception as error:
             report.lost(panorama, error)
     deliver_report(project, targets, run)

@@ -64,6 +64,16 @@ class Report:
         for advice in verdict.advice[:_MOST_ADVICE_SHOWN]:
             self._say(advice, "Check", "yellow")
 
+    def ignored(self, panorama: Panorama) -> None:
+        """Nobody may have known that the subject would turn out flat."""
+        given = self._settings.picture
+        turned = any(given.get(name) for name in ("yaw", "pitch", "fov"))
+        if panorama.motion == "flat" and (
+            turned or given.get("projection", "auto") not in ("auto", "planar")
+        ):
+            text = "the subject is flat, so it is drawn planar; --motion rotation overrules that"
+            self._say(text, "Note", "yellow")
+
     def lost(self, panorama: Panorama, error: Exception) -> None:
         cause = describe(error)
         first, others = panorama.cameras[0], len(panorama.cameras) - 1

@@ -4,7 +4,7 @@ import re
 import sys
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import click
 
@@ -22,7 +22,8 @@ def printable(text: str) -> str:
 
 def show(text: str, label: str = "", colour: str | None = None) -> None:
     start = click.style(f"{label} ", fg=colour, bold=True) if label else ""
-    click.echo(start + printable(text), err=True)
+    with suppress(OSError):  # That nobody listens any more is no reason to lose a panorama.
+        click.echo(start + printable(text), err=True)
 
 
 def show_error(text: str) -> None:
@@ -45,7 +46,7 @@ def describe(error: Exception) -> str:
 @contextmanager
 def progress_bar(*, quiet: bool) -> Iterator[Progress | None]:
     """On a terminal, show a bar for the current stage, and clear it at the end."""
-    if quiet or not sys.stderr.isatty():
+    if quiet or not (sys.stderr and sys.stderr.isatty()):
         yield None
         return
 

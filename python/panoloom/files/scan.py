@@ -5,7 +5,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from panoloom.errors import PhotoError
 from panoloom.files.formats import PHOTO_SUFFIXES, tiles_folder
+from panoloom.files.header import read_header
 from panoloom.files.targets import identity
 
 # Cameras and phones save one shot in two of these. The lowest rank is used.
@@ -20,7 +22,8 @@ def find_photos(
     """List each photo once, in the order given, and by name within a folder.
 
     Whatever is named directly is kept, so that reading it can say what is wrong with it. In
-    folders, `outputs` are passed over, with their numbered forms, tiles and layers.
+    folders, `outputs` are passed over, with their numbered forms, tiles and layers, unless
+    they are photos that panoloom did not make.
     """
     photos: dict[object, Path] = {}
     seen: set[object] = set()
@@ -46,7 +49,8 @@ def _photos_in(
     paths = [
         given / name
         for name in sorted(names)
-        if not name.startswith(".") and not any(forms.fullmatch(name) for forms in own)
+        if not name.startswith(".")
+        and not (any(forms.fullmatch(name) for forms in own) and _may_be_ours(given / name))
     ]
     files = [path for path in paths if not names[path.name]]
     yield from _shots(files)
@@ -55,6 +59,14 @@ def _photos_in(
         for path in paths:
             if names[path.name] and path.name not in _SYSTEM_FOLDERS and path.name not in tiles:
                 yield from _photos_in(path, outputs, recursive, seen)
+
+
+def _may_be_ours(path: Path) -> bool:
+    """Photos may well be named lake-1.jpg and lake-2.jpg when their panorama is to be lake.jpg."""
+    try:
+        return read_header(path).stitched
+    except PhotoError:
+        return True
 
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from panoloom.arrays import Flags, Pixels
+from panoloom.files.formats import MAX_PIXELS
 from panoloom.files.header import Header
 
 
@@ -18,6 +19,8 @@ def checked(array: object, index: int) -> Pixels:
             f"photo {index} must be a height × width × 3 array of uint8 or uint16, or its like in "
             f"grey or with alpha, not {array.dtype} of shape {array.shape}"
         )
+    if len(layered) * layered.shape[1] > MAX_PIXELS:
+        raise ValueError(f"photo {index} is over the limit of {MAX_PIXELS // 10**6} megapixels")
     return layered
 
 

@@ -155,6 +155,15 @@ def _check(cameras: Cameras, view: View, fov: float | None) -> None:
     projection = view.projection
     widest = _WIDEST.get(projection, (360, 360))[1]
     too_tall = reach(cameras, replace(view, projection="cylindrical")) > _FARTHEST
+    if fov and projection == "cube":
+        raise CanvasError("a cube shows all directions, and takes no field of view")
+    ahead = view.world_from_view[:, 2]
+    if (
+        projection == "planar"
+        and not fov
+        and all(c.camera_from_world[2] @ ahead < 0 for c in cameras)
+    ):
+        raise CanvasError("the view faces away from the photos; change the yaw or pitch")
     if fov > widest if fov else projection == "planar" and reach(cameras, view) > _FARTHEST:
         other = "spherical" if too_tall else "cylindrical or spherical"
         raise CanvasError(

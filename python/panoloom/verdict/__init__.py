@@ -6,6 +6,8 @@ from math import hypot
 from statistics import median
 from typing import Literal, get_args
 
+import numpy as np
+
 from panoloom.alignment.graph import Components
 from panoloom.camera import Camera, Link, core_cameras
 from panoloom.verdict.holes import find_holes
@@ -21,6 +23,7 @@ _PANORAMA_ERROR = (1.2, 2.0)
 _LINK_ERROR = (4.0, 15.0)
 _LEAST_DIAGONAL = 1000  # However small the photos are, an error of a pixel does not show.
 _FEW_TIES = 12
+_SLIVER = 0.08
 _LARGE_GAPS = 0.02
 
 
@@ -175,6 +178,16 @@ def _on_ties(cameras: Sequence[Camera], thinnest: Link, loose: list[int]) -> Ite
     if thinnest.count < _FEW_TIES:
         pair = _both(cameras, thinnest.a, thinnest.b)
         yield "fair", f"Too few ties ({thinnest.count}) hold {pair}. Add a photo between them."
+    elif cameras[thinnest.a].warp is not None and cameras[0].rotation is not None:
+        # With parallax, ties in a sliver say little about the rest of its seam.
+        camera = cameras[thinnest.a]
+        across = 12**0.5 * np.linalg.svd(np.cov(thinnest.ties[:, :2].T, bias=True))[1][1] ** 0.5
+        if across < _SLIVER * min(camera.width, camera.height):
+            pair = _both(cameras, thinnest.a, thinnest.b)
+            yield (
+                "fair",
+                f"{pair} share only a sliver. Check their seam, or add a photo there.",
+            )
     if loose:
         names = name_of(cameras[loose[0]]) + (f" and {len(loose) - 1} more" if loose[1:] else "")
         yield "unchecked", f"No ties join {names} to the rest. Align the photos to get some."

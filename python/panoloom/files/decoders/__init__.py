@@ -47,7 +47,7 @@ def open_photo(path: Path) -> Iterator[Decoder]:
 
 def _identify(path: Path) -> str:
     if not stat.S_ISREG(path.stat().st_mode):
-        raise Refusal("not a file")
+        raise Refusal("it is a folder, not a photo" if path.is_dir() else "not a file")
     with path.open("rb") as file:
         start = file.read(64)
     if not start:
