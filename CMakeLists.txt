@@ -4,7 +4,7 @@ file(STRINGS python/panoloom/__init__.py version_line REGEX "^__version__")
 string(REGEX MATCH "[0-9.]+" version "${version_line}")
 project(panoloom VERSION ${version} LANGUAGES CXX)
 
-option(PANOLOOM_PYTHON "Build the Python extension, and install it instead of the library" ${SKBUILD})
+option(PANOLOOM_PYTHON "Build the Python extension, and install it instead of the library" OFF)
 option(PANOLOOM_WERROR "Treat compiler warnings as errors" OFF)
 option(PANOLOOM_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 

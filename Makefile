@@ -6,7 +6,7 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 # Set to `true` to leave the system's packages alone.
 INSTALL_PACKAGES ?= PYTHON=$(PYTHON) sh third_party/install.sh
 # The wheel's Ceres is built from this folder.
-CERES_SOURCE ?= build/wheel/ceres-source
+CERES_SOURCE ?= build/ceres-source
 
 BIN := .venv/bin
 # Homebrew keeps clang-tidy off the path.
@@ -86,11 +86,11 @@ folder=$$(mktemp -d) && trap 'rm -rf "$$folder"' EXIT && $(PYTHON) -m venv "$$fo
   "$$folder/bin/pip" install --quiet $(1) && "$$folder/bin/python" tests/packaging/check_install.py $(2)
 endef
 
-wheel: .venv/ready build/wheel/ceres/built
+wheel: .venv/ready build/ceres/built
 	$(BIN)/pip install --quiet $(if $(LINUX),auditwheel patchelf,delocate)
 	rm -f build/wheel/*.whl dist/*.whl
 	$(BIN)/pip wheel --quiet --no-build-isolation --no-deps -w build/wheel . \
-	  -Cbuild-dir=build/wheel/core -Ccmake.define.Ceres_DIR=$(CURDIR)/build/wheel/ceres/lib/cmake/Ceres
+	  -Cbuild-dir=build/wheel -Ccmake.define.Ceres_DIR=$(CURDIR)/build/ceres/lib/cmake/Ceres
 	$(BIN)/$(if $(LINUX),auditwheel repair,delocate-wheel) -w dist build/wheel/*.whl
 	$(call try_install,dist/*.whl,dist/*.whl)
 
@@ -135,9 +135,9 @@ build/tidy/%.ok: % $(CPP_HEADERS) .clang-tidy
 	clang-tidy --quiet -p build/test $<
 	@mkdir -p $(@D) && touch $@
 
-build/wheel/ceres-source: | .venv/ready
+build/ceres-source: | .venv/ready
 	sh third_party/fetch.sh $(if $(shell command -v apt-get),debian-ceres,ceres) $@
 
-build/wheel/ceres/built: third_party/build.sh | .venv/ready $(CERES_SOURCE)
+build/ceres/built: third_party/build.sh | .venv/ready $(CERES_SOURCE)
 	sh third_party/build.sh ceres $(CERES_SOURCE) $(@D)
 	@touch $@
