@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from math import ceil, floor, pi, sqrt, tan
+from math import ceil, floor, hypot, pi, sqrt, tan
 
 import numpy as np
 
@@ -20,6 +20,7 @@ _MAX_GROWTH = 64
 _ALWAYS_ALLOWED_PIXELS = 250e6
 # The crop is looked for at the photos' own resolution, but on no longer a side than this.
 _LONGEST_SEARCHED = 100_000
+_FISHEYE_RIM = 0.93 * pi
 
 
 def choose_canvas(cameras: Sequence[Camera], picture: Picture, threads: int = 1) -> Canvas:
@@ -33,7 +34,7 @@ def choose_canvas(cameras: Sequence[Camera], picture: Picture, threads: int = 1)
         canvas = Canvas.of(view, half, -half, -half, 12 * half, 2 * half)
     else:
         whole, limits = extent(drawn, view, None if flat else picture.fov)
-        planet = view.projection == "stereographic" and abs(view.pitch) == 90
+        planet = view.is_planet
         wanted = picture.scale * native / (2 if planet else 1)  # Its horizon is twice enlarged.
 
         def framed(drawn: list[_core.Camera]) -> Canvas:
@@ -76,7 +77,9 @@ def _canvas(view: View, box: Floats, scale: float) -> Canvas:
         scale = 4 * max(floor(2 * pi * scale / 4 + 1e-6), 1) / (2 * pi)
     x, y = (ceil(edge * scale - 0.5 - 1e-7) for edge in (left, top))
     width, height = ceil(right * scale - 0.5 - 1e-7) - x, ceil(bottom * scale - 0.5 - 1e-7) - y
-    return Canvas.of(view, scale, x, y, max(width, 1), max(height, 1))
+    if min(width, height) < 1:
+        raise CanvasError("the picture would be less than a pixel across; use a larger size")
+    return Canvas.of(view, scale, x, y, width, height)
 
 
 def _clean(
@@ -97,7 +100,13 @@ def _clean(
     at_limit = (whole == limits) & (edges == [0, 0, canvas.width, canvas.height])
     if canvas.wraps and width < canvas.width:
         at_limit[::2] = False
-    return np.where(at_limit, whole, box)
+    box = np.where(at_limit, whole, box)
+    if view.projection == "fisheye":
+        # The renderer's mesh cannot go up to the rim, beyond which there are no rays.
+        far = abs(box).reshape(2, 2).max(0)
+        far *= min(_FISHEYE_RIM / hypot(*far), 1)
+        box = box.clip(-np.tile(far, 2), np.tile(far, 2))
+    return box
 
 
 def _planet(

@@ -157,6 +157,7 @@ def _to_camera(record: Record, folder: Path) -> Camera:
             local=light.nodes("local", 3, limit=1e3),
             toe=light.number("toe", 0, 255),
             white=light.number("white", 0, 1),
+            clipped=tuple(light.numbers("clipped", 3, limit=1).tolist()),
         ),
         sharpness=record.number("sharpness", -100, 100),
         drawn=record.get("drawn", bool),
@@ -169,10 +170,11 @@ def _to_canvas(record: Record) -> Canvas:
     projection: Any = record.get("projection", str)
     if projection not in get_args(Surface):
         raise record.wrong("projection", f"one of {', '.join(get_args(Surface))}")
-    left, top = (record.whole(key, -(2**30), 2**30) for key in ("left", "top"))
+    left, top = (record.number(key, -1e9) for key in ("left", "top"))
+    left, top = (int(edge) if edge.is_integer() else edge for edge in (left, top))
     width, height = (record.whole(key, 1, MAX_SIDE) for key in ("width", "height"))
     yaw, roll = (record.number(key, -360, 360) for key in ("yaw", "roll"))
-    pitch, scale = record.number("pitch", -180, 180), record.number("scale", 0.1)
+    pitch, scale = record.number("pitch", -180, 180), record.number("scale", 1e-4)
     if projection == "cube" and width != 6 * height:
         raise record.wrong("width", "six times the height for a cube")
     return Canvas(projection, yaw, pitch, roll, scale, left, top, width, height)
