@@ -171,6 +171,7 @@ std::vector<Camera> FitLocalWarps(Photos photos, std::span<const Camera> cameras
   std::vector<std::vector<Segment>> segments(photos.size());
   context.ParallelFor(photos.size(), [&](size_t i) { segments[i] = FindSegments(*photos[i]); });
   std::vector<WarpFit> fits;
+  fits.reserve(std::size(kStiffnesses));
   for (const double stiffness : kStiffnesses) fits.emplace_back(cameras, segments, stiffness);
   std::vector<double> after(fits.size());
   context.ParallelFor(fits.size(), [&](size_t k) {

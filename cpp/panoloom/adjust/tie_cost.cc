@@ -29,7 +29,7 @@ Mat3 FlatChange(const Eigen::Matrix<double, kMaxPoseSize, 1>& x) {
 }
 
 Mat3 Deform(const PoseVector& x, Mat3* generators) {
-  const Mat3 change = Mat3::Identity() + FlatChange(x);
+  Mat3 change = Mat3::Identity() + FlatChange(x);
   for (int i = 0; generators != nullptr && i < kMaxPoseSize; ++i) {
     generators[i] = FlatChange(Eigen::Matrix<double, kMaxPoseSize, 1>::Unit(i)) * change.inverse();
   }

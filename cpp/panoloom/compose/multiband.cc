@@ -17,6 +17,7 @@ constexpr float kOutlier = 20;
 template <typename T>
 std::vector<Patch<T>> Pyramid(const Patch<T>& base, int levels, const T& zero) {
   std::vector<Patch<T>> pyramid;
+  pyramid.reserve(levels);
   for (int level = 0; level < levels; ++level) {
     pyramid.push_back(Reduce(level == 0 ? base : pyramid.back(), zero));
   }

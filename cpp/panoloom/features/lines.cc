@@ -54,8 +54,8 @@ std::vector<Vec2> TakeRun(Image<Crest>& crests, int x, int y) {
     crest = {};
   };
   take(x, y);
-  for (size_t next = 0; next < queue.size(); ++next) {
-    const auto [from_x, from_y] = queue[next];
+  for (size_t next = 0; next < queue.size();) {  // The queue grows on the way.
+    const auto [from_x, from_y] = queue[next++];
     const Vector2f normal = normals.normalized();
     for (int ny = from_y - 1; ny <= from_y + 1; ++ny) {
       for (int nx = from_x - 1; nx <= from_x + 1; ++nx) {

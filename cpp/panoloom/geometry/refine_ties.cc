@@ -71,6 +71,7 @@ std::vector<Cell> Divide(const Shot& a, const Shot& b, const std::vector<Tie>& t
     }
   }
   std::vector<Cell> divided;
+  divided.reserve(cells.size());
   for (auto& [place, cell] : cells) divided.push_back(std::move(cell));
   return divided;
 }
@@ -181,6 +182,7 @@ Link RefineLink(const Shot& a, const Shot& b, const Link& link, int cells) {
   }
   // Outwards from the matches, so that each new tie hands its parallax on to the next.
   std::vector<double> gaps;
+  gaps.reserve(bare.size());
   for (const Cell& cell : bare) gaps.push_back(refiner.Gap(cell));
   for (const int i : OrderBy(bare.size(), [&](int k) { return gaps[k]; })) {
     refiner.TrackFresh(bare[i]);

@@ -52,6 +52,7 @@ std::vector<Ids> Assign(const Index& index, const Ids& ids, const std::vector<De
                         const Context& context) {
   constexpr size_t kBatch = 4096;
   std::vector<const Descriptor*> pointers;
+  pointers.reserve(centres.size());
   for (const Descriptor& centre : centres) pointers.push_back(&centre);
   const DescriptorTable table(pointers);
   const std::vector<const Descriptor*> queries = index.Pick(ids);
@@ -180,6 +181,7 @@ std::vector<std::pair<int, int>> CandidatePairs(std::span<const Features* const>
     for (const auto& [other, vote] : ranked) chosen[std::minmax(photo, other)] = vote;
   }
   std::vector<std::pair<int, int>> pairs;
+  pairs.reserve(chosen.size());
   for (const auto& [pair, vote] : chosen) pairs.push_back(pair);
   std::ranges::stable_sort(pairs, std::greater{}, [&](const auto& pair) { return chosen[pair]; });
   return pairs;

@@ -42,8 +42,8 @@ void StoreTile(const Colours& colours, const Plane* cover, int out_x, int out_y,
   if (out.deep_white > 0) {
     const float unit = static_cast<float>(out.deep_white) / 255;
     const auto colour = [&](int i, int c) {
-      return static_cast<uint16_t>(std::min(std::max(0.0F, colours[c][i]), 255.0F) * unit +
-                                   0.5F);  // NOLINT(bugprone-incorrect-roundings)
+      const float value = std::min(std::max(0.0F, colours[c][i]), 255.0F) * unit;
+      return static_cast<uint16_t>(value + 0.5F);  // NOLINT(bugprone-incorrect-roundings)
     };
     return Pack<uint16_t>(colour, cover, part, there);
   }
