@@ -2,7 +2,8 @@ cmake_minimum_required(VERSION 3.22...4.0)
 
 file(STRINGS python/panoloom/__init__.py version_line REGEX "^__version__")
 string(REGEX MATCH "[0-9.]+" version "${version_line}")
-project(panoloom VERSION ${version} LANGUAGES CXX)
+# C is for SuiteSparse 7, which a system's Ceres may bring, and which looks for OpenMP in C.
+project(panoloom VERSION ${version} LANGUAGES C CXX)
 
 option(PANOLOOM_PYTHON "Build the Python extension, and install it instead of the library" OFF)
 option(PANOLOOM_WERROR "Treat compiler warnings as errors" OFF)

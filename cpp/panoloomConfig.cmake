@@ -1,4 +1,5 @@
 include(CMakeFindDependencyMacro)
+enable_language(C)  # SuiteSparse 7, which Ceres may bring, looks for OpenMP in C.
 find_dependency(Eigen3 CONFIG)
 find_dependency(Ceres CONFIG)
 find_dependency(hwy CONFIG)
