@@ -2,9 +2,10 @@ cmake_minimum_required(VERSION 3.22...4.0)
 
 file(STRINGS python/panoloom/__init__.py version_line REGEX "^__version__")
 string(REGEX MATCH "[0-9.]+" version "${version_line}")
-project(panoloom VERSION ${version} LANGUAGES CXX)
+# C is for SuiteSparse 7, which a system's Ceres may bring, and which looks for OpenMP in C.
+project(panoloom VERSION ${version} LANGUAGES C CXX)
 
-option(PANOLOOM_PYTHON "Build the Python extension, and install it instead of the library" ${SKBUILD})
+option(PANOLOOM_PYTHON "Build the Python extension, and install it instead of the library" OFF)
 option(PANOLOOM_WERROR "Treat compiler warnings as errors" OFF)
 option(PANOLOOM_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 
@@ -32,6 +33,7 @@ endif()
 if(PANOLOOM_SANITIZE)
   add_compile_options(-fsanitize=address,undefined,float-cast-overflow -fno-sanitize=vptr
                       -fno-sanitize-recover=all)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
