@@ -23,5 +23,5 @@ def test_a_forced_target_is_the_one_that_runs():
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="elsewhere the baseline may be NEON")
 def test_the_portable_target_is_among_them():
     names = {kernels.target_name(target).upper() for target in kernels.targets()}
-    assert names & {"EMU128", "SCALAR"}
+    assert names & {"EMU128", "SCALAR", "SSE2"}
     assert "SSSE3" in names

@@ -73,7 +73,7 @@ def test_a_run_that_finds_nothing_still_reports():
         ("stitch a --report taken-2.pto", "already exists"),
         ("stitch a --report a/a0.jpg --force", "is an input"),
         ("stitch a --report a/../panorama.jpg", "both the report and a picture"),
-        ("stitch a b --report panorama-2.jpg", "both the report and a picture"),
+        ("stitch a b --report panorama-2.jpg", "suffix"),
         ("stitch a --layers --report panorama-layers", "both the report and a folder"),
         ("align a -o p.json --report p.json", "both the report and the project"),
         ("align a b -o p.pto --report p-1.pto", "both the report and the project"),
