@@ -1,5 +1,7 @@
 #include "panoloom/base/pixels_simd.h"
 
+#include <cstring>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "panoloom/base/pixels_simd.cc"
 #include <hwy/foreach_target.h>
@@ -86,47 +88,62 @@ void FilterRows(const int16_t* const* rows, std::span<const int16_t> taps, int c
   }
 }
 
-using Floats = hn::CappedTag<float, 8>;
+using Floats = hn::CappedTag<float, 16>;
 using Ints = hn::RebindToSigned<Floats>;
 
-// One 32-bit gather fetches a pixel and its right neighbour.
-HWY_INLINE hn::Vec<Floats> BetweenColumns(const int16_t* pixels, hn::Vec<Ints> byte_offset,
-                                          hn::Vec<Floats> fraction) {
+// Each 32 bits hold a pixel and its right neighbour.
+HWY_INLINE hn::Vec<Floats> BetweenColumns(const int32_t* pairs, hn::Vec<Floats> fraction) {
   const Floats d;
   const Ints di;
-  const auto both = hn::GatherOffset(di, reinterpret_cast<const int32_t*>(pixels), byte_offset);
+  const auto both = hn::Load(di, pairs);
   const auto left = hn::ConvertTo(d, hn::And(both, hn::Set(di, 0xFFFF)));
   const auto right = hn::ConvertTo(d, hn::ShiftRight<16>(both));
   return hn::MulAdd(hn::Sub(right, left), fraction, left);
 }
 
+// In batches of three passes, because plain loads are quicker than gathers on most processors.
 void SampleLattice(View<const int16_t> image, const Lattice& lattice, int columns, int rows,
                    float* out) {
+  constexpr int kBatch = 128;
   const Floats d;
   const Ints di;
+  const int lanes = static_cast<int>(hn::Lanes(d)), count = columns * rows;
   const auto last_x = hn::Set(d, static_cast<float>(image.width - 1));
   const auto last_y = hn::Set(d, static_cast<float>(image.height - 1));
   const auto last_row = hn::Set(di, image.height - 1);
   const auto stride = hn::Set(di, static_cast<int32_t>(image.stride));
-  for (int row = 0; row < rows; ++row) {
-    const auto start_x = hn::Set(d, lattice.x + static_cast<float>(row) * lattice.down_x);
-    const auto start_y = hn::Set(d, lattice.y + static_cast<float>(row) * lattice.down_y);
-    for (int column = 0; column < columns; column += static_cast<int>(hn::Lanes(d))) {
-      const auto steps = hn::Add(hn::Iota(d, 0), hn::Set(d, static_cast<float>(column)));
-      auto x = hn::MulAdd(steps, hn::Set(d, lattice.across_x), start_x);
-      auto y = hn::MulAdd(steps, hn::Set(d, lattice.across_y), start_y);
+  const auto width = hn::Set(d, static_cast<float>(columns));
+  const auto per_column = hn::Set(d, 1 / static_cast<float>(columns));
+  alignas(64) int32_t above[kBatch], below[kBatch];  // Offsets, and then what lies there.
+  alignas(64) float rights[kBatch], downs[kBatch];
+  for (int first = 0; first < count; first += kBatch) {
+    const int size = HWY_MIN(count - first, kBatch);
+    for (int i = 0; i < size; i += lanes) {
+      const auto number = hn::Add(hn::Iota(d, 0), hn::Set(d, static_cast<float>(first + i)));
+      const auto row = hn::Floor(hn::Mul(hn::Add(number, hn::Set(d, 0.5F)), per_column));
+      const auto column = hn::NegMulAdd(row, width, number);
+      auto x = hn::MulAdd(row, hn::Set(d, lattice.down_x), hn::Set(d, lattice.x));
+      auto y = hn::MulAdd(row, hn::Set(d, lattice.down_y), hn::Set(d, lattice.y));
+      x = hn::MulAdd(column, hn::Set(d, lattice.across_x), x);
+      y = hn::MulAdd(column, hn::Set(d, lattice.across_y), y);
       x = hn::Min(hn::IfThenElseZero(hn::Gt(x, hn::Zero(d)), x), last_x);
       y = hn::Min(hn::IfThenElseZero(hn::Gt(y, hn::Zero(d)), y), last_y);
-      const auto left = hn::ConvertTo(di, x);
-      const auto top = hn::ConvertTo(di, y);
+      const auto left = hn::ConvertTo(di, x), top = hn::ConvertTo(di, y);
       const auto bottom = hn::Min(hn::Add(top, hn::Set(di, 1)), last_row);
-      const auto fraction = hn::Sub(x, hn::ConvertTo(d, left));
-      const auto above = BetweenColumns(
-          image.data, hn::ShiftLeft<1>(hn::Add(hn::Mul(top, stride), left)), fraction);
-      const auto below = BetweenColumns(
-          image.data, hn::ShiftLeft<1>(hn::Add(hn::Mul(bottom, stride), left)), fraction);
-      hn::StoreU(hn::MulAdd(hn::Sub(below, above), hn::Sub(y, hn::ConvertTo(d, top)), above), d,
-                 out + row * columns + column);
+      hn::Store(hn::Add(hn::Mul(top, stride), left), di, above + i);
+      hn::Store(hn::Add(hn::Mul(bottom, stride), left), di, below + i);
+      hn::Store(hn::Sub(x, hn::ConvertTo(d, left)), d, rights + i);
+      hn::Store(hn::Sub(y, hn::ConvertTo(d, top)), d, downs + i);
+    }
+    for (int i = 0; i < size; ++i) {
+      std::memcpy(above + i, image.data + above[i], sizeof(int32_t));
+      std::memcpy(below + i, image.data + below[i], sizeof(int32_t));
+    }
+    for (int i = 0; i < size; i += lanes) {
+      const auto upper = BetweenColumns(above + i, hn::Load(d, rights + i));
+      const auto lower = BetweenColumns(below + i, hn::Load(d, rights + i));
+      hn::StoreU(hn::MulAdd(hn::Sub(lower, upper), hn::Load(d, downs + i), upper), d,
+                 out + first + i);
     }
   }
 }
