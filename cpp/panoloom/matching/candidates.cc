@@ -92,24 +92,32 @@ std::vector<Descriptor> ChooseCentres(const Index& index, const Ids& ids, Random
   return centres;
 }
 
+std::vector<Ids> Split(const Index& index, const Ids& ids, Random random, const Context& context) {
+  std::vector<Ids> cells = Assign(index, ids, ChooseCentres(index, ids, random, context), context);
+  Ids& largest = *std::ranges::max_element(cells, {}, &Ids::size);
+  if (largest.size() > kLeafSize && largest.size() > ids.size() / 10 * 9) {
+    // Copies of one descriptor never part on their own.
+    Ids half(largest.begin() + std::ssize(largest) / 2, largest.end());
+    largest.resize(largest.size() / 2);
+    cells.push_back(std::move(half));
+  }
+  return cells;
+}
+
+// Level by level, with the cells of a level side by side.
 std::vector<Ids> GrowTree(const Index& index, Random random, const Context& context) {
-  std::vector<Ids> leaves, pending(1, Ids(index.descriptors.size()));
-  std::iota(pending[0].begin(), pending[0].end(), 0);
-  while (!pending.empty()) {
-    Ids ids = std::move(pending.back());
-    pending.pop_back();
-    if (ids.size() <= kLeafSize) {
-      leaves.push_back(std::move(ids));
-      continue;
-    }
-    for (Ids& cell : Assign(index, ids, ChooseCentres(index, ids, random, context), context)) {
-      if (cell.size() > kLeafSize && cell.size() > ids.size() / 10 * 9) {
-        // Copies of one descriptor never part on their own.
-        const auto middle = cell.begin() + std::ssize(cell) / 2;
-        pending.emplace_back(middle, cell.end());
-        cell.erase(middle, cell.end());
-      }
-      pending.push_back(std::move(cell));
+  std::vector<Ids> leaves, level(1, Ids(index.descriptors.size()));
+  std::iota(level[0].begin(), level[0].end(), 0);
+  if (level[0].size() <= kLeafSize) return level;
+  while (!level.empty()) {
+    const uint64_t seed = random.Below(size_t{1} << 31);
+    std::vector<std::vector<Ids>> split(level.size());
+    context.ParallelFor(level.size(), [&](size_t k) {
+      split[k] = Split(index, level[k], Random(seed * (k + 1)), context);
+    });
+    level.clear();
+    for (std::vector<Ids>& cells : split) {
+      for (Ids& cell : cells) (cell.size() > kLeafSize ? level : leaves).push_back(std::move(cell));
     }
   }
   return leaves;
@@ -121,14 +129,22 @@ std::vector<Neighbours> FindNeighbours(const Index& index, const Context& contex
     const std::vector<Ids> leaves = GrowTree(index, Random(tree), context);
     context.ParallelFor(leaves.size(), [&](size_t leaf) {
       const Ids& ids = leaves[leaf];
-      const std::vector<const Descriptor*> members = index.Pick(ids);
+      // Members lie all over memory. Copied together, their loads wait side by side.
+      std::vector<Descriptor> copies(ids.size());
+      std::vector<const Descriptor*> members(ids.size());
+      std::vector<Neighbours> found(ids.size());
+      std::vector<int> groups(ids.size());
+      for (size_t i = 0; i < ids.size(); ++i) {
+        members[i] = &(copies[i] = *index.descriptors[ids[i]]);
+        found[i] = neighbours[ids[i]];
+        groups[i] = index.group[ids[i]];
+      }
       DescriptorTable(members).Compare(members, [&](int i, const uint16_t* row) {
-        Neighbours& own = neighbours[ids[i]];
+        Neighbours& own = found[i];
         for (size_t j = 0; j < ids.size(); ++j) {
-          if (row[j] > own.similarity.back() && index.group[ids[j]] != index.group[ids[i]]) {
-            own.Offer(row[j], ids[j]);
-          }
+          if (row[j] > own.similarity.back() && groups[j] != groups[i]) own.Offer(row[j], ids[j]);
         }
+        neighbours[ids[i]] = own;
       });
     });
   }
@@ -138,16 +154,20 @@ std::vector<Neighbours> FindNeighbours(const Index& index, const Context& contex
 // A neighbour counts for more the nearer it is than a wrong one. The small rest decides among
 // photos of one view, where all neighbours are right.
 std::vector<std::map<int, float>> CountVotes(const Index& index, size_t photos,
-                                             const std::vector<Neighbours>& neighbours) {
+                                             const std::vector<Neighbours>& neighbours,
+                                             const Context& context) {
   std::vector<std::map<int, float>> votes(photos);
-  for (size_t id = 0; id < neighbours.size(); ++id) {
-    const auto& [similarity, others] = neighbours[id];
-    for (int k = 0; k < CandidateOptions::kNeighbours && similarity[k] > 0; ++k) {
-      const float ratio = DistanceOf(similarity[k]) / DistanceOf(similarity.back());
-      const float vote = 0.001F + Square(std::max(0.9F - ratio, 0.0F));
-      votes[index.photo[id]][index.photo[others[k]]] += vote;
+  context.ParallelFor(photos, [&](size_t photo) {
+    size_t id = std::lower_bound(index.photo.begin(), index.photo.end(), static_cast<int>(photo)) -
+                index.photo.begin();
+    for (; id < neighbours.size() && index.photo[id] == static_cast<int>(photo); ++id) {
+      const auto& [similarity, others] = neighbours[id];
+      for (int k = 0; k < CandidateOptions::kNeighbours && similarity[k] > 0; ++k) {
+        const float ratio = DistanceOf(similarity[k]) / DistanceOf(similarity.back());
+        votes[photo][index.photo[others[k]]] += 0.001F + Square(std::max(0.9F - ratio, 0.0F));
+      }
     }
-  }
+  });
   return votes;
 }
 
@@ -167,7 +187,7 @@ std::vector<std::pair<int, int>> CandidatePairs(std::span<const Features* const>
       index.group.push_back(groups[photo]);
     }
   }
-  const auto votes = CountVotes(index, photos.size(), FindNeighbours(index, context));
+  const auto votes = CountVotes(index, photos.size(), FindNeighbours(index, context), context);
   std::map<std::pair<int, int>, float> chosen;
   for (int photo = 0; photo < std::ssize(photos); ++photo) {
     std::vector<std::pair<int, float>> ranked(votes[photo].begin(), votes[photo].end());

@@ -1,5 +1,6 @@
 """Finding which photos of a pile overlap."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import combinations
 
@@ -12,6 +13,7 @@ Pair = tuple[int, int]
 
 _PAIRS_PER_CALL = 256
 _FEW_FEATURES = 25
+_FEW_STRAYS = 100
 
 
 class Linker:
@@ -71,8 +73,10 @@ class Linker:
             return []
         if len(labels) <= options.partners + 1:
             return list(filter(self._apart, combinations(range(len(labels)), 2)))
-        features = [shot.features for shot in self._shots]
-        pairs = _core.candidate_pairs(features, labels, options, self._context)
+        voters = self._voters(labels)
+        features, groups = [self._shots[i].features for i in voters], [labels[i] for i in voters]
+        found = _core.candidate_pairs(features, groups, options, self._context)
+        pairs = [(voters[a], voters[b]) for a, b in found]
         # Once photos have joined up, each group rather than each photo gets its few partners.
         places = dict.fromkeys(labels, 2 * options.partners if self._verdicts else len(labels))
         chosen = []
@@ -82,6 +86,13 @@ class Linker:
                 places[labels[b]] -= 1
                 chosen.append((a, b))
         return chosen
+
+    def _voters(self, labels: list[int]) -> list[int]:
+        """A photo that is still alone would vote as before, so a great many of those sit out."""
+        sizes = Counter(labels)
+        joined = [i for i, label in enumerate(labels) if sizes[label] > 1]
+        crowd = len(labels) - len(joined) > max(_FEW_STRAYS, 4 * len(joined))
+        return joined if joined and crowd else list(range(len(labels)))
 
     def _verify(self, pairs: Sequence[Pair]) -> bool:
         """Returns whether any groups were joined."""

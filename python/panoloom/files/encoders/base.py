@@ -1,6 +1,5 @@
 """The contract of all encoders."""
 
-import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -67,6 +66,8 @@ class StreamEncoder(Encoder):
     def _join(self, file: BinaryIO, strips: Iterable[Any]) -> None: ...
 
 
-def deflater(window_bits: int) -> "zlib._Compress":
-    """On differences of photos, a search for more than runs takes longer and gains little."""
-    return zlib.compressobj(1, zlib.DEFLATED, window_bits, 9, zlib.Z_RLE)
+def deflater(window_bits: int) -> Any:
+    """On photos, ISA-L takes a quarter of the time of zlib at its quickest, and packs tighter."""
+    from isal import isal_zlib
+
+    return isal_zlib.compressobj(1, isal_zlib.DEFLATED, window_bits)
