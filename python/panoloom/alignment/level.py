@@ -71,7 +71,9 @@ def down_from_cameras(rotations: Floats, sky: Floats) -> tuple[Floats, Floats]:
         return cost, down, belief
 
     plain = np.linalg.eigh(rights.T @ rights / _ROLL**2 + level_view)[1][:, 0]
-    starts = [plain, *downs[:: -(-len(downs) // 6)]]
+    # Other starts only matter if some photos are not plainly upright in the first.
+    upright = np.abs(rights @ plain).max() < 3 * _ROLL and abs((downs @ plain).mean()) > 0.8
+    starts = [plain] if upright and one_view < 1e-3 else [plain, *downs[:: -(-len(downs) // 6)]]
     return min(map(settle, starts), key=lambda result: round(result[0], 2))[1:]
 
 

@@ -212,4 +212,5 @@ def _may_slide(fit: Fit) -> bool:
 def _spans_widely(fit: Fit) -> bool:
     """Whether two cameras look so far apart that no plane holds both photos."""
     axes = np.array([camera.camera_from_world[2] for camera in fit.cameras])
-    return bool((axes @ axes.T).min() < -0.5) and fit.error < 0.01 and not _may_slide(fit)
+    some = axes[:: -(-len(axes) // 64)]
+    return bool((some @ axes.T).min() < -0.5) and fit.error < 0.01 and not _may_slide(fit)

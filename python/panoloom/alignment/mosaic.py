@@ -15,7 +15,7 @@ def upright_homographies(cameras: Sequence[_core.Camera]) -> list[Floats]:
     maps: list[Any] = [np.linalg.inv(photo_frame(c.lens) @ c.camera_from_world) for c in cameras]
     middles = [np.array([c.lens.width - 1, c.lens.height - 1]) / 2 for c in cameras]
     turns = np.array([_turn(*both) for both in zip(maps, middles, strict=True)])
-    typical = int(np.abs(np.log(turns[:, None] / turns)).sum(1).argmin())
+    typical = int(np.abs(np.log(turns[:, None] / turns[:: -(-len(turns) // 64)])).sum(1).argmin())
     back = 1 / turns[typical]
     upright = np.array([[back.real, -back.imag, 0], [back.imag, back.real, 0], [0, 0, 1]])
 

@@ -12,6 +12,7 @@ from panoloom.cli.settings import Settings
 from panoloom.cli.terminal import progress_bar, show
 from panoloom.cli.timings import Timings
 from panoloom.errors import PanoloomError
+from panoloom.memory.machine import reuse_freed_memory
 from panoloom.options import RunOptions
 
 _WORKER_WAIT_S = 60
@@ -20,6 +21,7 @@ _WORKER_WAIT_S = 60
 class Run(ExitStack):
     def __init__(self, settings: Settings) -> None:
         super().__init__()
+        reuse_freed_memory()
         self.settings = settings
         self.report = Report(settings)
         self.timings = Timings()

@@ -1,7 +1,9 @@
 """What this machine, or the container or job that we run in, has to spare."""
 
+import ctypes
 import os
 import re
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
@@ -22,6 +24,17 @@ def cores(root: Path = Path("/")) -> int:
 
 def free_memory(root: Path = Path("/")) -> int:
     return min([psutil.virtual_memory().available, *_room_in_cgroups(root)])
+
+
+def reuse_freed_memory() -> None:
+    """For the whole process, so only the command does it.
+
+    glibc hands a thread's freed buffers back after each photo, and faults them in for the next.
+    """
+    trim_threshold, mmap_threshold = -1, -3
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(trim_threshold, 32 << 20)
+        mallopt(mmap_threshold, 16 << 20)
 
 
 def disk_folder() -> Path:
