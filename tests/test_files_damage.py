@@ -99,7 +99,7 @@ def test_other_files_are_refused_with_their_cause(tmp_path, read):
         (tmp_path / name).write_bytes(data)
         assert cause_of(tmp_path / name, read).startswith(cause)
     assert cause_of(tmp_path / "missing.jpg", read) == "no such file"
-    assert cause_of(tmp_path, read) == "not a file"
+    assert cause_of(tmp_path, read) == "it is a folder, not a photo"
     floats = save(tmp_path / "a.tif", ramps().astype(np.float32), "scrgb")
     assert "16 bits" in cause_of(floats, read)
     tifffile.imwrite(tmp_path / "a.tif", ramps(32, 32), compression="lzma")

@@ -23,7 +23,7 @@ def checked_matches(matches: ArrayLike) -> Floats:
 
 
 def given_links(shots: Sequence[Shot], matches: Matches, photos: int) -> list[_core.Link]:
-    """Matches must pass verification, unless they are too few for it, as hand-picked ones are."""
+    """Matches must pass verification, unless they are too few for it, as control points are."""
     options = _core.VerifyOptions()
     places = {shot.photo.index: k for k, shot in enumerate(shots)}
     links = {}

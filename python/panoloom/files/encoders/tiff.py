@@ -37,7 +37,7 @@ class TiffEncoder(StreamEncoder):
         tile[:rows, 0] = pixels[:, 0]
         np.subtract(pixels[:, 1:], pixels[:, :-1], out=tile[:rows, 1:width])
         stream = deflater(zlib.MAX_WBITS)
-        return stream.compress(tile.data) + stream.flush()
+        return b"".join([stream.compress(tile.data), stream.flush()])
 
     def _join(self, file: BinaryIO, strips: Iterable[list[bytes | None]]) -> None:
         big = self.layout.nbytes >= _BIGTIFF_FROM_BYTES
