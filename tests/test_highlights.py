@@ -81,3 +81,12 @@ def test_a_sky_whose_blue_alone_is_clipped_stays_blue():
     picture = whole(scenes.shoot_all(world, views)).render(projection="cylindrical")
     left, right = picture[:20, :20].mean((0, 1)), picture[:20, -20:].mean((0, 1))
     assert right[2] / right[1] == pytest.approx(left[2] / left[1], rel=0.05)
+
+
+def test_photos_that_are_clipped_alike_learn_their_white_from_a_darker_one():
+    world = scenes.faded(scenes.world(), 0.5)
+    world[:650] = 200
+    stops = (-1, -1, 1.2, 1.3, 1.4)
+    views = [replace(view, stops=s) for view, s in zip(scenes.row(5), stops, strict=True)]
+    picture = whole(scenes.shoot_all(world, views)).render(projection="cylindrical")
+    assert picture[:20, -40:].mean() == pytest.approx(picture[:20, :40].mean(), rel=0.04)

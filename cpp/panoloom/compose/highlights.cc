@@ -148,6 +148,9 @@ void EstimateWhites(Proxies proxies, std::span<const Camera> cameras,
   };
   const auto look = [&](int own, int other) {
     if (shares[own][1] < 0.002) return;
+    // Where the other is clipped too, it can only pass on what it has learnt itself.
+    std::array<double, 4> learnt{};
+    std::ranges::transform(rises[other], learnt.begin(), Median<double>);
     for (const auto& [here, there] : SampleOverlap(proxies, cameras, own, other, 32)) {
       if (here.colour.maxCoeff() < kClipped) continue;
       const bool white = here.colour.minCoeff() >= kClipped;
@@ -155,15 +158,22 @@ void EstimateWhites(Proxies proxies, std::span<const Camera> cameras,
       for (int c = 0; c < 3; ++c) {
         if (here.colour[c] < kClipped || (white && c != 1)) continue;
         if (own_gain[c] > 0.99 || other_gain[c] < own_gain[c]) continue;
-        if (!white && there.colour[c] >= kClipped && other_gain[c] < 1.1 * own_gain[c]) continue;
-        const double seen =
-            white && there.colour[c] >= kClipped ? 1 : other_gain[c] * there.colour[c] / 255;
+        const int kind = there.colour.minCoeff() >= kClipped ? kWhite : c;
+        double seen = other_gain[c] * there.colour[c] / 255;
+        if (there.colour[c] >= kClipped) seen += learnt[kind] * std::max(1 - seen, 0.0);
         const double rise = (seen - own_gain[c]) / (1 - own_gain[c]);
         rises[own][white ? kWhite : c].push_back(std::clamp(rise, 0.0, 1.0));
       }
     }
   };
-  for (const auto& [a, b, share] : overlaps) look(a, b), look(b, a);
+  std::vector<std::vector<int>> neighbours(cameras.size());
+  for (const auto& [a, b, share] : overlaps) neighbours[a].push_back(b), neighbours[b].push_back(a);
+  // The darkest exposures first.
+  for (const int own : OrderBy(cameras.size(), [&](int i) { return -exposures[i].log_gain.y(); })) {
+    for (const int other : neighbours[own]) {
+      if (exposures[other].log_gain.y() > exposures[own].log_gain.y()) look(own, other);
+    }
+  }
   for (size_t i = 0; i < cameras.size(); ++i) {
     // A few sparkles are not worth bending the whole photo's highlights for.
     const Vec2 worth = (shares[i] / 0.01).cwiseMin(1);
