@@ -19,6 +19,8 @@ from command import run, save_all
 from panoloom.cli.run import Run
 from panoloom.cli.settings import Settings
 
+pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
+
 LOOPBACK = "127.0.0.1"
 # A worker without a nanny is one process, and stays dead when it is killed.
 WORKER = f"""
@@ -75,11 +77,6 @@ def pile(tmp_path_factory):
     paths = save_all(folder, [*ring, *pair, scenes.sheet()[:360, :480], ring[0]])
     paths[-1].write_bytes(paths[-1].read_bytes()[:9000])
     return paths
-
-
-@pytest.fixture(autouse=True)
-def in_an_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 @contextmanager

@@ -18,6 +18,8 @@ from command import COMMAND, exiftool, opened, pixels_of, result_of, run, save_a
 from given import given, plain, psnr, truth
 from panoloom.files.icc import named_profile
 
+pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
+
 VIEWS = scenes.row(2, step=30)
 CARRIED = {
     "DateTimeOriginal": "2021:06:05 14:03:02",
@@ -32,11 +34,6 @@ PLACE = {"GPSLatitude": 48.5, "GPSLatitudeRef": "S", "GPSLongitude": 9.25, "GPSL
 @pytest.fixture(scope="module")
 def photos():
     return scenes.shoot_all(scenes.world(), VIEWS)
-
-
-@pytest.fixture(autouse=True)
-def in_an_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 @pytest.fixture(scope="module")

@@ -12,6 +12,8 @@ from command import pixels_of, run, save_all
 from given import depths, given, psnr
 from scenes import View
 
+pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
+
 VIEWS = [View(yaw=-25, stops=0.4), View(roll=8), View(yaw=25, stops=-0.4)]
 SPHERE = scenes.sphere(size=(120, 120))
 
@@ -19,11 +21,6 @@ SPHERE = scenes.sphere(size=(120, 120))
 @pytest.fixture(scope="module")
 def photos():
     return scenes.shoot_all(scenes.world(), VIEWS)
-
-
-@pytest.fixture(autouse=True)
-def in_an_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 def stack(folder="layers"):

@@ -44,12 +44,14 @@ class Fit:
     def flat(self) -> bool:
         return self.hypothesis.motion != Motion.ROTATION
 
+    def errors(self, links: Sequence[_core.Link]) -> list[float]:
+        """The root mean square of each link, in half diagonals."""
+        ends = ((self.cameras[link.a], self.cameras[link.b], link) for link in links)
+        return [_core.summarise_link(a, b, link, 1)[0] / a.lens.radius for a, b, link in ends]
+
     def holds(self, links: Sequence[_core.Link]) -> bool:
         """Whether the photos of each of these links still meet, roughly."""
-        ends = ((self.cameras[link.a], self.cameras[link.b], link) for link in links)
-        return all(
-            _core.summarise_link(a, b, k, 1)[0] < 4 * _GLARING * a.lens.radius for a, b, k in ends
-        )
+        return all(error < 4 * _GLARING for error in self.errors(links))
 
     def beats(self, other: "Fit", by: float) -> bool:
         return by * (self.error + _NEGLIGIBLE) < other.error + _NEGLIGIBLE
@@ -183,8 +185,7 @@ def without_misfits(fit: Fit) -> list[_core.Link]:
 
     They tie a sliver of the foreground, or a thing that moved, and would bend the rest.
     """
-    ends = [(fit.cameras[link.a], fit.cameras[link.b], link) for link in fit.links]
-    errors = [_core.summarise_link(a, b, link, 1)[0] / a.lens.radius for a, b, link in ends]
+    errors = fit.errors(fit.links)
     most = max(_MISFIT * median(errors), _GLARING)
     joined = Components(len(fit.cameras))
     order = sorted(range(len(errors)), key=errors.__getitem__)
