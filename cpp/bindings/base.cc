@@ -8,14 +8,44 @@
 
 namespace panoloom::bindings {
 
-PhotoView ViewOf(const Array<uint8_t>& pixels) {
-  if (pixels.ndim() != 3 || pixels.shape(2) != 3 || pixels.size() == 0 ||
-      pixels.size() / 3 > INT32_MAX / 3) {
-    throw std::invalid_argument("pixels must be height x width x 3");
+namespace {
+
+py::dtype DtypeOf(SampleType type) {
+  return WithSample(type, []<typename T>(T) { return py::dtype::of<T>(); });
+}
+
+Reduced CopyOf(const py::array& pixels, int factor, bool linear) {
+  if (factor < 1) throw std::invalid_argument("the factor must be 1 or more");
+  return {Shrink(RasterOf(pixels, linear), 1).pixels, factor};
+}
+
+}  // namespace
+
+PixelFormat FormatOf(const py::array& pixels, bool linear) {
+  using enum SampleType;
+  const py::ssize_t item = pixels.itemsize();
+  const bool rows = pixels.ndim() == 3 && pixels.size() > 0 &&
+                    (reinterpret_cast<uintptr_t>(pixels.data()) | pixels.strides(0)) % item == 0 &&
+                    (pixels.shape(2) == 1 || pixels.strides(2) == item) &&
+                    (pixels.shape(1) == 1 || pixels.strides(1) == item * pixels.shape(2));
+  for (const SampleType type : {kUint8, kInt8, kUint16, kInt16, kFloat32}) {
+    if (rows && pixels.dtype().equal(DtypeOf(type))) {
+      return {type, static_cast<int>(pixels.shape(2)), linear};
+    }
+  }
+  throw std::invalid_argument("pixels must be rows of 8-bit or 16-bit integers, or of float32");
+}
+
+Raster RasterOf(const py::array& pixels, bool linear) {
+  const PixelFormat format = FormatOf(pixels, linear);
+  // The kernels count a photo's pixels, and a row's samples, in 32 bits.
+  if ((pixels.flags() & py::array::c_style) == 0 ||
+      pixels.size() / pixels.shape(2) > INT32_MAX / 3 ||
+      pixels.size() / pixels.shape(0) > INT32_MAX / 2) {
+    throw std::invalid_argument("a photo must lie in one piece");
   }
   const int width = static_cast<int>(pixels.shape(1));
-  return {reinterpret_cast<const Rgb*>(pixels.data()), width, static_cast<int>(pixels.shape(0)),
-          width};
+  return {pixels.data(), width, static_cast<int>(pixels.shape(0)), width, format};
 }
 
 void BindBase(py::module_& m) {
@@ -41,22 +71,22 @@ void BindBase(py::module_& m) {
            "marked"_a, "factor"_a);
 
   py::class_<Reduced>(m, "Reduced")
+      .def(py::init(&CopyOf), "pixels"_a, "factor"_a, "linear"_a = false)
       .def(Pickled<Reduced>())
       .def_readonly("factor", &Reduced::factor)
       .def_property_readonly("pixels", [](const py::object& self) {
-        const Image<Rgb>& image = self.cast<const Reduced&>().pixels;
-        return py::array_t<uint8_t>({image.Height(), image.Width(), 3},
-                                    std::vector<py::ssize_t>{3 * image.Stride(), 3, 1},
-                                    &image(0, 0).r, self);
+        const Raster raster = self.cast<const Reduced&>().pixels;
+        return py::array(DtypeOf(raster.format.type),
+                         {raster.height, raster.width, raster.format.channels}, raster.data, self);
       });
   m.def(
       "shrink",
-      [](const Array<uint8_t>& pixels, int factor) {
-        const PhotoView view = ViewOf(pixels);
+      [](const py::array& pixels, int factor, bool linear) {
+        const Raster raster = RasterOf(pixels, linear);
         const py::gil_scoped_release unlocked;
-        return Shrink(view, factor);
+        return Shrink(raster, factor);
       },
-      "pixels"_a, "factor"_a);
+      "pixels"_a, "factor"_a, "linear"_a = false);
   // glibc keeps freed memory for the thread that used it, where a later stage cannot reach it.
   m.def(
       "return_freed_memory",

@@ -9,8 +9,8 @@
 #include <optional>
 #include <vector>
 
-#include "panoloom/base/image.h"
 #include "panoloom/base/maths.h"
+#include "panoloom/base/raster.h"
 
 namespace panoloom::bindings {
 
@@ -33,8 +33,10 @@ Rows<kOut> MapRows(const Rows<kIn>& rows, const Function& function) {
   return mapped;
 }
 
-// Checks for height x width x 3. Nothing is copied.
-PhotoView ViewOf(const Array<uint8_t>& pixels);
+// Checks for height x width x channels, with the samples of each row side by side.
+PixelFormat FormatOf(const py::array& pixels, bool linear);
+// The same, in one piece. Nothing is copied.
+Raster RasterOf(const py::array& pixels, bool linear);
 // The list of a Python call may hold None, which arrives as a null pointer.
 template <typename T>
 const std::vector<const T*>& Present(const std::vector<const T*>& items) {

@@ -6,15 +6,27 @@
 namespace panoloom::bindings {
 
 void BindCamera(py::module_& m) {
+  py::class_<ValidRegion>(m, "ValidRegion")
+      .def(py::init())
+      .def(py::init(
+               [](const Vec2& top_left, const Vec2& bottom_right, const Vec2& centre,
+                  double radius) { return ValidRegion{top_left, bottom_right, centre, radius}; }),
+           "top_left"_a, "bottom_right"_a, "centre"_a, "radius"_a)
+      .def("insets", [](const ValidRegion& region, const Rows<2>& pixels) {
+        Eigen::VectorXd insets(pixels.rows());
+        for (int i = 0; i < pixels.rows(); ++i) insets[i] = region.Inset(pixels.row(i).transpose());
+        return insets;
+      });
+
   py::class_<Lens>(m, "Lens")
       .def(py::init([](int width, int height, double focal, bool fisheye, double k1, double k2,
-                       const Vec2& shift) {
+                       const Vec2& shift, const ValidRegion& valid) {
              return Lens{width, height, fisheye ? LensKind::kFisheye : LensKind::kRectilinear,
                          focal, k1,     k2,
-                         shift};
+                         shift, valid};
            }),
            "width"_a, "height"_a, "focal"_a, "fisheye"_a = false, "k1"_a = 0.0, "k2"_a = 0.0,
-           "shift"_a = Vec2(0, 0))
+           "shift"_a = Vec2(0, 0), "valid"_a = ValidRegion())
       .def_readonly("width", &Lens::width)
       .def_readonly("height", &Lens::height)
       .def_readonly("focal", &Lens::focal)

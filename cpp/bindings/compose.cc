@@ -12,10 +12,11 @@ void BindCompose(py::module_& m) {
       .def(py::init())
       .def(py::init([](const Vec3& log_gain, const Vec3& falloff,
                        const std::optional<Array<double>>& local, double toe, double white,
-                       const Vec3& clipped) {
-             return Exposure{log_gain, falloff, ToSpline<3>(local), toe, white, clipped};
+                       const Vec3& clipped, bool linear) {
+             return Exposure{log_gain, falloff, ToSpline<3>(local), toe, white, clipped, linear};
            }),
-           "log_gain"_a, "falloff"_a, "local"_a, "toe"_a, "white"_a, "clipped"_a)
+           "log_gain"_a, "falloff"_a, "local"_a, "toe"_a, "white"_a, "clipped"_a, "linear"_a)
+      .def_readonly("linear", &Exposure::linear)
       .def_readonly("clipped", &Exposure::clipped)
       .def_readonly("white", &Exposure::white)
       .def_readonly("log_gain", &Exposure::log_gain)

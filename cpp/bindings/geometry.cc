@@ -113,7 +113,7 @@ void BindGeometry(py::module_& m) {
       [](const std::array<Array<uint8_t>, 2>& pixels, const FeatureList& photos,
          const std::array<Camera, 2>& cameras, const Link& link, int cells) {
         const auto side = [&](int k) {
-          return Shot{ViewOf(pixels[k]), *Present(photos).at(k), cameras[k]};
+          return Shot{RasterOf(pixels[k], false), *Present(photos).at(k), cameras[k]};
         };
         const Shot a = side(0), b = side(1);
         const py::gil_scoped_release unlocked;

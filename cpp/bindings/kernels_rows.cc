@@ -24,8 +24,8 @@ void BindPixels(py::module_& m) {
   m.def("sum_rows", [](const Bytes& rows, int count, Words& sums) {
     simd::SumRows(RowsOf(rows), count, sums.mutable_data());
   });
-  m.def("box_means", [](const Words& sums, int factor, int count, Bytes& out) {
-    simd::BoxMeans(sums.data(), factor, count, out.mutable_data());
+  m.def("box_means", [](const Words& sums, int channels, int factor, int count, Bytes& out) {
+    simd::BoxMeans(sums.data(), channels, factor, count, out.mutable_data());
   });
   m.def("luma", [](const Bytes& row, int count, Shorts& out) {
     simd::Luma(reinterpret_cast<const Rgb*>(row.data()), count, out.mutable_data());

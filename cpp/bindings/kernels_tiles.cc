@@ -1,9 +1,9 @@
-// Kernels on tiles. In Python a Plane is a float32 array of height x width and Colours is three of
-// them stacked. Both are copied in and out, as NumPy does not align its arrays as they need.
+// Kernels on tiles. In Python a Plane is a float32 array of height x width, and Planes are several
+// stacked. They are copied in and out, as NumPy does not align its arrays as they need.
 #include <cstring>
 
 #include "bindings/kernels.h"
-#include "panoloom/warp/bicubic_simd.h"
+#include "panoloom/warp/sample_simd.h"
 #include "panoloom/warp/tile_simd.h"
 
 namespace panoloom::bindings {
@@ -11,18 +11,21 @@ namespace {
 
 using Floats = Array<float>;
 
-template <typename Tile>
-Tile To(const Floats& array) {
-  if (array.nbytes() != sizeof(Tile)) throw std::invalid_argument("the array is not a tile");
-  Tile tile;
-  std::memcpy(&tile, array.data(), sizeof(Tile));
-  return tile;
+std::vector<Plane> ToPlanes(const Floats& array) {
+  std::vector<Plane> planes(array.size() / kTileArea);
+  if (planes.empty() || array.size() % kTileArea != 0) {
+    throw std::invalid_argument("the array is not a tile");
+  }
+  std::memcpy(planes[0].data(), array.data(), array.nbytes());
+  return planes;
 }
+
+Plane ToPlane(const Floats& array) { return ToPlanes(array)[0]; }
 
 Floats ToArray(const Plane& plane) { return Floats({kTileHeight, kTileWidth}, plane.data()); }
 
-Floats ToArray(const Colours& colours) {
-  return Floats({3, kTileHeight, kTileWidth}, colours[0].data());
+Floats ToArray(const std::vector<Plane>& planes) {
+  return Floats({static_cast<int>(planes.size()), kTileHeight, kTileWidth}, planes[0].data());
 }
 
 // NaN shows up whatever a kernel leaves unwritten.
@@ -36,25 +39,31 @@ Plane Unwritten() {
 
 void BindTileKernels(py::module_& m) {
   m.attr("TILE") = std::pair(kTileHeight, kTileWidth);
-  m.attr("BICUBIC_REACH") = simd::kBicubicReach;
-  m.def("sample_bicubic", [](const Array<uint8_t>& photo, const Floats& x, const Floats& y) {
-    Colours out{Unwritten(), Unwritten(), Unwritten()};
-    simd::SampleBicubic(ViewOf(photo), To<Plane>(x), To<Plane>(y), out);
+  m.attr("SAMPLE_REACH") = simd::kSampleReach;
+  m.def("sample",
+        [](const py::array& photo, Interpolation interpolation, const Floats& x, const Floats& y) {
+          const Raster raster = RasterOf(photo, true);
+          std::vector<Plane> out(raster.format.channels, Unwritten());
+          simd::Sample(raster, interpolation, ToPlane(x), ToPlane(y), out);
+          return ToArray(out);
+        });
+  m.def("correct_tones", [](const Floats& gains, float toe, float white, float peak,
+                            std::array<float, 3> clipped, float unit, const Floats& offsets,
+                            const Floats& values) {
+    std::vector<Plane> out = ToPlanes(values);
+    simd::CorrectTones(ToPlanes(gains), {toe, white, peak, clipped}, unit, ToPlanes(offsets), out);
     return ToArray(out);
   });
-  m.def("sample_deep_bicubic", [](const Array<uint16_t>& photo, float unit, const Floats& x,
-                                  const Floats& y) {
-    Colours out{Unwritten(), Unwritten(), Unwritten()};
-    const int width = static_cast<int>(photo.shape(1)), height = static_cast<int>(photo.shape(0));
-    simd::SampleDeepBicubic({reinterpret_cast<const Rgb16*>(photo.data()), width, height, width},
-                            unit, To<Plane>(x), To<Plane>(y), out);
-    return ToArray(out);
-  });
-  m.def("correct", [](const Floats& gains, float toe, float white, float peak,
-                      std::array<float, 3> clipped, const Floats& offsets, const Floats& colours) {
-    auto out = To<Colours>(colours);
-    simd::Correct(To<Colours>(gains), {toe, white, peak, clipped}, To<Colours>(offsets), out);
-    return ToArray(out);
+  m.def("correct_linear",
+        [](const Floats& gains, float black, const Floats& offsets, const Floats& values) {
+          Plane out = ToPlane(values);
+          simd::CorrectLinear(ToPlane(gains), black, ToPlane(offsets), out);
+          return ToArray(out);
+        });
+  // `out` is a tile of one channel.
+  m.def("quantise", [](const Floats& values, bool linear, py::array& out) {
+    if (out.size() != kTileArea) throw std::invalid_argument("the array is not a tile");
+    simd::Quantise(ToPlane(values), RasterOf(out, linear).format, out.mutable_data());
   });
   m.def("enlarge", [](const Floats& nodes, int width, float x, float y, float step) {
     Plane out = Unwritten();
@@ -63,25 +72,25 @@ void BindTileKernels(py::module_& m) {
   });
   m.def("insets", [](const Floats& x, const Floats& y, int width, int height) {
     Plane out = Unwritten();
-    simd::Insets(To<Plane>(x), To<Plane>(y), width, height, out);
+    simd::Insets(ToPlane(x), ToPlane(y), width, height, out);
     return ToArray(out);
   });
   m.def("accumulate",
         [](const Floats& colours, const Floats& weights, const Floats& sums, const Floats& total) {
-          auto new_sums = To<Colours>(sums);
-          auto new_total = To<Plane>(total);
-          simd::Accumulate(To<Colours>(colours), To<Plane>(weights), new_sums, new_total);
+          auto new_sums = ToPlanes(sums);
+          auto new_total = ToPlane(total);
+          simd::Accumulate(ToPlanes(colours), ToPlane(weights), new_sums, new_total);
           return std::pair(ToArray(new_sums), ToArray(new_total));
         });
   m.def("normalise", [](const Floats& total, const Floats& sums) {
-    auto out = To<Colours>(sums);
-    simd::Normalise(To<Plane>(total), out);
+    auto out = ToPlanes(sums);
+    simd::Normalise(ToPlane(total), out);
     return ToArray(out);
   });
   // The tile goes to the left of `out`, which may be wider.
   m.def("store", [](const Floats& colours, Array<uint8_t>& out) {
-    simd::Store(To<Colours>(colours), {reinterpret_cast<Rgb*>(out.mutable_data()), kTileWidth,
-                                       kTileHeight, out.shape(1)});
+    simd::Store(ToPlanes(colours), {reinterpret_cast<Rgb*>(out.mutable_data()), kTileWidth,
+                                    kTileHeight, out.shape(1)});
   });
 }
 

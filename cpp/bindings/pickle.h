@@ -60,6 +60,13 @@ class Archive {
     if (reading_) image = {width, height};
     for (int y = 0; y < height; ++y) Copy(image.Row(y), width * sizeof(T));
   }
+  void Walk(Buffer& buffer) {
+    int width = buffer.Width(), height = buffer.Height();
+    PixelFormat format = buffer.Format();
+    (*this)(width, height, format);
+    if (reading_) buffer = {width, height, format};
+    Copy(buffer.Row<std::byte>(0), buffer.Size());
+  }
   void Walk(Mask& mask) {
     Image<uint8_t> marked = mask.Marked();
     int factor = mask.Factor();
@@ -73,26 +80,30 @@ class Archive {
     if (reading_) camera.SetCameraFromWorld(pose);
   }
   void Walk(Part& v) {
-    (*this)(v.camera, v.cone.axis, v.cone.angle, v.rect, v.share, v.gains, v.tone);
-    bool has_offsets = v.offsets.has_value();
-    Walk(has_offsets);
-    if (has_offsets) Walk(reading_ ? v.offsets.emplace() : *v.offsets);
+    (*this)(v.camera, v.cone.axis, v.cone.angle, v.shown, v.owned, v.share, v.correction);
+  }
+  void Walk(Correction& v) {
+    (*this)(v.gains[0], v.gains[1], v.gains[2], v.tone, v.linear, v.offsets);
   }
   void Walk(Canvas& v) {
     (*this)(v.surface.projection, v.surface.world_from_view, v.scale, v.corner, v.width, v.height);
   }
-  void Walk(Lens& v) { (*this)(v.width, v.height, v.kind, v.focal, v.k1, v.k2, v.shift); }
+  void Walk(Lens& v) { (*this)(v.width, v.height, v.kind, v.focal, v.k1, v.k2, v.shift, v.valid); }
+  void Walk(ValidRegion& v) { (*this)(v.top_left, v.bottom_right, v.centre, v.radius); }
   void Walk(Reduced& v) { (*this)(v.pixels, v.factor); }
   void Walk(Level& v) { (*this)(v.grey, v.origin, v.step); }
   void Walk(Features& v) {
-    (*this)(v.width, v.height, v.keypoints, v.descriptors, v.coarse, v.thumbnail, v.excluded);
+    (*this)(v.width, v.height, v.keypoints, v.descriptors, v.coarse, v.thumbnail, v.excluded,
+            v.channel_weights);
   }
   void Walk(Tie& v) { (*this)(v.a, v.b, v.weight); }
   void Walk(EdgeTie& v) { (*this)(v.a, v.b, v.normal); }
   void Walk(Link& v) { (*this)(v.a, v.b, v.ties, v.edges, v.agreement, v.noise, v.sharpness); }
   void Walk(Field& v) { (*this)(v.nodes, v.left, v.top, v.step); }
-  void Walk(ColourField& v) { (*this)(v[0], v[1], v[2]); }
-  void Walk(Plan& v) { (*this)(v.grid, v.blend, v.parts); }
+  // Enough to draw with, but not to blend again.
+  void Walk(Plan& v) {
+    (*this)(v.grid, v.blend, v.interpolation, v.format, v.levels.black, v.levels.gain, v.parts);
+  }
 
   std::string bytes_;
   std::string_view unread_;

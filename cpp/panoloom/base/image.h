@@ -13,10 +13,6 @@ struct Rgb {
   uint8_t r, g, b;
 };
 
-struct Rgb16 {
-  uint16_t r, g, b;
-};
-
 // The quotient rounded down, also for negative values. The divisor is positive.
 constexpr int FloorDiv(int value, int divisor) {
   return value / divisor - (value % divisor < 0 ? 1 : 0);

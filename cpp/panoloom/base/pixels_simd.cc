@@ -27,7 +27,7 @@ void SumRows(std::span<const uint8_t* const> rows, int count, uint16_t* sums) {
   }
 }
 
-void BoxMeans(const uint16_t* sums, int factor, int count, uint8_t* out) {
+void BoxMeans(const uint16_t* sums, int channels, int factor, int count, uint8_t* out) {
   const hn::ScalableTag<float> d;
   const hn::Rebind<int32_t, decltype(d)> d32;
   const hn::Rebind<uint16_t, decltype(d)> d16;
@@ -35,7 +35,7 @@ void BoxMeans(const uint16_t* sums, int factor, int count, uint8_t* out) {
   const auto scale = hn::Set(d, 1.0F / static_cast<float>(factor * factor));
   for (int i = 0; i < count; i += static_cast<int>(hn::Lanes(d))) {
     auto sum = hn::LoadU(d16, sums + i);
-    for (int k = 1; k < factor; ++k) sum = hn::Add(sum, hn::LoadU(d16, sums + i + 3 * k));
+    for (int k = 1; k < factor; ++k) sum = hn::Add(sum, hn::LoadU(d16, sums + i + channels * k));
     const auto mean = hn::Mul(hn::ConvertTo(d, hn::PromoteTo(d32, sum)), scale);
     hn::StoreU(hn::DemoteTo(d8, hn::NearestInt(mean)), d8, out + i);
   }
@@ -160,8 +160,8 @@ void SumRows(std::span<const uint8_t* const> rows, int count, uint16_t* sums) {
 }
 
 HWY_EXPORT(BoxMeans);
-void BoxMeans(const uint16_t* sums, int factor, int count, uint8_t* out) {
-  HWY_DYNAMIC_DISPATCH(BoxMeans)(sums, factor, count, out);
+void BoxMeans(const uint16_t* sums, int channels, int factor, int count, uint8_t* out) {
+  HWY_DYNAMIC_DISPATCH(BoxMeans)(sums, channels, factor, count, out);
 }
 
 HWY_EXPORT(Luma);

@@ -11,8 +11,8 @@ namespace panoloom::simd {
 // sums[i] = the sum of rows[k][i]. These rows need no slack.
 void SumRows(std::span<const uint8_t* const> rows, int count, uint16_t* sums);
 
-// out[i] = (sums[i] + sums[i + 3] + ...) / factor², over `factor` terms: a box on RGB columns.
-void BoxMeans(const uint16_t* sums, int factor, int count, uint8_t* out);
+// out[i] = (sums[i] + sums[i + channels] + ...) / factor², over `factor` terms.
+void BoxMeans(const uint16_t* sums, int channels, int factor, int count, uint8_t* out);
 
 // The brightness of each pixel, in the units of Grey. Neither row needs slack.
 void Luma(const Rgb* row, int count, int16_t* out);

@@ -35,34 +35,85 @@ std::vector<int16_t> GaussianTaps(double sigma) {
   return taps;
 }
 
-}  // namespace
-
-Reduced Shrink(PhotoView photo, int factor) {
-  if (factor < 1 || factor > kMaxShrinkFactor) {
-    throw std::invalid_argument("the shrink factor must be from 1 to 16");
-  }
-  Image<Rgb> small(CeilDiv(photo.width, factor), CeilDiv(photo.height, factor));
-  const int bytes = 3 * photo.width;
-  const int padded = 3 * factor * small.Width();
-  std::vector<uint16_t> sums(padded + 3 * factor + kRowSlack);
+void ShrinkBytes(const Raster& photo, int factor, Buffer& small) {
+  const int channels = photo.format.channels, step = channels * factor;
+  const int bytes = channels * photo.width, padded = step * small.Width();
+  std::vector<uint16_t> sums(padded + step + kRowSlack);
   std::vector<uint8_t> means(padded + kRowSlack);
   std::vector<const uint8_t*> rows(factor);
   for (int y = 0; y < small.Height(); ++y) {
-    if (factor == 1) {
-      std::copy_n(photo.Row(y), photo.width, small.Row(y));
-      continue;
-    }
     for (int k = 0; k < factor; ++k) {
-      rows[k] = &photo.Row(std::min(y * factor + k, photo.height - 1))->r;
+      rows[k] = photo.At<uint8_t>(0, std::min(y * factor + k, photo.height - 1));
     }
     simd::SumRows(rows, bytes, sums.data());
-    for (int i = bytes; i < padded; ++i) sums[i] = sums[i - 3];
-    simd::BoxMeans(sums.data(), factor, padded, means.data());
-    // Four bytes are one move; the next pixel, or the slack, takes the one too many.
-    uint8_t* out = &small.Row(y)->r;
+    for (int i = bytes; i < padded; ++i) sums[i] = sums[i - channels];
+    simd::BoxMeans(sums.data(), channels, factor, padded, means.data());
+    // Four bytes are one move; the next pixel, or the slack, takes those too many.
+    auto* out = small.Row<uint8_t>(y);
     const uint8_t* mean = means.data();
-    for (int x = small.Width(); x > 0; --x, out += 3, mean += 3 * factor) std::memcpy(out, mean, 4);
+    for (int x = small.Width(); x > 0; --x, out += channels, mean += step) {
+      channels <= 4 ? std::memcpy(out, mean, 4) : std::memcpy(out, mean, channels);
+    }
   }
+}
+
+float MeanOfData(const Raster& box, int channel) {
+  double sum = 0, count = 0;
+  for (int y = 0; y < box.height; ++y) {
+    for (int x = 0; x < box.width; ++x) {
+      const float value = box.At<float>(x, y)[channel];
+      if (std::isfinite(value)) sum += value, ++count;
+    }
+  }
+  return count > 0 ? static_cast<float>(sum / count) : NAN;
+}
+
+// A float holds the sum of the largest box of 16-bit samples exactly.
+template <typename T>
+void ShrinkAny(const Raster& photo, int factor, Buffer& small) {
+  const int channels = photo.format.channels, step = channels * factor;
+  const int samples = channels * photo.width;
+  std::vector<float> sums(static_cast<size_t>(step) * small.Width());
+  for (int y = 0; y < small.Height(); ++y) {
+    std::ranges::fill(sums, 0);
+    for (int k = 0; k < factor; ++k) {
+      const T* row = photo.At<T>(0, std::min(y * factor + k, photo.height - 1));
+      for (int i = 0; i < samples; ++i) sums[i] += static_cast<float>(row[i]);
+    }
+    for (int i = samples; i < std::ssize(sums); ++i) sums[i] = sums[i - channels];
+    for (int c = 0; c < channels; ++c) {
+      T* out = small.Row<T>(y) + c;
+      for (int x = 0; x < small.Width(); ++x, out += channels) {
+        float mean = 0;
+        for (int k = 0; k < step; k += channels) mean += sums[x * step + k + c];
+        mean /= static_cast<float>(factor * factor);
+        if constexpr (std::is_integral_v<T>) {
+          *out = static_cast<T>(mean + std::copysign(0.5F, mean));
+        } else {
+          const Rect box{x * factor, y * factor, factor, factor};
+          *out = std::isfinite(mean) ? mean : MeanOfData(photo.Crop(box.Meet(photo.Bounds())), c);
+        }
+      }
+    }
+  }
+}
+
+}  // namespace
+
+Reduced Shrink(const Raster& photo, int factor) {
+  if (factor < 1 || factor > kMaxShrinkFactor) {
+    throw std::invalid_argument("the shrink factor must be from 1 to 16");
+  }
+  if (!photo.format.IsValid()) throw std::invalid_argument("no photograph has this format");
+  Buffer small(CeilDiv(photo.width, factor), CeilDiv(photo.height, factor), photo.format);
+  WithSample(photo.format.type, [&]<typename T>(T) {
+    if (factor > 1) {
+      return (std::is_same_v<T, uint8_t> ? ShrinkBytes : ShrinkAny<T>)(photo, factor, small);
+    }
+    for (int y = 0; y < photo.height; ++y) {
+      std::copy_n(photo.At<T>(0, y), photo.width * photo.format.channels, small.Row<T>(y));
+    }
+  });
   return {std::move(small), factor};
 }
 
@@ -74,16 +125,10 @@ int ProxyFactor(int width, int height) {
 }
 
 Reduced MakeProxy(const Reduced& working) {
-  const Image<Rgb>& pixels = working.pixels;
+  const Buffer& pixels = working.pixels;
   Reduced proxy = Shrink(pixels, ProxyStep(pixels.Width(), pixels.Height(), working.factor));
   proxy.factor *= working.factor;
   return proxy;
-}
-
-Grey ToGrey(PhotoView photo) {
-  Grey grey(photo.width, photo.height);
-  for (int y = 0; y < photo.height; ++y) simd::Luma(photo.Row(y), photo.width, grey.Row(y));
-  return grey;
 }
 
 Grey Blur(const Grey& image, double sigma) {

@@ -1,7 +1,7 @@
 // The small copies of a photo that the analysis works on.
 #pragma once
 
-#include "panoloom/base/image.h"
+#include "panoloom/base/raster.h"
 
 namespace panoloom {
 
@@ -9,12 +9,13 @@ inline constexpr int kMaxShrinkFactor = 16;
 
 // Pixel x of a reduced photo lies at (x + 0.5) * factor - 0.5 of the full one.
 struct Reduced {
-  Image<Rgb> pixels;
+  Buffer pixels;
   int factor = 1;
 };
 
-// Averages boxes of factor x factor pixels. A box that overhangs repeats the edge.
-Reduced Shrink(PhotoView photo, int factor);
+// Averages boxes of factor x factor pixels, in the photo's own format. A box that overhangs repeats
+// the edge, and one is NaN only if it holds no data at all.
+Reduced Shrink(const Raster& photo, int factor);
 
 // The factor that brings a photo to about half a megapixel, where features are found.
 int WorkingFactor(int width, int height);
@@ -24,8 +25,6 @@ int WorkingFactor(int width, int height);
 Reduced MakeProxy(const Reduced& working);
 // The factor of that proxy, for a photo of this size.
 int ProxyFactor(int width, int height);
-
-Grey ToGrey(PhotoView photo);
 
 // Gaussian blur; the edge repeats.
 Grey Blur(const Grey& image, double sigma);

@@ -38,7 +38,9 @@ std::vector<Vec3> Camera::Outline(int per_side) const {
   std::vector<Vec3> rays;
   for (int side = 0; side < 4; ++side) {
     const Vec2 step = (corners[(side + 1) % 4] - corners[side]) / per_side;
-    for (int k = 0; k < per_side; ++k) rays.push_back(ToWorld(corners[side] + k * step));
+    for (int k = 0; k < per_side; ++k) {
+      rays.push_back(ToWorld(lens.valid.Clamp(corners[side] + k * step)));
+    }
   }
   return rays;
 }

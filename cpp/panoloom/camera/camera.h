@@ -37,11 +37,13 @@ class Camera {
   double Inset(const Vec2& pixel) const {
     return std::min(lens.Inset(pixel), excluded.Distance(pixel) - margin);
   }
+  // Whether all of the photo may be drawn.
+  bool IsWhole() const { return lens.valid.IsWhole() && excluded.Empty(); }
   bool Sees(const Vec3& world) const { return Inset(ToPixel(world)) >= 0; }
 
   // The unit ray through the middle of the photo.
   Vec3 Axis() const { return ToWorld(lens.Middle()).normalized(); }
-  // Rays along the photo's outer edge, clockwise, `per_side` to each side.
+  // Rays along the edge of the lens's valid region, clockwise, `per_side` to each side.
   std::vector<Vec3> Outline(int per_side) const;
 
  private:

@@ -6,6 +6,26 @@ namespace panoloom {
 
 enum class LensKind { kRectilinear, kFisheye };
 
+// The part of a photo that the lens lights: what lies in both a rectangle and a circle. The rest is
+// never matched or drawn.
+struct ValidRegion {
+  Vec2 top_left = Vec2::Constant(-HUGE_VAL), bottom_right = Vec2::Constant(HUGE_VAL);
+  Vec2 centre = Vec2::Zero();
+  double radius = HUGE_VAL;
+
+  bool IsWhole() const { return radius == HUGE_VAL && top_left.x() == -HUGE_VAL; }
+  double Inset(const Vec2& pixel) const {
+    return std::min((pixel - top_left).cwiseMin(bottom_right - pixel).minCoeff(),
+                    radius - (pixel - centre).norm());
+  }
+  // The pixel itself, or a point of the rim near it.
+  Vec2 Clamp(const Vec2& pixel) const {
+    const Vec2 boxed = pixel.cwiseMax(top_left).cwiseMin(bottom_right);
+    const double distance = (boxed - centre).norm();
+    return distance > radius ? Vec2(centre + radius / distance * (boxed - centre)) : boxed;
+  }
+};
+
 // Maps rays in the camera's frame (x right, y down, z forward) to full-size pixels.
 //
 // A ray at the angle t from the axis has the ideal radius r = focal * tan(t), or focal * t through
@@ -23,6 +43,7 @@ struct Lens {
   double focal = 1;
   double k1 = 0, k2 = 0;
   Vec2 shift = Vec2::Zero();  // From the middle of the photo to the optical centre.
+  ValidRegion valid;
 
   Vec2 Middle() const { return {0.5 * (width - 1), 0.5 * (height - 1)}; }
   // Half the diagonal.
@@ -31,10 +52,12 @@ struct Lens {
   Vec2 Unit(const Vec2& pixel) const {
     return {(pixel.x() + 0.5) / width, (pixel.y() + 0.5) / height};
   }
-  // How far a pixel lies inside the photo's edge; negative outside, and for NaN.
+  // How far a pixel lies inside the photo and its valid region; negative outside, and for NaN.
   double Inset(const Vec2& pixel) const {
     if (pixel.hasNaN()) return -Radius();
-    return std::min({pixel.x(), pixel.y(), width - 1 - pixel.x(), height - 1 - pixel.y()}) + 0.5;
+    const double inset =
+        std::min({pixel.x(), pixel.y(), width - 1 - pixel.x(), height - 1 - pixel.y()}) + 0.5;
+    return valid.IsWhole() ? inset : std::min(inset, valid.Inset(pixel));
   }
 
   // Whether Project means anything for this ray. If not, it still gives a finite, far pixel.

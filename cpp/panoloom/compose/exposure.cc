@@ -17,6 +17,10 @@ constexpr double kDarkest = 10, kBrightest = 243;
 // A difference of log values that nobody sees once it is blended.
 constexpr double kUnseen = 0.007;
 constexpr int kLocalCells = 4;
+// Data is corrected only if that brings some pair of at least so many points this many times
+// closer, and by more than this difference of logarithms. Otherwise the fit is of noise.
+constexpr size_t kFewestPoints = 30;
+constexpr double kMuchCloser = 2, kNegligible = 0.003;
 
 Vec3 RadialTerms(const Lens& lens, const Vec2& pixel) {
   // Held beyond the corner, where a high power would run away.
@@ -38,13 +42,26 @@ struct Pair {
   std::vector<Comparison> points;
 };
 
-Pair Compare(Proxies proxies, std::span<const Camera> cameras, const Overlap& overlap) {
+// Ratios do not depend on the unit, so each pair may have the one that suits the thresholds.
+void FillRange(std::vector<Sample>& samples) {
+  double peak = 0;
+  for (const auto& [a, b] : samples)
+    peak = std::max({peak, a.colour.maxCoeff(), b.colour.maxCoeff()});
+  const double gain = peak > 0 ? 0.95 * kBrightest / peak : 1;
+  for (auto& [a, b] : samples) {
+    for (Reading* reading : {&a, &b}) reading->colour *= gain, reading->roughness *= gain;
+  }
+}
+
+Pair Compare(Proxies proxies, std::span<const Camera> cameras, const Overlap& overlap, bool tonal) {
   // The grid lies over the photo that is covered more, and is finer for a thin overlap.
   const bool swap = cameras[overlap.b].lens.focal / cameras[overlap.b].lens.Radius() >
                     1.2 * cameras[overlap.a].lens.focal / cameras[overlap.a].lens.Radius();
   Pair pair{swap ? overlap.b : overlap.a, swap ? overlap.a : overlap.b, {}};
   const int side = std::clamp(Round(15 / std::pow(overlap.share, 0.35)), 15, 32);
-  for (const Sample& sample : SampleOverlap(proxies, cameras, pair.a, pair.b, side)) {
+  std::vector<Sample> samples = SampleOverlap(proxies, cameras, pair.a, pair.b, side);
+  if (!tonal) FillRange(samples);
+  for (const Sample& sample : samples) {
     const Eigen::Array3d darker = sample.a.colour.cwiseMin(sample.b.colour);
     const Eigen::Array3d brighter = sample.a.colour.cwiseMax(sample.b.colour);
     const double rough = std::max(sample.a.roughness, sample.b.roughness);
@@ -171,6 +188,19 @@ class GlobalFit {
   double error_ = 0.02;
 };
 
+bool IsCalledFor(const GlobalFit& fit) {
+  return std::ranges::any_of(fit.Pairs(), [&](const Pair& pair) {
+    std::vector<double> before, after;
+    for (const Comparison& point : pair.points) {
+      const Vec3 residual = Residual(point, fit.Exposures()[pair.a], fit.Exposures()[pair.b]);
+      before.push_back(point.gap.cwiseAbs().dot(point.trust) / point.trust.sum());
+      after.push_back(residual.cwiseAbs().dot(point.trust) / point.trust.sum());
+    }
+    return before.size() >= kFewestPoints &&
+           Median(before) > kMuchCloser * Median(after) + kNegligible;
+  });
+}
+
 // Flare, clouds that moved and the camera's own tone curve leave smooth differences.
 void FitLocalGains(const std::vector<Pair>& pairs, std::span<const Camera> cameras,
                    std::vector<Exposure>& exposures, const Context& context) {
@@ -241,10 +271,24 @@ std::vector<Exposure> SolveExposures(Proxies proxies, std::span<const Camera> ca
   if (lens_groups.size() != cameras.size() || drawn.size() != cameras.size()) {
     throw std::invalid_argument("each camera needs a lens group and a drawn flag");
   }
+  const bool linear = proxies[0]->pixels.Format().linear;
+  const Levels levels = Levels::Of(proxies);
+  std::vector<Exposure> exposures(cameras.size(), {.linear = linear});
+  if (levels.negative) return exposures;
+  // Far below white, a photograph has no highlights to spare, and too few levels to show its curve.
+  const bool tonal = !linear && levels.whole_range;
   const std::vector<Overlap> overlaps = DistinctOverlaps(cameras, 0);
   std::vector<Pair> pairs(overlaps.size());
   context.ParallelFor(pairs.size(),
-                      [&](size_t i) { pairs[i] = Compare(proxies, cameras, overlaps[i]); });
+                      [&](size_t i) { pairs[i] = Compare(proxies, cameras, overlaps[i], tonal); });
+  if (!tonal) {
+    const GlobalFit fit(std::move(pairs), lens_groups, 0);
+    if (!IsCalledFor(fit)) return exposures;
+    exposures = fit.Exposures();
+    for (Exposure& exposure : exposures) exposure.linear = linear;
+    KeepBrightness(cameras, drawn, exposures);
+    return exposures;
+  }
 
   constexpr std::array kToes{kSrgbToe, 0.0};
   std::array<std::optional<GlobalFit>, kToes.size()> fits;
@@ -253,7 +297,7 @@ std::vector<Exposure> SolveExposures(Proxies proxies, std::span<const Camera> ca
       fits.size(), [&](size_t k) { fits[k].emplace(std::move(copies[k]), lens_groups, kToes[k]); });
   // A toe makes all logarithms closer by about a tenth, which is not a better fit.
   const GlobalFit& fit = fits[1]->Error() < 1.1 * fits[0]->Error() ? *fits[1] : *fits[0];
-  std::vector<Exposure> exposures = fit.Exposures();
+  exposures = fit.Exposures();
   if (fit.Error() > kUnseen) FitLocalGains(fit.Pairs(), cameras, exposures, context);
   KeepBrightness(cameras, drawn, exposures);
   KeepRange(proxies, cameras, drawn, exposures);

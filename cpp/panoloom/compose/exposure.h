@@ -5,12 +5,10 @@
 #include <vector>
 
 #include "panoloom/base/context.h"
-#include "panoloom/base/reduce.h"
 #include "panoloom/camera/camera.h"
+#include "panoloom/compose/levels.h"
 
 namespace panoloom {
-
-using Proxies = std::span<const Reduced* const>;
 
 // The correction of one photo. Its stored values are close to a power of linear light, so a gain
 // on light is a gain on (value + toe), and the logarithms of all such gains add.
@@ -24,6 +22,8 @@ struct Exposure {
   double white = 0;
   // The same for each channel where it is clipped in a colour.
   Vec3 clipped = Vec3::Zero();
+  // Whether it was measured on data rather than on photographs.
+  bool linear = false;
 
   static Spline<3> NoLocalGain(const Lens& lens);
 
@@ -32,6 +32,8 @@ struct Exposure {
 
 // Exposure and white balance for each photo, vignetting for each lens group, and smooth local gains
 // for what remains. The photos with a true `drawn` entry keep their mean brightness.
+//
+// Data gets gains and vignetting only, and none unless its overlaps call for them.
 std::vector<Exposure> SolveExposures(Proxies proxies, std::span<const Camera> cameras,
                                      std::span<const int> lens_groups,
                                      const std::vector<bool>& drawn, const Context& context);

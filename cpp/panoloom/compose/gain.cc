@@ -27,6 +27,14 @@ Shared Measure(Proxies proxies, std::span<const Camera> cameras, int own, int ot
 std::vector<Exposure> SolveGains(Proxies proxies, std::span<const Camera> cameras,
                                  const GainOptions& options, const Context& context) {
   CheckProxies(proxies, cameras);
+  const PixelFormat& format = proxies[0]->pixels.Format();
+  const Levels levels = Levels::Of(proxies);
+  std::vector<Exposure> exposures(cameras.size(), {.linear = format.linear});
+  if (levels.negative) return exposures;
+  // The noise is in grey levels of what the photos use of their range, from zero on.
+  const Window& window = levels.window;
+  const double sigma_n =
+      options.sigma_n * (window.black[0] + 255 / window.gain[0]) / format.FullScale();
   const std::vector<Overlap> overlaps = FindOverlaps(cameras, 0);
   std::vector<std::array<Shared, 2>> shared(overlaps.size());
   context.ParallelFor(overlaps.size(), [&](size_t k) {
@@ -40,7 +48,7 @@ std::vector<Exposure> SolveGains(Proxies proxies, std::span<const Camera> camera
   for (size_t k = 0; k < overlaps.size(); ++k) {
     if (shared[k][0].pixels == 0 || shared[k][1].pixels == 0) continue;
     const std::array photo{overlaps[k].a, overlaps[k].b};
-    const double weight = (shared[k][0].pixels + shared[k][1].pixels) / Square(options.sigma_n);
+    const double weight = (shared[k][0].pixels + shared[k][1].pixels) / Square(sigma_n);
     for (int i = 0; i < 2; ++i) {
       entries.emplace_back(photo[i], photo[i], weight * Square(shared[k][i].mean));
       entries.emplace_back(photo[i], photo[1 - i], -weight * shared[k][0].mean * shared[k][1].mean);
@@ -51,7 +59,6 @@ std::vector<Exposure> SolveGains(Proxies proxies, std::span<const Camera> camera
   Eigen::SparseMatrix<double> system(count, count);
   system.setFromTriplets(entries.begin(), entries.end());
   const Eigen::VectorXd gains = Eigen::SimplicialLDLT<decltype(system)>(system).solve(priors);
-  std::vector<Exposure> exposures(count);
   for (int i = 0; i < count; ++i) exposures[i].log_gain.setConstant(std::log(gains[i]));
   return exposures;
 }

@@ -8,7 +8,29 @@
 namespace panoloom {
 namespace {
 
+// In grey levels: from where a proxy counts as clipped, and below which shadows lose their detail.
 constexpr double kClipped = 248, kDrowned = 24;
+// A point is burnt once it is this share over white, and badly burnt at twice that.
+constexpr double kBurnt = 0.15;
+// Exposures follow the scene if their logarithms spread by more than the camera's own flicker, and
+// correlate this well with its brightness. Others are evened out unless this share burns badly.
+constexpr double kFlicker = 0.04, kFollows = 0.6, kFewBurnt = 0.005;
+// Leaving all of the exposures in would be worth this share of lost points. Up to eight tenths of
+// them are left in, as some evening is always wanted.
+constexpr double kEvenness = 0.04;
+constexpr int kMostTenthsLeftIn = 8;
+// In half diagonals: how far from its middle a photo's gain counts, which is beyond its neighbours'
+// middles, and the margin that finds every photo within that reach.
+constexpr double kGainReach = 1.8, kNeighbourMargin = 1.2;
+// Shares of a photo that are clipped: less than the first are sparkles, which are not worth bending
+// its highlights for, and from the second on the whole bend is.
+constexpr double kSparkles = 0.002, kPlainlyClipped = 0.01;
+// A gain above this does not darken white visibly, and says nothing of how far it should resist.
+constexpr double kDarkens = 0.99;
+// White that does not resist at all must still be kept neutral, which any value above zero asks.
+constexpr double kNeutral = 0.01;
+// Points to the side of a photo at which its tones are read, and its clipped parts.
+constexpr int kToneGrid = 16, kClippedGrid = 32;
 
 // Points all over one photo.
 struct Tones {
@@ -20,7 +42,7 @@ struct Tones {
 
 Tones TonesOf(const Reduced& proxy, const Lens& lens, const Exposure& exposure) {
   Tones tones;
-  const std::vector<Vec2> grid = PixelGrid(lens, 16);
+  const std::vector<Vec2> grid = PixelGrid(lens, kToneGrid);
   for (const Vec2& pixel : grid) {
     tones.readings.push_back(ReadProxy(proxy, pixel));
     tones.log_gains.push_back(exposure.LogGainAt(lens, pixel));
@@ -41,7 +63,8 @@ bool FollowsScene(std::span<const Tones> photos) {
     moments += both * both.transpose() / photos.size();
   }
   const Mat2 spread = moments - mean * mean.transpose();
-  return spread(0, 0) > Square(0.04) && spread(0, 1) > 0.6 * std::sqrt(spread(0, 0) * spread(1, 1));
+  return spread(0, 0) > Square(kFlicker) &&
+         spread(0, 1) > kFollows * std::sqrt(spread(0, 0) * spread(1, 1));
 }
 
 // The shares of the points that the photos show well and the picture would not.
@@ -57,7 +80,7 @@ Losses LossesOf(std::span<const Tones> photos, double left_in) {
       const Eigen::Array3d before = tones.readings[k].colour;
       const Eigen::Array3d after =
           before * (tones.log_gains[k] - left_in * tones.mean_gain).array().exp();
-      const double over = ((before < kClipped).select(after, 0).maxCoeff() / 255 - 1) / 0.15;
+      const double over = ((before < kClipped).select(after, 0).maxCoeff() / 255 - 1) / kBurnt;
       losses.burnt += share * std::clamp(over, 0.0, 1.0);
       losses.badly_burnt += share * std::clamp(over - 1, 0.0, 1.0);
       const double under = std::min(before.y(), kDrowned) - after.y();
@@ -75,7 +98,8 @@ Vec3 GainAround(const Vec3& ray, std::span<const Camera> cameras, std::span<cons
   for (const int i : near) {
     const Lens& lens = cameras[i].lens;
     const double distance = (cameras[i].ToPixel(ray) - lens.Middle()).norm() / lens.Radius();
-    const double weight = distance < 1.8 ? std::pow(1 - Square(distance / 1.8), 4) : 0;
+    const double weight =
+        distance < kGainReach ? std::pow(1 - Square(distance / kGainReach), 4) : 0;
     sum += weight * gains[i];
     total += weight;
   }
@@ -83,14 +107,18 @@ Vec3 GainAround(const Vec3& ray, std::span<const Camera> cameras, std::span<cons
 }
 
 // The shares of a photo that are clipped in all channels, and in any.
-Vec2 ClippedShares(const Image<Rgb>& proxy) {
+Vec2 ClippedShares(const Raster& proxy) {
+  const int last = proxy.format.channels - 1;
   int all = 0, any = 0;
-  for (int y = 0; y < proxy.Height(); y += 2) {
-    for (const Rgb& p : std::span(proxy.Row(y), proxy.Width())) {
-      all += std::min({p.r, p.g, p.b}) >= kClipped ? 1 : 0;
-      any += std::max({p.r, p.g, p.b}) >= kClipped ? 1 : 0;
+  WithSample(proxy.format.type, [&]<typename T>(T) {
+    constexpr auto kLeast = static_cast<T>(kClipped * kFullScale<T> / 255);
+    for (int y = 0; y < proxy.height; y += 2) {
+      for (const T* p = proxy.At<T>(0, y); p != proxy.At<T>(proxy.width, y); p += last + 1) {
+        all += std::min({p[0], p[last / 2], p[last]}) >= kLeast ? 1 : 0;
+        any += std::max({p[0], p[last / 2], p[last]}) >= kLeast ? 1 : 0;
+      }
     }
-  }
+  });
   return 2 * Vec2(all, any) / static_cast<double>(proxy.Bounds().Area());
 }
 
@@ -107,18 +135,16 @@ void KeepRange(Proxies proxies, std::span<const Camera> cameras, const std::vect
     gains[i] = photos.back().mean_gain;
     near[i].push_back(i);
   }
-  if (!FollowsScene(photos) && LossesOf(photos, 0).badly_burnt < 0.005) return;
-  // Leaving it all in would be worth this share of lost points.
-  constexpr double kEvenness = 0.04;
+  if (!FollowsScene(photos) && LossesOf(photos, 0).badly_burnt < kFewBurnt) return;
   double left_in = 0, least = HUGE_VAL;
-  for (int tenths = 0; tenths <= 8; ++tenths) {
+  for (int tenths = 0; tenths <= kMostTenthsLeftIn; ++tenths) {
     const Losses losses = LossesOf(photos, 0.1 * tenths);
     const double cost = losses.burnt + losses.drowned + kEvenness * 0.1 * tenths;
     if (cost < least) least = cost, left_in = 0.1 * tenths;
   }
   if (left_in == 0) return;
 
-  for (const auto& [a, b, share] : FindOverlaps(cameras, 1.2)) {
+  for (const auto& [a, b, share] : FindOverlaps(cameras, kNeighbourMargin)) {
     if (drawn[a] && drawn[b]) near[a].push_back(b), near[b].push_back(a);
   }
   for (size_t i = 0; i < cameras.size(); ++i) {
@@ -147,17 +173,17 @@ void EstimateWhites(Proxies proxies, std::span<const Camera> cameras,
     return exposures[photo].LogGainAt(cameras[photo].lens, reading.pixel).array().exp();
   };
   const auto look = [&](int own, int other) {
-    if (shares[own][1] < 0.002) return;
+    if (shares[own][1] < kSparkles) return;
     // Where the other is clipped too, it can only pass on what it has learnt itself.
     std::array<double, 4> learnt{};
     std::ranges::transform(rises[other], learnt.begin(), Median<double>);
-    for (const auto& [here, there] : SampleOverlap(proxies, cameras, own, other, 32)) {
+    for (const auto& [here, there] : SampleOverlap(proxies, cameras, own, other, kClippedGrid)) {
       if (here.colour.maxCoeff() < kClipped) continue;
       const bool white = here.colour.minCoeff() >= kClipped;
       const Vec3 own_gain = gains(own, here), other_gain = gains(other, there);
       for (int c = 0; c < 3; ++c) {
         if (here.colour[c] < kClipped || (white && c != 1)) continue;
-        if (own_gain[c] > 0.99 || other_gain[c] < own_gain[c]) continue;
+        if (own_gain[c] > kDarkens || other_gain[c] < own_gain[c]) continue;
         const int kind = there.colour.minCoeff() >= kClipped ? kWhite : c;
         double seen = other_gain[c] * there.colour[c] / 255;
         if (there.colour[c] >= kClipped) seen += learnt[kind] * std::max(1 - seen, 0.0);
@@ -175,9 +201,8 @@ void EstimateWhites(Proxies proxies, std::span<const Camera> cameras,
     }
   }
   for (size_t i = 0; i < cameras.size(); ++i) {
-    // A few sparkles are not worth bending the whole photo's highlights for.
-    const Vec2 worth = (shares[i] / 0.01).cwiseMin(1);
-    exposures[i].white = worth[0] * std::max(Median(rises[i][kWhite]), 0.01);
+    const Vec2 worth = (shares[i] / kPlainlyClipped).cwiseMin(1);
+    exposures[i].white = worth[0] * std::max(Median(rises[i][kWhite]), kNeutral);
     for (int c = 0; c < 3; ++c) exposures[i].clipped[c] = worth[1] * Median(rises[i][c]);
   }
 }

@@ -5,8 +5,6 @@
 namespace panoloom {
 namespace {
 
-// Red, green and blue times a weight, and the weight.
-using Weighted = Eigen::Array4f;
 using Offsets = Patch<Weighted>;
 
 // A difference well above this many grey levels is a thing that moved. Its colour must not bleed
@@ -24,29 +22,33 @@ std::vector<Patch<T>> Pyramid(const Patch<T>& base, int levels, const T& zero) {
   return pyramid;
 }
 
-Patch<float> Ownership(const Layer& layer, const Rect& rect) {
-  Patch<float> mask(rect, layer.sites.period);
+Patch<float> Ownership(const WarpedProxy& proxy, const Rect& rect) {
+  Patch<float> mask(rect, proxy.nodes.period);
   for (int y = rect.y; y < rect.Bottom(); ++y) {
-    Patch<Site>::Runs(layer.sites, rect, y, [&](int x, const Site* sites, int count) {
-      for (int i = 0; i < count; ++i) mask.Row(y)[x + i] = sites[i].owned ? 1 : 0;
+    Patch<Node>::Runs(proxy.nodes, rect, y, [&](int x, const Node* nodes, int count) {
+      for (int i = 0; i < count; ++i) mask.Row(y)[x + i] = nodes[i].owned ? 1 : 0;
     });
   }
   return mask;
 }
 
-// b - a.
-Patch<Weighted> Difference(const Layer& a, const Layer& b, const Rect& rect) {
-  const Patch<Site> in_a = a.sites.Window(rect), in_b = b.sites.Window(rect);
-  Patch<Weighted> difference(rect, a.sites.period, Weighted::Zero());
-  for (size_t i = 0; i < difference.values.size(); ++i) {
-    const Site &p = in_a.values[i], &q = in_b.values[i];
-    if (p.depth == 0 || q.depth == 0) continue;
-    const Weighted gap =
-        Eigen::Array4i(q.colour.r - p.colour.r, q.colour.g - p.colour.g, q.colour.b - p.colour.b, 1)
-            .cast<float>();
-    difference.values[i] = gap / Square(1 + gap.square().sum() / (3 * Square(kOutlier)));
+// b - a, for the channels from `first` on.
+Patch<Weighted> Difference(const Patch<Weighted>& a, Patch<Weighted> b, const Window& levels,
+                           size_t first) {
+  const size_t channels = std::min<size_t>(levels.gain.size() - first, 3);
+  Weighted per_outlier = Weighted::Zero();
+  for (size_t c = 0; c < channels; ++c) {
+    per_outlier[static_cast<int>(c)] =
+        levels.gain[first + c] / (kOutlier * std::sqrt(static_cast<float>(channels)));
   }
-  return difference;
+  for (size_t i = 0; i < b.values.size(); ++i) {
+    Weighted gap = b.values[i] - a.values[i];
+    const float both = a.values[i][3] * b.values[i][3];
+    const float weight = both / Square(1 + (gap * per_outlier).square().sum());
+    gap[3] = 1;
+    b.values[i] = weight > 0 ? Weighted(weight * gap) : Weighted::Zero();
+  }
+  return b;
 }
 
 // Near a pole a row is a small circle, along which an offset may not change quickly: it would
@@ -71,7 +73,7 @@ void SmoothNearPoles(Offsets& offsets) {
 }
 
 struct Neighbour {
-  int layer;
+  int photo;
   size_t pair;
   float sign;  // Of the pair's difference, as seen from here.
 };
@@ -96,63 +98,42 @@ void AddPull(const Offsets& own, const Offsets& theirs, const Patch<float>& thei
   }
 }
 
-ColourField ToField(const Offsets& offsets) {
+Field ToField(const Offsets& offsets, int channel) {
   // A ring gets a node more at each end, to be enlarged across its join.
   const Rect& rect = offsets.rect;
-  const Offsets padded =
-      offsets.IsRing()
-          ? offsets.Window({rect.x - 1, rect.y, rect.width + 3, rect.height}, Weighted::Zero())
-          : offsets;
-  ColourField field;
-  for (int c = 0; c < 3; ++c) {
-    field[c] = {{padded.rect.width, rect.height}, 2 * padded.rect.x, 2 * rect.y, 2};
-    for (int y = 0; y < rect.height; ++y) {
-      for (int x = 0; x < padded.rect.width; ++x)
-        field[c].nodes(x, y) = padded.Row(rect.y + y)[x][c];
-    }
+  const Rect padded =
+      offsets.IsRing() ? Rect{rect.x - 1, rect.y, rect.width + 3, rect.height} : rect;
+  Field field{{padded.width, padded.height}, 2 * padded.x, 2 * padded.y, 2};
+  for (int y = 0; y < rect.height; ++y) {
+    Offsets::Runs(offsets, padded, rect.y + y, [&](int x, const Weighted* values, int count) {
+      for (int i = 0; i < count; ++i) field.nodes(x + i, y) = values[i][channel];
+    });
   }
   return field;
 }
 
-}  // namespace
-
-std::vector<ColourField> BlendBands(std::span<const Layer> layers, int levels, bool poles,
-                                    const Context& context) {
-  const size_t count = layers.size();
-  const int period = layers[0].sites.period;
-  std::vector<Rect> owned(count);
-  std::vector<std::vector<Patch<float>>> weights(count);
-  context.ParallelFor(count, [&](size_t i) {
-    const Rect rect = layers[i].OwnedRect();
-    if (rect.Empty()) return;
-    owned[i] = RingIfWide(rect.Grown(2), period);
-    weights[i] = Pyramid(Ownership(layers[i], owned[i]), levels, 0.0F);
-  });
-  const std::vector<LayerPair> pairs = MeetingPairs(owned, period);
-  std::vector<std::vector<Patch<Weighted>>> differences(pairs.size());
-  context.ParallelFor(pairs.size(), [&](size_t k) {
-    const Layer &a = layers[pairs[k].a], &b = layers[pairs[k].b];
-    // What lies further from the seam than the coarsest band reaches has no say.
-    const Rect near = RingIfWide(pairs[k].rect.Grown(1 << levels), period);
-    const Rect rect = Common(Common(a.sites.rect, b.sites.rect, period), near, period);
-    differences[k] = Pyramid<Weighted>(Difference(a, b, rect), levels, Weighted::Zero());
-  });
+// From the coarsest band to the finest. `differences` holds a pyramid for each meeting.
+std::vector<Offsets> SolveOffsets(const Bands& bands,
+                                  std::span<const std::vector<Patch<Weighted>>> differences,
+                                  const Context& context) {
+  const auto& weights = bands.weights;
+  const size_t count = weights.size();
   std::vector<std::vector<Neighbour>> neighbours(count);
-  for (size_t k = 0; k < pairs.size(); ++k) {
-    neighbours[pairs[k].a].push_back({pairs[k].b, k, 1});
-    neighbours[pairs[k].b].push_back({pairs[k].a, k, -1});
+  for (size_t k = 0; k < bands.meetings.size(); ++k) {
+    const Meeting& meeting = bands.meetings[k];
+    neighbours[meeting.a].push_back({meeting.b, k, 1});
+    neighbours[meeting.b].push_back({meeting.a, k, -1});
   }
-
   std::vector<Offsets> before(count), after(count);
-  for (int level = levels - 1; level >= 0; --level) {
+  for (int level = bands.count - 1; level >= 0; --level) {
     context.ParallelFor(count, [&](size_t i) {
-      if (owned[i].Empty()) return;
+      if (weights[i].empty()) return;
       const Patch<float>& own = weights[i][level];
-      before[i] = level == levels - 1 ? Offsets(own.rect, own.period, Weighted::Zero())
-                                      : Expand<Weighted>(after[i], own.rect, Weighted::Zero());
+      before[i] = level == bands.count - 1 ? Offsets(own.rect, own.period, Weighted::Zero())
+                                           : Expand<Weighted>(after[i], own.rect, Weighted::Zero());
     });
     context.ParallelFor(count, [&](size_t i) {
-      if (owned[i].Empty()) return;
+      if (weights[i].empty()) return;
       const Patch<float>& own = weights[i][level];
       Offsets pulls(own.rect, own.period, Weighted::Zero());
       for (const auto& [other, pair, sign] : neighbours[i]) {
@@ -163,14 +144,59 @@ std::vector<ColourField> BlendBands(std::span<const Layer> layers, int levels, b
         Weighted& value = pulls.values[k];
         value = before[i].values[k] + value / (value[3] + own.values[k] + 1e-12F);
       }
-      if (poles) SmoothNearPoles(pulls);
+      if (bands.poles) SmoothNearPoles(pulls);
       after[i] = std::move(pulls);
     });
   }
-  std::vector<ColourField> fields(count);
-  context.ParallelFor(count, [&](size_t i) {
-    if (!owned[i].Empty()) fields[i] = ToField(after[i]);
+  return after;
+}
+
+}  // namespace
+
+Bands Bands::Of(std::span<const WarpedProxy> proxies, int count, bool poles,
+                const Context& context) {
+  const int period = proxies[0].nodes.period;
+  Bands bands{count, poles, std::vector<std::vector<Patch<float>>>(proxies.size())};
+  if (count == 0) return bands;
+  std::vector<Rect> owned(proxies.size());
+  context.ParallelFor(proxies.size(), [&](size_t i) {
+    const Rect rect = proxies[i].OwnedRect();
+    if (rect.Empty()) return;
+    owned[i] = RingIfWide(rect.Grown(2), period);
+    bands.weights[i] = Pyramid(Ownership(proxies[i], owned[i]), count, 0.0F);
   });
+  bands.meetings = Meetings(owned, period);
+  for (auto& [a, b, rect] : bands.meetings) {
+    // What lies further from the seam than the coarsest band reaches has no say.
+    const Rect near = RingIfWide(rect.Grown(1 << count), period);
+    rect = Common(Common(proxies[a].nodes.rect, proxies[b].nodes.rect, period), near, period);
+  }
+  return bands;
+}
+
+std::vector<std::vector<Field>> BlendBands(const Bands& bands, const ReadPatches& read,
+                                           const Window& levels, const Context& context) {
+  const int channels = static_cast<int>(levels.gain.size());
+  using Pyramids = std::vector<std::vector<Patch<Weighted>>>;
+  std::vector<Pyramids> differences(CeilDiv(channels, 3), Pyramids(bands.meetings.size()));
+  context.ParallelFor(bands.meetings.size(), [&](size_t k) {
+    const auto& [a, b, rect] = bands.meetings[k];
+    std::vector<Patch<Weighted>> in_a = read(a, rect), in_b = read(b, rect);
+    for (size_t third = 0; third < differences.size(); ++third) {
+      differences[third][k] =
+          Pyramid<Weighted>(Difference(in_a[third], std::move(in_b[third]), levels, 3 * third),
+                            bands.count, Weighted::Zero());
+    }
+  });
+  std::vector<std::vector<Field>> fields(bands.weights.size());
+  for (int first = 0; first < channels; first += 3) {
+    const std::vector<Offsets> offsets = SolveOffsets(bands, differences[first / 3], context);
+    context.ParallelFor(fields.size(), [&](size_t i) {
+      for (int c = 0; !bands.weights[i].empty() && c < std::min(channels - first, 3); ++c) {
+        fields[i].push_back(ToField(offsets[i], c));
+      }
+    });
+  }
   return fields;
 }
 

@@ -8,6 +8,9 @@
 
 namespace panoloom {
 
+// In grey levels of the format's range. Unless there are three channels, all three are their mean.
+Vec3 ColourAt(const Raster& photo, int x, int y);
+
 struct Reading {
   Vec2 pixel;  // Full-size.
   Vec3 colour;
@@ -24,7 +27,8 @@ struct Sample {
 std::vector<Sample> SampleOverlap(Proxies proxies, std::span<const Camera> cameras, int a, int b,
                                   int side);
 
-// Throws std::invalid_argument unless there is a proxy of the right size for each camera.
+// Throws std::invalid_argument unless there is a proxy of the right size for each camera, and all
+// share one format.
 void CheckProxies(Proxies proxies, std::span<const Camera> cameras);
 
 }  // namespace panoloom

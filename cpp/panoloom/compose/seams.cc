@@ -13,16 +13,17 @@ constexpr int kGlaring = 200;
 constexpr int kClippedBias = 6;
 constexpr double kSharpBias = 120, kEquallySharp = 0.06;
 
-// Each site stays with the layer of the higher claim, or of the lower number.
-// Claims below `least` take nothing.
-void YieldTo(Layer& layer, const Layer& other, const Rect& common, bool wins_ties, int least) {
-  const Patch<Site> theirs = other.sites.Window(common);
+// Each node stays with the proxy of the higher priority, or of the lower number.
+// Priorities below `least` take nothing.
+void YieldTo(WarpedProxy& proxy, const WarpedProxy& other, const Rect& common, bool wins_ties,
+             int least) {
+  const Patch<Node> theirs = other.nodes.Window(common);
   for (int y = common.y; y < common.Bottom(); ++y) {
-    Patch<Site>::Runs(layer.sites, common, y, [&](int x, Site* own, int count) {
-      const Site* rival = theirs.Row(y) + x;
+    Patch<Node>::Runs(proxy.nodes, common, y, [&](int x, Node* own, int count) {
+      const Node* rival = theirs.Row(y) + x;
       for (int i = 0; i < count; ++i) {
         own[i].owned &=
-            own[i].claim + (wins_ties ? 1 : 0) > rival[i].claim || rival[i].claim < least;
+            own[i].priority + (wins_ties ? 1 : 0) > rival[i].priority || rival[i].priority < least;
       }
     });
   }
@@ -30,11 +31,11 @@ void YieldTo(Layer& layer, const Layer& other, const Rect& common, bool wins_tie
 
 // How much a seam would show at each node: the difference of the photos, and more so its changes,
 // which blending cannot hide. Widened by the reach of the blend.
-Image<int16_t> Mismatch(const Patch<Site>& a, const Patch<Site>& b) {
+Image<int16_t> Mismatch(const Patch<Node>& a, const Patch<Node>& b) {
   const int width = a.rect.width, height = a.rect.height;
   Image<int16_t> signed_gap(width, height), local(width, height), widened(width, height);
   for (int y = 0; y < height; ++y) {
-    const Site *in_a = a.Row(a.rect.y + y), *in_b = b.Row(a.rect.y + y);
+    const Node *in_a = a.Row(a.rect.y + y), *in_b = b.Row(a.rect.y + y);
     for (int x = 0; x < width; ++x) {
       if (in_a[x].depth == 0 || in_b[x].depth == 0) continue;
       const Rgb &p = in_a[x].colour, &q = in_b[x].colour;
@@ -63,18 +64,18 @@ Image<int16_t> Mismatch(const Patch<Site>& a, const Patch<Site>& b) {
   return widened;
 }
 
-// The smallest rectangle round the nodes that could change hands, if both layers own some.
-Rect Contested(const Patch<Site>& a, const Patch<Site>& b) {
+// The smallest rectangle round the nodes that could change hands, if both proxies own some.
+Rect Contested(const Patch<Node>& a, const Patch<Node>& b) {
   Rect contested;
   bool some_a = false, some_b = false;
   for (int y = a.rect.y; y < a.rect.Bottom(); ++y) {
-    const Site *in_a = a.Row(y), *in_b = b.Row(y);
+    const Node *in_a = a.Row(y), *in_b = b.Row(y);
     int left = a.rect.width, right = 0;
     for (int x = 0; x < a.rect.width; ++x) {
       some_a |= in_a[x].owned;
       some_b |= in_b[x].owned;
       if ((in_a[x].owned || in_b[x].owned) &&
-          std::min(in_a[x].claim, in_b[x].claim) >= Site::kDeep) {
+          std::min(in_a[x].priority, in_b[x].priority) >= Node::kDeep) {
         left = std::min(left, x);
         right = x + 1;
       }
@@ -84,23 +85,24 @@ Rect Contested(const Patch<Site>& a, const Patch<Site>& b) {
   return some_a && some_b ? contested : Rect{};
 }
 
-void Recut(Layer& a, Layer& b, const Rect& common, double sharper, SeamMethod method) {
-  const Rect contested = Contested(a.sites.Window(common), b.sites.Window(common));
+void Recut(WarpedProxy& a, WarpedProxy& b, const Rect& common, double sharper, SeamMethod method) {
+  const Rect contested = Contested(a.nodes.Window(common), b.nodes.Window(common));
   if (contested.Area() < 16) return;
   // A rim of fixed nodes anchors the cut, also where it goes all the way round a pole.
   const Rect rect =
-      contested.width == a.sites.period ? contested.Grown(1).Meet(common) : contested.Grown(1);
-  const Patch<Site> in_a = a.sites.Window(rect), in_b = b.sites.Window(rect);
+      contested.width == a.nodes.period ? contested.Grown(1).Meet(common) : contested.Grown(1);
+  const Patch<Node> in_a = a.nodes.Window(rect), in_b = b.nodes.Window(rect);
   const Image<int16_t> mismatch = Mismatch(in_a, in_b);
   const int sharp_bias =
       Round(kSharpBias * (sharper - std::clamp(sharper, -kEquallySharp, kEquallySharp)));
   CutGrid grid(rect.width, rect.height);
   for (int y = 0; y < rect.height; ++y) {
     for (int x = 0; x < rect.width; ++x) {
-      const Site &p = in_a.Row(rect.y + y)[x], &q = in_b.Row(rect.y + y)[x];
+      const Node &p = in_a.Row(rect.y + y)[x], &q = in_b.Row(rect.y + y)[x];
       if (!p.owned && !q.owned) continue;
-      const bool free = std::min(p.claim, q.claim) >= Site::kDeep &&
-                        std::max(p.claim, q.claim) < Site::kKept && x > 0 && x < rect.width - 1;
+      const bool free = std::min(p.priority, q.priority) >= Node::kDeep &&
+                        std::max(p.priority, q.priority) < Node::kKept && x > 0 &&
+                        x < rect.width - 1;
       const int shallow = std::max(kSafeDepth - std::min(p.depth, q.depth), 0);
       grid(x, y) = {p.owned ? Side::kA : Side::kB, free,
                     kLengthCost + mismatch(x, y) + Square<int>(mismatch(x, y)) / kGlaring +
@@ -109,28 +111,28 @@ void Recut(Layer& a, Layer& b, const Rect& common, double sharper, SeamMethod me
     }
   }
   method == SeamMethod::kGraphCut ? CoarseToFineCut(grid) : PathCut(grid);
-  for (const auto& [layer, side] : {std::pair(&a, Side::kA), std::pair(&b, Side::kB)}) {
+  for (const auto& [proxy, side] : {std::pair(&a, Side::kA), std::pair(&b, Side::kB)}) {
     for (int y = 0; y < rect.height; ++y) {
-      Patch<Site>::Runs(layer->sites, rect, rect.y + y,
-                        [&, own = side](int x, Site* sites, int count) {
+      Patch<Node>::Runs(proxy->nodes, rect, rect.y + y,
+                        [&, own = side](int x, Node* nodes, int count) {
                           for (int i = 0; i < count; ++i)
-                            sites[i].owned = grid(x + i, y).side == own;
+                            nodes[i].owned = grid(x + i, y).side == own;
                         });
     }
   }
 }
 
-// Rounds of pairs that share no layer, and so can run side by side. The largest overlaps go first.
-std::vector<std::vector<LayerPair>> Schedule(const std::vector<LayerPair>& pairs, size_t layers) {
-  std::vector<std::vector<LayerPair>> rounds;
+// Rounds of pairs that share no proxy, and so can run side by side. The largest overlaps go first.
+std::vector<std::vector<Meeting>> Schedule(const std::vector<Meeting>& pairs, size_t proxies) {
+  std::vector<std::vector<Meeting>> rounds;
   std::vector<std::vector<bool>> busy;
   for (const int k : OrderBy(pairs.size(), [&](int i) { return -pairs[i].rect.Area(); })) {
-    const LayerPair& pair = pairs[k];
+    const Meeting& pair = pairs[k];
     size_t round = 0;
     while (round < rounds.size() && (busy[round][pair.a] || busy[round][pair.b])) ++round;
     if (round == rounds.size()) {
       rounds.emplace_back();
-      busy.emplace_back(layers);
+      busy.emplace_back(proxies);
     }
     rounds[round].push_back(pair);
     busy[round][pair.a] = busy[round][pair.b] = true;
@@ -140,23 +142,24 @@ std::vector<std::vector<LayerPair>> Schedule(const std::vector<LayerPair>& pairs
 
 }  // namespace
 
-void FindSeams(std::span<Layer> layers, std::span<const double> sharpness, SeamMethod method,
+void FindSeams(std::span<WarpedProxy> proxies, std::span<const double> sharpness, SeamMethod method,
                const Context& context) {
   std::vector<Rect> rects;
-  for (const Layer& layer : layers) rects.push_back(layer.sites.rect);
-  const auto rounds = Schedule(MeetingPairs(rects, layers[0].sites.period), layers.size());
+  for (const WarpedProxy& proxy : proxies) rects.push_back(proxy.nodes.rect);
+  const auto rounds = Schedule(Meetings(rects, proxies[0].nodes.period), proxies.size());
   const auto for_each_pair = [&](const auto& job) {
     for (const auto& round : rounds)
       context.ParallelFor(round.size(), [&](size_t k) { job(round[k]); });
   };
-  const int least = method == SeamMethod::kNone ? Site::kKept : 0;
-  for_each_pair([&](const LayerPair& pair) {
-    YieldTo(layers[pair.a], layers[pair.b], pair.rect, true, least);
-    YieldTo(layers[pair.b], layers[pair.a], pair.rect, false, least);
+  const int least = method == SeamMethod::kNone ? Node::kKept : 0;
+  for_each_pair([&](const Meeting& pair) {
+    YieldTo(proxies[pair.a], proxies[pair.b], pair.rect, true, least);
+    YieldTo(proxies[pair.b], proxies[pair.a], pair.rect, false, least);
   });
   if (method == SeamMethod::kNone || method == SeamMethod::kNearest) return;
-  for_each_pair([&](const LayerPair& pair) {
-    Recut(layers[pair.a], layers[pair.b], pair.rect, sharpness[pair.a] - sharpness[pair.b], method);
+  for_each_pair([&](const Meeting& pair) {
+    Recut(proxies[pair.a], proxies[pair.b], pair.rect, sharpness[pair.a] - sharpness[pair.b],
+          method);
   });
 }
 

@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "panoloom/features/describe.h"
+#include "panoloom/features/registration.h"
 #include "panoloom/features/scale_space.h"
 
 namespace panoloom {
@@ -37,7 +38,8 @@ size_t OctaveNearest(const std::vector<Octave>& octaves, double pixels) {
 
 Features DetectFeatures(const Reduced& working, int width, int height, const SiftOptions& options,
                         const Mask& excluded) {
-  const Grey grey = ToGrey(working.pixels);
+  const std::vector<float> weights = ChannelWeights(working.pixels);
+  const Grey grey = RegistrationImage(working, weights, excluded);
   const bool doubled = static_cast<double>(grey.Bounds().Area()) < options.double_below_pixels;
   const std::vector<Octave> octaves = BuildScaleSpace(grey, doubled);
   const double origin = 0.5 * (working.factor - 1);
@@ -48,7 +50,7 @@ Features DetectFeatures(const Reduced& working, int width, int height, const Sif
     const size_t octave = OctaveNearest(octaves, pixels);
     return Level{octaves[octave][0], Vec2::Constant(origin), step(octave)};
   };
-  Features features{width, height, {}, {}, level(130e3), level(32e3), excluded};
+  Features features{width, height, {}, {}, level(130e3), level(32e3), excluded, weights};
 
   const auto sigma_of = [](const Blob& blob) {
     return static_cast<float>(kBaseSigma * std::exp2(blob.scale / kScalesPerOctave));

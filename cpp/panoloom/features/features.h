@@ -56,12 +56,15 @@ struct Features {
   // Smooth copies, about 400 and 200 pixels across.
   Level coarse, thumbnail;
   Mask excluded;
+  // How the photo's channels make its brightness.
+  std::vector<float> channel_weights;
 
   Vec2 Middle() const { return {0.5 * (width - 1), 0.5 * (height - 1)}; }
   double Radius() const { return 0.5 * std::hypot(width, height); }
 };
 
-// `width` and `height` are those of the photo that `working` was reduced from. Thread-safe.
+// `width` and `height` are those of the photo that `working` was reduced from. It may have any
+// format and range, as the points are found in its registration image. Thread-safe.
 Features DetectFeatures(const Reduced& working, int width, int height, const SiftOptions& options,
                         const Mask& excluded = {});
 

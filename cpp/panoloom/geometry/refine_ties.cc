@@ -139,10 +139,11 @@ class Refiner {
     const Vec2 centre = point.array().floor() + 0.5;
     const double reach = (kTrackRadius + 3) * b_from_a.cwiseAbs().rowwise().sum().maxCoeff();
     if (reach * step_a / step_b > 100) return std::nullopt;
-    std::optional<Track> track =
-        TrackPatch(Excerpt(a_.pixels, centre, step_a, kTrackRadius), centre,
-                   Excerpt(b_.pixels, guess, step_b, Ceil(reach * step_a / step_b)),
-                   guess + b_from_a * (centre - point), b_from_a);
+    std::optional<Track> track = TrackPatch(
+        Excerpt(a_.pixels, a_.features.channel_weights, centre, step_a, kTrackRadius), centre,
+        Excerpt(b_.pixels, b_.features.channel_weights, guess, step_b,
+                Ceil(reach * step_a / step_b)),
+        guess + b_from_a * (centre - point), b_from_a);
     if (track) track->b -= b_from_a * (centre - point);
     return track;
   }

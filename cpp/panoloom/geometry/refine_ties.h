@@ -8,7 +8,7 @@ namespace panoloom {
 
 // One end of a link.
 struct Shot {
-  PhotoView pixels;
+  Raster pixels;
   const Features& features;
   const Camera& camera;
 };

@@ -4,6 +4,7 @@
 #include <Eigen/LU>
 
 #include "panoloom/base/pixels_simd.h"
+#include "panoloom/features/registration.h"
 
 namespace panoloom {
 namespace {
@@ -56,32 +57,29 @@ double Detail(const Slopes& slopes, double energy) {
 
 }  // namespace
 
-Level Excerpt(PhotoView photo, const Vec2& centre, int step, int radius) {
+Level Excerpt(const Raster& photo, std::span<const float> channel_weights, const Vec2& centre,
+              int step, int radius) {
   const Rect wanted = Rect{Floor(centre.x()) + 1, Floor(centre.y()) + 1, 0, 0}.Grown(radius * step);
   const Rect rect = wanted.Meet(photo.Bounds());
-  Level level{Grey(std::max(rect.width / step, 1), std::max(rect.height / step, 1)),
-              Vec2(rect.x, rect.y) + Vec2::Constant(0.5 * (step - 1)), 1.0 * step};
-  if (rect.width < step || rect.height < step) return level;
-  std::vector<int16_t> line(rect.width);
+  const Vec2 origin = Vec2(rect.x, rect.y) + Vec2::Constant(0.5 * (step - 1));
+  if (rect.width < step || rect.height < step) return {Grey(1, 1), origin, 1.0 * step};
+  Grey fine = Brightness(photo.Crop(rect), channel_weights);
+  if (step == 1) return {std::move(fine), origin, 1};
+  Grey boxes(rect.width / step, rect.height / step);
   std::vector<int> sums(rect.width);
-  for (int y = 0; y < level.grey.Height(); ++y) {
-    int16_t* out = level.grey.Row(y);
-    if (step == 1) {
-      simd::Luma(&photo(rect.x, rect.y + y), rect.width, out);
-      continue;
-    }
+  const float share = 1.0F / static_cast<float>(step * step);
+  for (int y = 0; y < boxes.Height(); ++y) {
     std::ranges::fill(sums, 0);
     for (int k = 0; k < step; ++k) {
-      simd::Luma(&photo(rect.x, rect.y + y * step + k), rect.width, line.data());
-      for (int x = 0; x < rect.width; ++x) sums[x] += line[x];
+      const int16_t* row = fine.Row(y * step + k);
+      for (int x = 0; x < rect.width; ++x) sums[x] += row[x];
     }
-    const float share = 1.0F / static_cast<float>(step * step);
-    for (int x = 0; x < level.grey.Width(); ++x) {
-      out[x] =
+    for (int x = 0; x < boxes.Width(); ++x) {
+      boxes(x, y) =
           static_cast<int16_t>(share * std::accumulate(&sums[x * step], &sums[x * step] + step, 0));
     }
   }
-  return level;
+  return {std::move(boxes), origin, 1.0 * step};
 }
 
 std::optional<Track> TrackPatch(const Level& a, const Vec2& from, const Level& b, const Vec2& guess,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
 #include "panoloom/features/features.h"
 
@@ -12,7 +13,8 @@ inline constexpr int kTrackRadius = 8;
 
 // The brightness around a pixel of a photo, in boxes of step x step, `radius` boxes each way or as
 // far as the photo goes.
-Level Excerpt(PhotoView photo, const Vec2& centre, int step, int radius);
+Level Excerpt(const Raster& photo, std::span<const float> channel_weights, const Vec2& centre,
+              int step, int radius);
 
 struct Track {
   Vec2 b;

@@ -7,27 +7,28 @@
 namespace panoloom {
 namespace {
 
-// Calls visit(placement, nodes) for each repeat in which a region of the canvas meets a part.
+// Calls visit(placement, nodes) for each repeat in which a region of the canvas meets a rectangle
+// of the grid.
 template <typename Call>
-void ForEachMeeting(const Plan& plan, const Part& part, const Canvas& canvas, const Rect& region,
+void ForEachMeeting(const Plan& plan, const Rect& rect, const Canvas& canvas, const Rect& region,
                     const Call& call) {
-  if (part.rect.Empty()) return;
+  if (rect.Empty()) return;
   const double step = plan.grid.scale / canvas.scale;
   const Vec2 first = plan.grid.Pixel(canvas.Place(Vec2(region.x, region.y)));
   const Vec2 last = first + step * Vec2(region.width - 1, region.height - 1);
-  if (last.y() < part.rect.y - 1 || first.y() > part.rect.Bottom()) return;
+  if (last.y() < rect.y - 1 || first.y() > rect.Bottom()) return;
   const int period = plan.grid.Wraps() ? plan.grid.width : 0;
-  const int first_lap = period > 0 ? Ceil((first.x() - part.rect.Right()) / period) : 0;
-  const int last_lap = period > 0 ? Floor((last.x() - part.rect.x) / period) : 0;
+  const int first_lap = period > 0 ? Ceil((first.x() - rect.Right()) / period) : 0;
+  const int last_lap = period > 0 ? Floor((last.x() - rect.x) / period) : 0;
   for (int lap = first_lap; lap <= last_lap; ++lap) {
     const double left = first.x() - 1.0 * lap * period, right = last.x() - 1.0 * lap * period;
     const auto column = [&](double x) {
-      return Floor(std::clamp<double>(x, part.rect.x - 2, part.rect.Right() + 1));
+      return Floor(std::clamp<double>(x, rect.x - 2, rect.Right() + 1));
     };
     const auto row = [&](double y) {
-      return Floor(std::clamp<double>(y, part.rect.y - 2, part.rect.Bottom() + 1));
+      return Floor(std::clamp<double>(y, rect.y - 2, rect.Bottom() + 1));
     };
-    const Rect nodes = part.rect.Meet(
+    const Rect nodes = rect.Meet(
         Rect::Between(column(left), row(first.y()), column(right) + 2, row(last.y()) + 2));
     if (nodes.Empty()) continue;
     call(Placement{static_cast<float>(left), static_cast<float>(first.y()),
@@ -88,11 +89,13 @@ std::vector<int> PhotosFor(const Plan& plan, const Canvas& canvas, const Rect& r
   std::vector<int> photos;
   for (int i = 0; i < std::ssize(plan.parts); ++i) {
     const Part& part = plan.parts[i];
-    if (part.rect.Empty()) continue;
+    // Where the owner has no data, any photo may have to step in.
+    const Rect& rect = plan.format.type == SampleType::kFloat32 ? part.shown : part.owned;
+    if (rect.Empty()) continue;
     bool meets =
         std::ranges::any_of(cones, [&](const Cone& cone) { return cone.Meets(part.cone); });
     if (square) {
-      ForEachMeeting(plan, part, canvas, tiles,
+      ForEachMeeting(plan, rect, canvas, tiles,
                      [&](const Placement&, const Rect&) { meets = true; });
     }
     if (meets) photos.push_back(i);
@@ -119,10 +122,12 @@ std::vector<Visit> Locator::Visits(std::span<const int> candidates) const {
   const int period = Period();
   for (const int photo : candidates) {
     const Part& part = plan_.parts[photo];
+    if (part.owned.Empty()) continue;
     if (mesh_.empty()) {
-      ForEachMeeting(plan_, part, canvas_, tile_, [&](const Placement& on_grid, const Rect& nodes) {
-        if (HasShare(part.share, nodes)) visits.push_back({photo, on_grid});
-      });
+      ForEachMeeting(plan_, part.owned, canvas_, tile_,
+                     [&](const Placement& on_grid, const Rect& nodes) {
+                       if (HasShare(part.share, nodes)) visits.push_back({photo, on_grid});
+                     });
     } else if (cone.Meets(part.cone) && std::ranges::any_of(mesh_, [&](const auto& node) {
                  return part.share.At(node.x(), node.y(), period) > 0;
                })) {

@@ -3,7 +3,6 @@
 #include <Eigen/LU>
 #include <stdexcept>
 
-#include "panoloom/compose/multiband.h"
 #include "panoloom/compose/samples.h"
 
 namespace panoloom {
@@ -25,12 +24,12 @@ double GridScale(Proxies proxies, std::span<const Camera> cameras, std::span<con
     area += (bounds[i].right - bounds[i].left) * (bounds[i].bottom - bounds[i].top);
   }
   if (!std::isfinite(area)) throw std::invalid_argument("the projection cannot hold the photos");
-  // Seams matter less where each is a small part of the whole, and all layers are held at once.
+  // Seams matter less where each is a small part of the whole, and all proxies are held at once.
   const double thrift = std::min(std::pow(kManyPhotos / cameras.size(), 0.25), 1.0);
   return thrift * std::min(Median(scales), std::sqrt(3 * proxy_pixels / area));
 }
 
-// A surface that repeats is taken whole. That costs nothing, as only the layers hold values, and
+// A surface that repeats is taken whole. That costs nothing, as only the photos hold values, and
 // puts a node on each pole.
 Canvas GridFor(const Surface& surface, double scale, int levels) {
   if (surface.Period() == 0) return {surface, scale, Vec2::Zero(), 0, 0};
@@ -52,21 +51,21 @@ Rect RectOn(const Canvas& grid, const Bounds& bounds) {
   if (grid.surface.projection == Projection::kSpherical) {
     rect = rect.Meet({rect.x, 0, rect.width, grid.height});
   }
-  // With room to spare, so that what a layer owns is a ring only if the layer is one.
+  // With room to spare, so that what a photo owns is a ring only if what it shows is one.
   const bool ring = grid.Wraps() && RingIfWide(rect.Grown(2), grid.width).width == grid.width;
   return ring ? Rect{0, rect.y, grid.width, rect.height} : rect;
 }
 
 // The owned nodes, blurred so that the seam has no stairs.
-Field ShareOf(const Layer& layer, const Rect& rect, bool poles, int last_row) {
-  const Patch<Site> sites = layer.sites.Window(rect.Grown(1));
+Field ShareOf(const WarpedProxy& proxy, const Rect& rect, bool poles, int last_row) {
+  const Patch<Node> nodes = proxy.nodes.Window(rect.Grown(1));
   Field share{{rect.width, rect.height}, rect.x, rect.y, 1};
   std::vector<int> line(rect.width + 2);
   for (int y = rect.y; y < rect.Bottom(); ++y) {
     const auto row = [&](int dy) {
-      return sites.Row(poles ? std::clamp(y + dy, std::min(y, 0), std::max(y, last_row)) : y + dy);
+      return nodes.Row(poles ? std::clamp(y + dy, std::min(y, 0), std::max(y, last_row)) : y + dy);
     };
-    const Site *up = row(-1), *here = row(0), *down = row(1);
+    const Node *up = row(-1), *here = row(0), *down = row(1);
     for (int x = 0; x < rect.width + 2; ++x) {
       line[x] = int{up[x].owned} + 2 * int{here[x].owned} + int{down[x].owned};
     }
@@ -76,6 +75,53 @@ Field ShareOf(const Layer& layer, const Rect& rect, bool poles, int last_row) {
     }
   }
   return share;
+}
+
+// The rectangle may lie in any repeat of the grid, or across two.
+std::vector<Patch<Weighted>> ReadPart(const Plan& plan, const Part& part, const Reduced& proxy,
+                                      const Rect& rect) {
+  const int period = plan.grid.Wraps() ? plan.grid.width : 0, channels = plan.format.channels;
+  std::vector patches(CeilDiv(channels, 3), Patch<Weighted>(rect, period, Weighted::Zero()));
+  const int first = period > 0 ? FloorDiv(rect.x - part.shown.x, period) : 0;
+  const int last = period > 0 ? FloorDiv(rect.Right() - 1 - part.shown.x, period) : 0;
+  for (int lap = first; lap <= last; ++lap) {
+    const Rect here = rect.Moved(-lap * period, 0);
+    const auto copy = [&](const ProxyTile& tile) {
+      for (int c = 0; c < channels; c += 3) {
+        const Plane& first_plane = tile.values[c];
+        const Plane& second_plane = tile.values[std::min(c + 1, channels - 1)];
+        const Plane& third_plane = tile.values[std::min(c + 2, channels - 1)];
+        for (int y = 0; y < tile.rect.height; ++y) {
+          Weighted* row = patches[c / 3].Row(tile.rect.y + y) + (tile.rect.x - here.x);
+          for (int x = 0, i = y * kTileWidth; x < tile.rect.width; ++x, ++i) {
+            if (tile.pure[i]) row[x] = {first_plane[i], second_plane[i], third_plane[i], 1};
+          }
+        }
+      }
+    };
+    WarpProxy(plan.grid, here.Meet(part.shown), proxy, part.camera, part.correction, copy);
+  }
+  return patches;
+}
+
+// Readies a plan for these photos, as yet unblended.
+void Adopt(Proxies proxies, Plan& plan) {
+  plan.format = proxies[0]->pixels.Format();
+  plan.levels = Levels::Of(proxies).window;
+  for (size_t i = 0; i < proxies.size(); ++i) {
+    Correction& correction = plan.parts[i].correction;
+    correction.offsets.clear();
+    if (!plan.format.linear) correction.tone.peak = PeakOf(proxies[i]->pixels);
+  }
+}
+
+void AddOffsets(Proxies proxies, Plan& plan, const Context& context) {
+  const auto read = [&](int photo, const Rect& rect) {
+    return ReadPart(plan, plan.parts[photo], *proxies[photo], rect);
+  };
+  std::vector<std::vector<Field>> offsets = BlendBands(*plan.bands, read, plan.levels, context);
+  for (size_t i = 0; i < proxies.size(); ++i)
+    plan.parts[i].correction.offsets = std::move(offsets[i]);
 }
 
 }  // namespace
@@ -97,36 +143,52 @@ Plan PlanPicture(Proxies proxies, std::span<const Camera> cameras,
   }
   const int bands = options.bands.value_or(Round(std::log2(Median(sides) / 6)) + 1);
   const int levels = options.blend == Blend::kMultiband ? std::clamp(bands - 1, 0, kMaxLevels) : 0;
-  Plan plan{GridFor(surface, GridScale(proxies, cameras, bounds), levels), options.blend,
-            std::vector<Part>(count)};
-
-  std::vector<Layer> layers(count);
+  Plan plan{.grid = GridFor(surface, GridScale(proxies, cameras, bounds), levels),
+            .blend = options.blend,
+            .interpolation = options.interpolation,
+            .parts = std::vector<Part>(count)};
   context.ParallelFor(count, [&](size_t i) {
-    layers[i] =
-        MakeLayer(plan.grid, RectOn(plan.grid, bounds[i]), *proxies[i], cameras[i], exposures[i]);
+    const Rect shown = RectOn(plan.grid, bounds[i]);
+    plan.parts[i] = {.camera = cameras[i],
+                     .cone = Cone::Of(cameras[i]),
+                     .shown = shown,
+                     .correction = Correction::Of(plan.grid, shown, cameras[i], exposures[i])};
+  });
+  Adopt(proxies, plan);
+
+  std::vector<WarpedProxy> warped(count);
+  context.ParallelFor(count, [&](size_t i) {
+    const Part& part = plan.parts[i];
+    warped[i] = WarpedProxy::Of(plan.grid, part.shown, *proxies[i], part.camera, part.correction,
+                                plan.levels);
   });
   // A linear blend has no seams: every photo keeps all that it covers.
-  FindSeams(layers, sharpness, options.blend == Blend::kLinear ? SeamMethod::kNone : options.seams,
+  FindSeams(warped, sharpness, options.blend == Blend::kLinear ? SeamMethod::kNone : options.seams,
             context);
   const bool poles = surface.projection == Projection::kSpherical;
-  std::vector<ColourField> offsets;
-  if (levels > 0) offsets = BlendBands(layers, levels, poles, context);
-
+  plan.bands = std::make_shared<const Bands>(Bands::Of(warped, levels, poles, context));
   context.ParallelFor(count, [&](size_t i) {
-    Layer& layer = layers[i];
-    Part& part = plan.parts[i];
-    part.camera = cameras[i];
-    part.cone = Cone::Of(cameras[i]);
-    part.gains = std::move(layer.gains);
-    part.tone = layer.tone;
-    const Rect owned = layer.OwnedRect();
+    const WarpedProxy proxy = std::move(warped[i]);
+    const Rect owned = proxy.OwnedRect();
     if (owned.Empty()) return;
-    part.rect = RingIfWide(owned.Grown(2), layer.sites.period);
-    const bool ring = part.rect.width == layer.sites.period;
-    part.share = ShareOf(layer, ring ? part.rect.Grown(1) : part.rect, poles, plan.grid.height - 1);
-    if (levels > 0) part.offsets = std::move(offsets[i]);
-    layer.sites = {};
+    Part& part = plan.parts[i];
+    part.owned = RingIfWide(owned.Grown(2), proxy.nodes.period);
+    const bool ring = part.owned.width == proxy.nodes.period;
+    part.share = ShareOf(proxy, part.owned.Grown(ring ? 1 : 0), poles, plan.grid.height - 1);
   });
+  AddOffsets(proxies, plan, context);
+  return plan;
+}
+
+Plan Reblend(Plan plan, Proxies proxies, const Context& context) {
+  const auto differs = [&](const Reduced* proxy) {
+    return proxy->pixels.Bounds().Empty() || proxy->pixels.Format() != proxies[0]->pixels.Format();
+  };
+  if (!plan.bands || proxies.size() != plan.parts.size() || std::ranges::any_of(proxies, differs)) {
+    throw std::invalid_argument("each part of a whole plan needs a proxy, in one format");
+  }
+  Adopt(proxies, plan);
+  AddOffsets(proxies, plan, context);
   return plan;
 }
 

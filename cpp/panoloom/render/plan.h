@@ -2,12 +2,13 @@
 // colours. It does not depend on the picture's size or crop, so all sizes look alike.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "panoloom/camera/overlaps.h"
-#include "panoloom/compose/layer.h"
+#include "panoloom/compose/multiband.h"
 #include "panoloom/compose/seams.h"
 
 namespace panoloom {
@@ -19,23 +20,29 @@ struct PlanOptions {
   Blend blend = Blend::kMultiband;
   // By default, the coarsest band is about a sixth of a photo across.
   std::optional<int> bands;
+  Interpolation interpolation = Interpolation::kCubic;
 };
 
 // One photo's part in the picture.
 struct Part {
   Camera camera;
   Cone cone;
-  Rect rect;  // Of the grid, round all that it may draw. Empty if it draws nothing.
+  // Of the grid: round all that it shows, and round what it owns, which may be nothing.
+  Rect shown, owned;
   Field share;
-  ColourField gains;
-  Tone tone;
-  std::optional<ColourField> offsets;
+  Correction correction;
 };
 
 struct Plan {
   Canvas grid;
   Blend blend = Blend::kMultiband;
+  Interpolation interpolation = Interpolation::kCubic;
+  // Of the photos that it was last blended for, and from their samples to grey levels.
+  PixelFormat format;
+  Window levels;
   std::vector<Part> parts;
+  // What Reblend needs. Drawing does not.
+  std::shared_ptr<const Bands> bands;
 };
 
 // The plan serves any canvas, but one on the same surface is drawn fastest. Throws
@@ -43,5 +50,9 @@ struct Plan {
 Plan PlanPicture(Proxies proxies, std::span<const Camera> cameras,
                  std::span<const Exposure> exposures, std::span<const double> sharpness,
                  const Surface& surface, const PlanOptions& options, const Context& context);
+
+// The same seams and gains, blended for other frames of the same cameras. These share one format,
+// which may be any.
+Plan Reblend(Plan plan, Proxies proxies, const Context& context);
 
 }  // namespace panoloom

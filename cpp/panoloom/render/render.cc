@@ -7,16 +7,11 @@
 namespace panoloom {
 namespace {
 
-void Draw(const Part& part, const TileMap& map, const Locator& locator, const Visit& visit,
-          Colours& colours) {
-  static const Colours no_offsets{};
-  Colours gains, offsets;
-  map.Sample(colours);
-  for (int c = 0; c < 3; ++c) {
-    locator.Enlarge(part.gains[c], visit, gains[c]);
-    if (part.offsets) locator.Enlarge((*part.offsets)[c], visit, offsets[c]);
-  }
-  simd::Correct(gains, part.tone, part.offsets ? offsets : no_offsets, colours);
+void Draw(const Plan& plan, const TileMap& map, const Locator& locator, const Visit& visit,
+          Planes values) {
+  map.Sample(plan.interpolation, values);
+  const auto enlarge = [&](const Field& field, Plane& out) { locator.Enlarge(field, visit, out); };
+  plan.parts[visit.photo].correction.Apply(plan.format, enlarge, values);
 }
 
 void Weigh(const Plan& plan, const TileMap& map, const Locator& locator, const Visit& visit,
@@ -36,7 +31,7 @@ void Weigh(const Plan& plan, const TileMap& map, const Locator& locator, const V
     weights[i] *= insets[i] >= 0 ? std::min(0.5F * insets[i] + 0.01F, 1.0F) : 0;
   }
   // A ring's repeats lie end to end, and each draws only its own.
-  if (!visit.on_grid || part.rect.width != plan.grid.width) return;
+  if (!visit.on_grid || part.owned.width != plan.grid.width) return;
   for (int x = 0; x < kTileWidth; ++x) {
     const float column = visit.on_grid->x + static_cast<float>(x) * visit.on_grid->step;
     if (column > -0.6F && column < static_cast<float>(plan.grid.width) - 0.4F) continue;
@@ -54,38 +49,101 @@ void KeepHeaviest(const Plane& weights, Plane& heaviest, const Take& take) {
   }
 }
 
-void DrawTile(const Plan& plan, const Canvas& canvas, const std::map<int, Raster>& photos,
-              std::span<const int> candidates, const Rect& tile, int left, int top,
-              const Target& out) {
+// The planes that one thread draws tile after tile in.
+struct Scratch {
+  std::vector<Plane> values, sums, windowed;
+
+  explicit Scratch(int channels) : values(channels), sums(channels) {}
+};
+
+// Draws one tile of one photo whether it has a share there or not. Returns where it covers it.
+Plane DrawAlone(const Plan& plan, const Canvas& canvas, const Rect& tile, int photo,
+                const Raster& raster, Planes values) {
+  const Camera& camera = plan.parts[photo].camera;
+  const TileMap map(canvas, tile.x, tile.y, camera, Texture::Of(raster, camera.lens));
+  Plane cover;
+  map.Insets(cover);
+  for (float& inset : cover) inset = inset >= 0 ? 1 : 0;
+  if (std::ranges::count(cover, 1.0F) > 0) {
+    Draw(plan, map, Locator(plan, canvas, tile, true), {photo, std::nullopt}, values);
+  }
+  return cover;
+}
+
+void FillHoles(const Plan& plan, const Canvas& canvas, const std::map<int, Raster>& photos,
+               std::span<const int> candidates, const Rect& tile, Scratch& scratch) {
+  const auto has_hole = [](const Plane& plane) {
+    return Eigen::Map<const Eigen::ArrayXf>(plane.data(), kTileArea).hasNaN();
+  };
+  for (const int photo : candidates) {
+    if (std::ranges::none_of(scratch.sums, has_hole)) return;
+    const Plane cover = DrawAlone(plan, canvas, tile, photo, photos.at(photo), scratch.values);
+    for (size_t c = 0; c < scratch.sums.size(); ++c) {
+      Plane& plane = scratch.sums[c];
+      for (int i = 0; i < kTileArea; ++i) {
+        if (std::isnan(plane[i]) && cover[i] > 0) plane[i] = scratch.values[c][i];
+      }
+    }
+  }
+}
+
+// Leaves the tile in the sums. Returns whether it is known to be all covered; if not, `total` is
+// above zero where it is.
+bool BlendTile(const Plan& plan, const Canvas& canvas, const std::map<int, Raster>& photos,
+               std::span<const int> candidates, const Rect& tile, Scratch& scratch, Plane& total) {
   const Locator locator(plan, canvas, tile);
   const std::vector<Visit> visits = locator.Visits(candidates);
-  Colours sums, colours;
-  Plane total, weights;
-  if (visits.empty()) sums = {}, total = {};
+  const auto clear = [&] { std::ranges::fill(scratch.sums, Plane{}), total = {}; };
+  if (visits.empty()) clear();
   for (const Visit& visit : visits) {
-    const Part& part = plan.parts[visit.photo];
-    const TileMap map(canvas, tile.x, tile.y, part.camera,
-                      Source::Of(photos.at(visit.photo), part.camera.lens));
-    Draw(part, map, locator, visit, colours);
+    const Camera& camera = plan.parts[visit.photo].camera;
+    const TileMap map(canvas, tile.x, tile.y, camera,
+                      Texture::Of(photos.at(visit.photo), camera.lens));
     // Most tiles have one owner, and need no weights.
-    if (visits.size() == 1 && map.IsInside(1)) {
-      return StoreTile(colours, nullptr, left - tile.x, top - tile.y, out);
-    }
-    if (&visit == visits.data()) sums = {}, total = {};
+    const bool alone = visits.size() == 1 && map.IsInside(1);
+    Draw(plan, map, locator, visit, alone ? scratch.sums : scratch.values);
+    if (alone) return true;
+    if (&visit == visits.data()) clear();
+    Plane weights;
     Weigh(plan, map, locator, visit, weights);
     if (plan.blend == Blend::kNone) {
       KeepHeaviest(weights, total, [&](int i) {
-        for (int c = 0; c < 3; ++c) sums[c][i] = colours[c][i];
+        for (int c = 0; c < plan.format.channels; ++c) scratch.sums[c][i] = scratch.values[c][i];
       });
     } else {
-      simd::Accumulate(colours, weights, sums, total);
+      simd::Accumulate(scratch.values, weights, scratch.sums, total);
     }
   }
-  if (plan.blend != Blend::kNone) simd::Normalise(total, sums);
-  StoreTile(sums, &total, left - tile.x, top - tile.y, out);
+  if (plan.blend != Blend::kNone) simd::Normalise(total, scratch.sums);
+  return false;
 }
 
-// Calls draw(tile, candidates). Blocks of tiles keep the rows that they read in the cache.
+// `origin` is where the target's first pixel lies in the tile.
+void Deliver(Scratch& scratch, const Plane* cover, const Rect& origin, const Target& out) {
+  if (out.window) {
+    scratch.windowed.resize(out.format.channels);
+    out.window->Apply(scratch.sums, scratch.windowed);
+  }
+  StoreTile(out.window ? scratch.windowed : scratch.sums, cover, origin.x, origin.y, out);
+}
+
+void CheckPhoto(const Plan& plan, const Raster& photo) {
+  const PixelFormat& format = photo.format;
+  if (photo.Bounds().Empty() || format.type != plan.format.type ||
+      format.channels != plan.format.channels) {
+    throw std::invalid_argument("a photo that is needed is missing, or not in the plan's format");
+  }
+}
+
+void CheckTarget(const Plan& plan, const Target& out) {
+  const auto channels = static_cast<size_t>(plan.format.channels);
+  if (out.window ? out.window->black.size() != channels || out.window->gain.size() != channels
+                 : out.format.channels != plan.format.channels) {
+    throw std::invalid_argument("a target, or else its window, must have the photos' channels");
+  }
+}
+
+// Calls draw(tile, candidates, scratch). Blocks of tiles keep the rows that they read in the cache.
 template <typename Call>
 void ForEachTile(const Plan& plan, const Canvas& canvas, const Rect& region, const Context& context,
                  const Call& draw) {
@@ -100,9 +158,10 @@ void ForEachTile(const Plan& plan, const Canvas& canvas, const Rect& region, con
     std::vector<int> candidates;
     std::ranges::set_intersection(PhotosFor(plan, canvas, block), needed,
                                   std::back_inserter(candidates));
+    Scratch scratch(plan.format.channels);
     for (int y = block.y; y < block.Bottom(); y += kTileHeight) {
       for (int x = block.x; x < block.Right(); x += kTileWidth) {
-        draw(Rect{x, y, kTileWidth, kTileHeight}, candidates);
+        draw(Rect{x, y, kTileWidth, kTileHeight}, candidates, scratch);
       }
     }
   });
@@ -112,58 +171,55 @@ void ForEachTile(const Plan& plan, const Canvas& canvas, const Rect& region, con
 
 void Render(const Plan& plan, const Canvas& canvas, const std::map<int, Raster>& photos, int left,
             int top, const Target& out, const Context& context) {
+  CheckTarget(plan, out);
   const Rect region = out.Bounds().Moved(left, top);
   for (const int photo : PhotosFor(plan, canvas, region)) {
-    if (!photos.contains(photo) || photos.at(photo).Bounds().Empty()) {
-      throw std::invalid_argument("a photo that the region needs is missing");
-    }
+    CheckPhoto(plan, photos.contains(photo) ? photos.at(photo) : Raster());
   }
-  ForEachTile(plan, canvas, region, context, [&](const Rect& tile, std::span<const int> near) {
-    DrawTile(plan, canvas, photos, near, tile, left, top, out);
-  });
+  const auto draw = [&](const Rect& tile, std::span<const int> near, Scratch& scratch) {
+    Plane total;
+    const bool whole = BlendTile(plan, canvas, photos, near, tile, scratch, total);
+    if (plan.format.type == SampleType::kFloat32)
+      FillHoles(plan, canvas, photos, near, tile, scratch);
+    Deliver(scratch, whole ? nullptr : &total, region.Moved(-tile.x, -tile.y), out);
+  };
+  ForEachTile(plan, canvas, region, context, draw);
 }
 
 void RenderLayer(const Plan& plan, const Canvas& canvas, int photo, const Raster& raster, int left,
                  int top, const Target& out, const Context& context) {
-  const Part& part = plan.parts.at(photo);
-  if (raster.Bounds().Empty()) throw std::invalid_argument("the photo is missing");
+  if (photo < 0 || photo >= std::ssize(plan.parts)) throw std::invalid_argument("no such photo");
+  CheckTarget(plan, out);
+  CheckPhoto(plan, raster);
   const Rect region = out.Bounds().Moved(left, top);
-  ForEachTile(plan, canvas, region, context, [&](const Rect& tile, std::span<const int>) {
-    const TileMap map(canvas, tile.x, tile.y, part.camera, Source::Of(raster, part.camera.lens));
-    Colours colours;
-    Plane cover;
-    map.Insets(cover);
-    for (float& inset : cover) inset = inset >= 0 ? 1 : 0;
-    if (std::ranges::count(cover, 1.0F) > 0) {
-      Draw(part, map, Locator(plan, canvas, tile, true), {photo, std::nullopt}, colours);
-    }
-    for (Plane& plane : colours) {
-      for (int i = 0; i < kTileArea; ++i) plane[i] = cover[i] > 0 ? plane[i] : 0;
-    }
-    StoreTile(colours, &cover, left - tile.x, top - tile.y, out);
-  });
+  const auto draw = [&](const Rect& tile, std::span<const int>, Scratch& scratch) {
+    const Plane cover = DrawAlone(plan, canvas, tile, photo, raster, scratch.sums);
+    Deliver(scratch, &cover, region.Moved(-tile.x, -tile.y), out);
+  };
+  ForEachTile(plan, canvas, region, context, draw);
 }
 
 void RenderOwners(const Plan& plan, const Canvas& canvas, int left, int top, View<int32_t> out,
                   const Context& context) {
   const Rect region = out.Bounds().Moved(left, top);
-  ForEachTile(plan, canvas, region, context, [&](const Rect& tile, std::span<const int> near) {
-    const Locator locator(plan, canvas, tile);
-    std::array<int32_t, kTileArea> owners;
-    owners.fill(-1);
-    Plane heaviest{}, weights;
-    for (const Visit& visit : locator.Visits(near)) {
-      const Camera& camera = plan.parts[visit.photo].camera;
-      const Source unread{{{nullptr, camera.lens.width, camera.lens.height}}};
-      Weigh(plan, TileMap(canvas, tile.x, tile.y, camera, unread), locator, visit, weights);
-      KeepHeaviest(weights, heaviest, [&](int i) { owners[i] = visit.photo; });
-    }
-    const Rect part = tile.Meet(region);
-    for (int y = part.y; y < part.Bottom(); ++y) {
-      std::copy_n(&owners[(y - tile.y) * kTileWidth + part.x - tile.x], part.width,
-                  &out(part.x - left, y - top));
-    }
-  });
+  ForEachTile(
+      plan, canvas, region, context, [&](const Rect& tile, std::span<const int> near, Scratch&) {
+        const Locator locator(plan, canvas, tile);
+        std::array<int32_t, kTileArea> owners;
+        owners.fill(-1);
+        Plane heaviest{}, weights;
+        for (const Visit& visit : locator.Visits(near)) {
+          const Camera& camera = plan.parts[visit.photo].camera;
+          const Texture unread{{nullptr, camera.lens.width, camera.lens.height, 0, {}}};
+          Weigh(plan, TileMap(canvas, tile.x, tile.y, camera, unread), locator, visit, weights);
+          KeepHeaviest(weights, heaviest, [&](int i) { owners[i] = visit.photo; });
+        }
+        const Rect part = tile.Meet(region);
+        for (int y = part.y; y < part.Bottom(); ++y) {
+          std::copy_n(&owners[(y - tile.y) * kTileWidth + part.x - tile.x], part.width,
+                      &out(part.x - left, y - top));
+        }
+      });
 }
 
 }  // namespace panoloom

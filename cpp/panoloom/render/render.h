@@ -6,11 +6,13 @@
 #include <map>
 
 #include "panoloom/render/locator.h"
+#include "panoloom/warp/target.h"
 
 namespace panoloom {
 
-// Black where nothing was shot. `photos` must hold those that PhotosFor names. They may come
-// reduced to any size, which for a small picture is quicker and cleaner.
+// `photos` must hold those that PhotosFor names, in the plan's format. They may come reduced to any
+// size, which for a small picture is quicker and cleaner. Where the photo that owns a pixel has no
+// data, another is drawn that has.
 void Render(const Plan& plan, const Canvas& canvas, const std::map<int, Raster>& photos, int left,
             int top, const Target& out, const Context& context);
 

@@ -138,10 +138,15 @@ Image<Rgb> Draw(const Panorama& panorama, std::span<const PhotoView> photos,
                 const Context& context) {
   if (photos.size() != panorama.cameras.size())
     throw std::invalid_argument("each camera needs a photo");
+  std::vector<Reduced> proxies(photos.size());
+  context.ParallelFor(photos.size(), [&](size_t i) {
+    proxies[i] = MakeProxy(Shrink(photos[i], WorkingFactor(photos[i].width, photos[i].height)));
+  });
   std::map<int, Raster> rasters;
-  for (int i = 0; i < std::ssize(photos); ++i) rasters[i] = {photos[i]};
+  for (int i = 0; i < std::ssize(photos); ++i) rasters[i] = photos[i];
   Image<Rgb> picture(panorama.canvas.width, panorama.canvas.height);
-  Render(panorama.plan, panorama.canvas, rasters, 0, 0, Target::Of(picture.Mutable()), context);
+  Render(Reblend(panorama.plan, Pointers(proxies), context), panorama.canvas, rasters, 0, 0,
+         Target::Of(picture.Mutable()), context);
   return picture;
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 
 #include "panoloom/base/image.h"
 
@@ -11,15 +12,19 @@ namespace panoloom {
 inline constexpr int kTileWidth = 64, kTileHeight = 32, kTileArea = kTileWidth * kTileHeight;
 
 struct alignas(64) Plane : std::array<float, kTileArea> {};
-// Red, green and blue, from 0 to 255.
-using Colours = std::array<Plane, 3>;
+// One for each channel, in the units of the photos' samples.
+using Planes = std::span<Plane>;
+using ConstPlanes = std::span<const Plane>;
+
+// kCubic is Keys' with a = -0.75. kNearest makes up no value.
+enum class Interpolation { kCubic, kLinear, kNearest };
 
 // Where a tile lies among the nodes of a coarser grid: its first pixel, and one pixel's size.
 struct Placement {
   float x, y, step;
 };
 
-// How bright pixels take a gain.
+// How the pixels of a photograph take a gain. Values are in grey levels, from 0 to 255.
 struct Tone {
   // A gain in linear light scales a stored value plus this much: 14 for sRGB, 0 for a pure power.
   float toe = 0;

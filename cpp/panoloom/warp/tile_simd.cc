@@ -61,43 +61,52 @@ void Enlarge(View<const float> nodes, const Placement& placement, Plane& out) {
   }
 }
 
-void Correct(const Colours& gains, const Tone& tone, const Colours& offsets, Colours& colours) {
-  constexpr float kFadeFrom = 225, kKnee = 235, kRoom = 255 - kKnee;
-  const auto one = hn::Set(d, 1), knee = hn::Set(d, kKnee), room = hn::Set(d, kRoom);
-  const auto toe = hn::Set(d, tone.toe);
+// A gain on linear light scales a stored value and its toe, which fades out towards black.
+HWY_INLINE Vector Lit(Vector value, Vector gain, Vector toe) {
+  return hn::MulAdd(hn::Sub(gain, hn::Set(d, 1)), hn::Add(value, hn::Min(value, toe)), value);
+}
+
+template <int kChannels>
+HWY_INLINE Vector Highest(const Vector (&values)[kChannels]) {
+  return hn::Max(hn::Max(values[0], values[kChannels / 2]), values[kChannels - 1]);
+}
+
+template <int kChannels>
+void CorrectChannels(ConstPlanes gains, const Tone& tone, float unit, ConstPlanes offsets,
+                     Planes values) {
+  // In grey levels: where a value starts to count as clipped, and where it surely is; and above
+  // which a brightened one is rolled off.
+  constexpr float kFadeFrom = 225, kFadeTo = 253, kKnee = 235;
+  const auto one = hn::Set(d, 1), toe = hn::Set(d, tone.toe * unit);
+  const auto knee = hn::Set(d, kKnee * unit), room = hn::Set(d, (255 - kKnee) * unit);
+  const auto fade_from = hn::Set(d, kFadeFrom * unit);
+  const auto fade_rate = hn::Set(d, 1 / ((kFadeTo - kFadeFrom) * unit));
+  const auto peak = hn::Set(d, (tone.peak + tone.toe) * unit);
   for (int i = 0; i < kTileArea; i += kLanes) {
-    Vector value[3], gain[3], lit[3];
-    const auto light = [&](int c) HWY_ATTR {
-      lit[c] =
-          hn::MulAdd(hn::Sub(gain[c], one), hn::Add(value[c], hn::Min(value[c], toe)), value[c]);
-    };
-    for (int c = 0; c < 3; ++c) {
-      value[c] = hn::Load(d, &colours[c][i]);
+    Vector value[kChannels], gain[kChannels], lit[kChannels];
+    for (int c = 0; c < kChannels; ++c) {
+      value[c] = hn::Load(d, &values[c][i]);
       gain[c] = hn::Load(d, &gains[c][i]);
-      light(c);
+      lit[c] = Lit(value[c], gain[c], toe);
     }
-    const auto palest = hn::Min(hn::Min(value[0], value[1]), value[2]);
-    const auto brightest = hn::Max(hn::Max(lit[0], lit[1]), lit[2]);
-    const auto highest = hn::Max(hn::Max(value[0], value[1]), value[2]);
-    if (!hn::AllFalse(d, hn::Or(hn::Gt(highest, hn::Set(d, kFadeFrom)), hn::Gt(brightest, knee)))) {
-      const auto ease = [](Vector level) HWY_ATTR {
-        const auto near =
-            hn::Mul(hn::Sub(level, hn::Set(d, kFadeFrom)), hn::Set(d, 1 / (253 - kFadeFrom)));
-        return hn::Mul(Clamp(near, 0, 1), Clamp(near, 0, 1));
+    if (!hn::AllFalse(d, hn::Or(hn::Gt(Highest(value), fade_from), hn::Gt(Highest(lit), knee)))) {
+      const auto ease = [&](Vector level) HWY_ATTR {
+        const auto near = Clamp(hn::Mul(hn::Sub(level, fade_from), fade_rate), 0, 1);
+        return hn::Mul(near, near);
       };
       // Clipped white has lost its colour, so it takes one gain for all three channels.
+      const auto palest = hn::Min(hn::Min(value[0], value[kChannels / 2]), value[kChannels - 1]);
       const auto fade = hn::Mul(ease(palest), hn::Set(d, tone.white > 0 ? 1.0F : 0.0F));
-      const auto most = hn::Max(hn::Max(gain[0], gain[1]), gain[2]);
+      const auto most = Highest(gain);
       const auto neutral =
           hn::MulAdd(hn::Max(hn::Sub(one, most), hn::Zero(d)), hn::Set(d, tone.white), most);
-      for (int c = 0; c < 3; ++c) {
+      for (int c = 0; c < kChannels; ++c) {
         const auto resists = hn::Mul(ease(value[c]), hn::Set(d, tone.clipped[c]));
         gain[c] = hn::MulAdd(hn::Max(hn::Sub(one, gain[c]), hn::Zero(d)), resists, gain[c]);
         gain[c] = hn::MulAdd(hn::Sub(neutral, gain[c]), fade, gain[c]);
-        light(c);
+        lit[c] = Lit(value[c], gain[c], toe);
         // A hyperbola with slope one at the knee, which takes `span` above it to white.
-        const auto top = hn::MulSub(gain[c], hn::Set(d, tone.peak + tone.toe), hn::Add(toe, knee));
-        const auto span = hn::Max(top, room);
+        const auto span = hn::Max(hn::MulSub(gain[c], peak, hn::Add(toe, knee)), room);
         const auto over = hn::Max(hn::Sub(lit[c], knee), hn::Zero(d));
         const auto both = hn::Mul(span, room);
         const auto rolled =
@@ -105,9 +114,24 @@ void Correct(const Colours& gains, const Tone& tone, const Colours& offsets, Col
         lit[c] = hn::Add(hn::Min(lit[c], knee), rolled);
       }
     }
-    for (int c = 0; c < 3; ++c) {
-      hn::Store(hn::Add(lit[c], hn::Load(d, &offsets[c][i])), d, &colours[c][i]);
+    for (int c = 0; c < kChannels; ++c) {
+      hn::Store(hn::Add(lit[c], hn::Load(d, &offsets[c][i])), d, &values[c][i]);
     }
+  }
+}
+
+void CorrectTones(ConstPlanes gains, const Tone& tone, float unit, ConstPlanes offsets,
+                  Planes values) {
+  (values.size() == 1 ? CorrectChannels<1> : CorrectChannels<3>)(gains, tone, unit, offsets,
+                                                                 values);
+}
+
+void CorrectLinear(const Plane& gains, float black, const Plane& offsets, Plane& values) {
+  for (int i = 0; i < kTileArea; i += kLanes) {
+    const auto value = hn::Load(d, &values[i]), gain = hn::Load(d, &gains[i]);
+    const auto lift =
+        hn::MulAdd(hn::Sub(gain, hn::Set(d, 1)), Clamp(value, 0, black), hn::Load(d, &offsets[i]));
+    hn::Store(hn::MulAdd(value, gain, lift), d, &values[i]);
   }
 }
 
@@ -124,18 +148,19 @@ void Insets(const Plane& x, const Plane& y, int width, int height, Plane& out) {
   }
 }
 
-void Accumulate(const Colours& colours, const Plane& weights, Colours& sums, Plane& total) {
+void Accumulate(ConstPlanes values, const Plane& weights, Planes sums, Plane& total) {
   for (int i = 0; i < kTileArea; i += kLanes) {
     const auto weight = hn::Load(d, &weights[i]);
+    const auto counts = hn::Gt(weight, hn::Zero(d));
     hn::Store(hn::Add(hn::Load(d, &total[i]), weight), d, &total[i]);
-    for (int c = 0; c < 3; ++c) {
-      const auto sum = hn::MulAdd(hn::Load(d, &colours[c][i]), weight, hn::Load(d, &sums[c][i]));
-      hn::Store(sum, d, &sums[c][i]);
+    for (size_t c = 0; c < sums.size(); ++c) {
+      const auto value = hn::IfThenElseZero(counts, hn::Load(d, &values[c][i]));
+      hn::Store(hn::MulAdd(value, weight, hn::Load(d, &sums[c][i])), d, &sums[c][i]);
     }
   }
 }
 
-void Normalise(const Plane& total, Colours& sums) {
+void Normalise(const Plane& total, Planes sums) {
   for (int i = 0; i < kTileArea; i += kLanes) {
     const auto scale = hn::Div(hn::Set(d, 1), hn::Max(hn::Load(d, &total[i]), hn::Set(d, 1e-30F)));
     for (Plane& sum : sums) hn::Store(hn::Mul(hn::Load(d, &sum[i]), scale), d, &sum[i]);
@@ -155,17 +180,33 @@ constexpr Plane MakeDither() {
   return dither;
 }
 
-void Store(const Colours& colours, View<Rgb> out) {
+template <typename T>
+void RoundTo(const Plane& values, bool dither, T* out) {
   static constexpr Plane kDither = MakeDither();
-  const hn::Rebind<uint8_t, Floats> narrow;
+  const hn::Rebind<T, Floats> narrow;
+  for (int i = 0; i < kTileArea; i += kLanes) {
+    auto value = hn::Load(d, &values[i]);
+    if (dither) value = hn::Add(value, hn::Load(d, &kDither[i]));
+    // An unsigned type saturates NaN to zero by itself.
+    if (std::is_signed_v<T>) value = hn::IfThenZeroElse(hn::IsNaN(value), value);
+    hn::StoreU(hn::DemoteTo(narrow, hn::NearestInt(value)), narrow, out + i);
+  }
+}
+
+void Quantise(const Plane& values, const PixelFormat& format, void* out) {
+  WithSample(format.type, [&]<typename T>(T) {
+    if constexpr (std::is_same_v<T, float>) {
+      std::ranges::copy(values, static_cast<T*>(out));
+    } else {
+      RoundTo(values, sizeof(T) == 1 && !format.linear, static_cast<T*>(out));
+    }
+  });
+}
+
+void Store(ConstPlanes values, View<Rgb> out) {
   const hn::CappedTag<uint8_t, kTileWidth / 2> bytes;
   alignas(64) uint8_t rows[3][kTileArea];
-  for (int c = 0; c < 3; ++c) {
-    for (int i = 0; i < kTileArea; i += kLanes) {
-      const auto value = hn::Add(hn::Load(d, &colours[c][i]), hn::Load(d, &kDither[i]));
-      hn::StoreU(hn::DemoteTo(narrow, hn::NearestInt(value)), narrow, &rows[c][i]);
-    }
-  }
+  for (int c = 0; c < 3; ++c) RoundTo(values[c], true, rows[c]);
   for (int y = 0; y < kTileHeight; ++y) {
     for (int x = 0; x < kTileWidth; x += static_cast<int>(hn::Lanes(bytes))) {
       const int i = y * kTileWidth + x;
@@ -186,9 +227,15 @@ void Enlarge(View<const float> nodes, const Placement& placement, Plane& out) {
   HWY_DYNAMIC_DISPATCH(Enlarge)(nodes, placement, out);
 }
 
-HWY_EXPORT(Correct);
-void Correct(const Colours& gains, const Tone& tone, const Colours& offsets, Colours& colours) {
-  HWY_DYNAMIC_DISPATCH(Correct)(gains, tone, offsets, colours);
+HWY_EXPORT(CorrectTones);
+void CorrectTones(ConstPlanes gains, const Tone& tone, float unit, ConstPlanes offsets,
+                  Planes values) {
+  HWY_DYNAMIC_DISPATCH(CorrectTones)(gains, tone, unit, offsets, values);
+}
+
+HWY_EXPORT(CorrectLinear);
+void CorrectLinear(const Plane& gains, float black, const Plane& offsets, Plane& values) {
+  HWY_DYNAMIC_DISPATCH(CorrectLinear)(gains, black, offsets, values);
 }
 
 HWY_EXPORT(Insets);
@@ -197,15 +244,20 @@ void Insets(const Plane& x, const Plane& y, int width, int height, Plane& out) {
 }
 
 HWY_EXPORT(Accumulate);
-void Accumulate(const Colours& colours, const Plane& weights, Colours& sums, Plane& total) {
-  HWY_DYNAMIC_DISPATCH(Accumulate)(colours, weights, sums, total);
+void Accumulate(ConstPlanes values, const Plane& weights, Planes sums, Plane& total) {
+  HWY_DYNAMIC_DISPATCH(Accumulate)(values, weights, sums, total);
 }
 
 HWY_EXPORT(Normalise);
-void Normalise(const Plane& total, Colours& sums) { HWY_DYNAMIC_DISPATCH(Normalise)(total, sums); }
+void Normalise(const Plane& total, Planes sums) { HWY_DYNAMIC_DISPATCH(Normalise)(total, sums); }
+
+HWY_EXPORT(Quantise);
+void Quantise(const Plane& values, const PixelFormat& format, void* out) {
+  HWY_DYNAMIC_DISPATCH(Quantise)(values, format, out);
+}
 
 HWY_EXPORT(Store);
-void Store(const Colours& colours, View<Rgb> out) { HWY_DYNAMIC_DISPATCH(Store)(colours, out); }
+void Store(ConstPlanes values, View<Rgb> out) { HWY_DYNAMIC_DISPATCH(Store)(values, out); }
 
 }  // namespace panoloom::simd
 #endif

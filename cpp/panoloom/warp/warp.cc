@@ -1,6 +1,6 @@
 #include "panoloom/warp/warp.h"
 
-#include "panoloom/warp/bicubic_simd.h"
+#include "panoloom/warp/sample_simd.h"
 #include "panoloom/warp/tile_simd.h"
 
 namespace panoloom {
@@ -32,8 +32,8 @@ std::vector<double> TapOffsets(double reduction) {
 }  // namespace
 
 TileMap::TileMap(const Canvas& canvas, int left, int top, const Camera& camera,
-                 const Source& source)
-    : camera_(camera), source_(source), size_(source.raster.Bounds()) {
+                 const Texture& texture)
+    : camera_(camera), texture_(texture), size_(texture.raster.Bounds()) {
   const int step = MeshStep(canvas, camera);
   const int columns = kTileWidth / step + 1, rows = kTileHeight / step + 1;
   std::array<std::array<float, (kTileWidth / kFinestMesh + 1) * (kTileHeight / kFinestMesh + 1) +
@@ -47,7 +47,7 @@ TileMap::TileMap(const Canvas& canvas, int left, int top, const Camera& camera,
       least_inset_ = std::min(least_inset_, camera.Inset(pixel));
       for (int axis = 0; axis < 2; ++axis) {
         nodes[axis][j * columns + i] =
-            static_cast<float>((pixel[axis] + 0.5) * source.scale[axis] - 0.5);
+            static_cast<float>((pixel[axis] + 0.5) * texture.scale[axis] - 0.5);
       }
     }
   }
@@ -69,32 +69,28 @@ TileMap::TileMap(const Canvas& canvas, int left, int top, const Camera& camera,
     jacobian_ = jacobian / step;
   }
   // Something excluded may lie between the nodes.
-  if (!camera.excluded.Empty()) least_inset_ -= 2 * step * Reduction() / source.scale.x();
+  if (!camera.excluded.Empty()) least_inset_ -= 2 * step * Reduction() / texture.scale.x();
 }
 
 double TileMap::Reduction() const { return std::sqrt(jacobian_.squaredNorm() / 2); }
 
 void TileMap::Insets(Plane& out) const {
   simd::Insets(x_, y_, size_.width, size_.height, out);
-  if (camera_.excluded.Empty()) return;
+  if (camera_.IsWhole()) return;
   for (int i = 0; i < kTileArea; ++i) {
-    const double clear = camera_.excluded.Distance(source_.ToFull(x_[i], y_[i])) - camera_.margin;
-    out[i] = std::min(out[i], static_cast<float>(clear * source_.scale.x()));
+    const double inset = camera_.Inset(texture_.ToFull(x_[i], y_[i]));
+    out[i] = std::min(out[i], static_cast<float>(inset * texture_.scale.x()));
   }
 }
 
-void TileMap::SampleAt(const Plane& x, const Plane& y, Colours& out) const {
-  const auto& [bytes, words, white] = source_.raster;
-  if (words.data == nullptr) return simd::SampleBicubic(bytes, x, y, out);
-  simd::SampleDeepBicubic(words, 255.0F / static_cast<float>(white), x, y, out);
-}
-
-void TileMap::Sample(Colours& out) const {
+void TileMap::Sample(Interpolation interpolation, Planes out) const {
   const Vec2 reduction = jacobian_.colwise().norm();
-  if (reduction.maxCoeff() <= kFreeReduction) return SampleAt(x_, y_, out);
+  if (reduction.maxCoeff() <= kFreeReduction || interpolation == Interpolation::kNearest) {
+    return simd::Sample(texture_.raster, interpolation, x_, y_, out);
+  }
   Plane x, y, total{}, ones;
-  Colours tap;
-  out = {};
+  std::vector<Plane> tap(out.size());
+  std::ranges::fill(out, Plane{});
   ones.fill(1);
   const auto last_x = static_cast<float>(size_.width), last_y = static_cast<float>(size_.height);
   for (const double down : TapOffsets(reduction.y())) {
@@ -105,7 +101,7 @@ void TileMap::Sample(Colours& out) const {
         x[i] = std::clamp(x_[i] + offset.x(), std::min(x_[i], 0.0F), std::max(x_[i], last_x - 1));
         y[i] = std::clamp(y_[i] + offset.y(), std::min(y_[i], 0.0F), std::max(y_[i], last_y - 1));
       }
-      SampleAt(x, y, tap);
+      simd::Sample(texture_.raster, interpolation, x, y, tap);
       simd::Accumulate(tap, ones, out, total);
     }
   }

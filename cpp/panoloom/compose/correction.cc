@@ -1,0 +1,58 @@
+#include "panoloom/compose/correction.h"
+
+#include "panoloom/warp/tile_simd.h"
+
+namespace panoloom {
+namespace {
+
+// Gains are so smooth that every eighth node of the grid is enough.
+constexpr int kGainStep = 8;
+// A spline can run away beyond its photo; no real correction is as large as this.
+constexpr float kMostLogGain = 4;
+
+}  // namespace
+
+Correction Correction::Of(const Canvas& grid, const Rect& rect, const Camera& camera,
+                          const Exposure& exposure) {
+  const Rect area = rect.Grown(kGainStep);
+  const int columns = area.width / kGainStep + 1, rows = area.height / kGainStep + 1;
+  const Eigen::Vector3f clipped = exposure.clipped.cast<float>();
+  Correction correction{.tone{.toe = static_cast<float>(exposure.toe),
+                              .white = static_cast<float>(exposure.white),
+                              .clipped{clipped[0], clipped[1], clipped[2]}},
+                        .linear = exposure.linear};
+  correction.gains.fill({{columns, rows}, area.x, area.y, kGainStep});
+  for (int y = 0; y < rows; ++y) {
+    for (int x = 0; x < columns; ++x) {
+      Vec2 pixel =
+          camera.ToPixel(grid.ToWorld(Vec2(area.x + x * kGainStep, area.y + y * kGainStep)));
+      if (pixel.hasNaN()) pixel.setZero();
+      const Eigen::Vector3f log_gain = exposure.LogGainAt(camera.lens, pixel).cast<float>();
+      for (int c = 0; c < 3; ++c) {
+        correction.gains[c].nodes(x, y) =
+            std::exp(std::clamp(log_gain[c], -kMostLogGain, kMostLogGain));
+      }
+    }
+  }
+  return correction;
+}
+
+void Correction::Apply(const PixelFormat& format, const Enlarge& enlarge, Planes values) const {
+  const bool rgb = format.channels == 3;
+  const float unit = format.FullScale() / 255;
+  std::array<Plane, 3> gain, offset;
+  for (int c = 0; c < (rgb ? 3 : 1); ++c) {
+    format.linear && !linear ? gain[c].fill(1) : enlarge(gains[rgb ? c : 1], gain[c]);
+  }
+  const auto look_up = [&](int c, Plane& out) {
+    offsets.empty() ? out.fill(0) : enlarge(offsets[c], out);
+  };
+  for (int c = 0; c < format.channels; ++c) {
+    look_up(c, offset[format.linear ? 0 : c]);
+    if (format.linear)
+      simd::CorrectLinear(gain[rgb ? c : 0], tone.toe * unit, offset[0], values[c]);
+  }
+  if (!format.linear) simd::CorrectTones(gain, tone, unit, offset, values);
+}
+
+}  // namespace panoloom

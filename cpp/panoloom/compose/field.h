@@ -1,0 +1,18 @@
+#pragma once
+
+#include "panoloom/warp/tile.h"
+
+namespace panoloom {
+
+// Smooth values over part of the plan's grid, at every `step`th node from (left, top).
+struct Field {
+  Image<float> nodes;
+  int left = 0, top = 0, step = 1;
+
+  // `on_grid` places the tile on the grid.
+  void Enlarge(const Placement& on_grid, Plane& out) const;
+  // The value at a point of the grid, in the repeat that is nearest. The edge goes on outside.
+  float At(float x, float y, int period) const;
+};
+
+}  // namespace panoloom

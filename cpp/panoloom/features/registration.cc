@@ -1,0 +1,154 @@
+#include "panoloom/features/registration.h"
+
+#include <stdexcept>
+
+#include "panoloom/base/pixels_simd.h"
+
+namespace panoloom {
+namespace {
+
+// Statistics are taken on about this many pixels, of which this share at each end may clip.
+constexpr double kSurveyed = 8000, kTail = 0.001;
+// An 8-bit photograph that spans this many levels needs no stretch.
+constexpr float kWellExposed = 64;
+// Nor is one stretched until its neighbouring pixels differ by more levels than this. That would
+// make features of the noise and the JPEG blocks of a blank view.
+constexpr float kMostGrain = 4;
+// The curve is nearly straight within this many times the spread of the middle 80% of the pixels.
+constexpr float kStraight = 2;
+// Its straight part is at least this share of the range, where most pixels are exactly alike.
+constexpr float kLeastStraight = 1e-3F;
+
+bool IsBytePhotograph(const PixelFormat& format) {
+  return format.type == SampleType::kUint8 && !format.linear;
+}
+
+// Calls visit(x, y) for pixels all over a photo, each of which has a right neighbour.
+template <typename Visit>
+void Survey(const Raster& photo, const Visit& visit) {
+  const int step = Ceil(std::sqrt(static_cast<double>(photo.Bounds().Area()) / kSurveyed));
+  for (int y = 0; y < photo.height; y += step) {
+    // The rows are staggered, so that a regular pattern cannot hide between the columns.
+    for (int x = y / step % step; x < photo.width - 1; x += step) visit(x, y);
+  }
+}
+
+// The mean difference between neighbouring pixels, in which hot ones count for no more than others.
+float Grain(const Raster& photo, int channel) {
+  std::vector<float> steps;
+  Survey(photo, [&](int x, int y) {
+    const float step = std::abs(photo.Value(x + 1, y, channel) - photo.Value(x, y, channel));
+    if (std::isfinite(step)) steps.push_back(step);
+  });
+  const float wild = Quantile(steps, 0.99);
+  double sum = 0;
+  for (const float step : steps) sum += wild > 0 ? std::min(step, wild) : step;
+  return static_cast<float>(sum / std::max<double>(static_cast<double>(steps.size()), 1));
+}
+
+// The weighted sum of those channels that hold data; NaN if none does.
+template <typename T>
+float MixOf(const T* pixel, std::span<const float> weights) {
+  float sum = 0;
+  bool some = std::is_integral_v<T>;
+  for (size_t c = 0; c < weights.size(); ++c) {
+    const auto value = static_cast<float>(pixel[c]);
+    if (std::is_integral_v<T> || std::isfinite(value)) sum += weights[c] * value, some = true;
+  }
+  return some ? sum : NAN;
+}
+
+// A pixel without data takes the value before it, which makes no blob of it.
+Eigen::ArrayXXf Mix(const Raster& photo, std::span<const float> weights) {
+  Eigen::ArrayXXf mix(photo.width, photo.height);
+  WithSample(photo.format.type, [&]<typename T>(T) {
+    for (int y = 0; y < photo.height; ++y) {
+      const T* pixel = photo.At<T>(0, y);
+      for (float& value : mix.col(y)) value = MixOf(pixel, weights), pixel += weights.size();
+    }
+  });
+  if (photo.format.type != SampleType::kFloat32) return mix;
+  const std::span values(mix.data(), mix.size());
+  const auto first = std::ranges::find_if(values, [](float v) { return std::isfinite(v); });
+  float last = first == values.end() ? 0 : *first;
+  for (float& value : values) last = value = std::isfinite(value) ? value : last;
+  return mix;
+}
+
+// From black at `low` to white at `high`.
+Grey ToGrey(const Eigen::ArrayXXf& mix, float low, float high) {
+  constexpr float kWhite = 255 * kGreyOne;
+  const float gain = kWhite / (high - low);
+  Grey grey(static_cast<int>(mix.rows()), static_cast<int>(mix.cols()));
+  for (int y = 0; std::isnormal(gain) && y < grey.Height(); ++y) {
+    Eigen::Map<Eigen::ArrayX<int16_t>>(grey.Row(y), grey.Width()) =
+        ((mix.col(y) - low) * gain + 0.5F).max(0).min(kWhite).cast<int16_t>();
+  }
+  return grey;
+}
+
+// Eigen 3.4 has no vectorised asinh.
+template <typename Values>
+auto Asinh(const Values& values) {
+  return values.sign() * (values.abs() + (values.square() + 1).sqrt()).log();
+}
+
+}  // namespace
+
+std::vector<float> ChannelWeights(const Raster& photo) {
+  if (photo.format.channels == 1) return {1};
+  if (!photo.format.linear) return {0.3F, 0.59F, 0.11F};
+  std::vector<float> weights(photo.format.channels);
+  for (int c = 0; c < photo.format.channels; ++c) {
+    const float grain = Grain(photo, c);
+    weights[c] = std::isnormal(grain) ? 1 / grain : 0;
+  }
+  return weights;
+}
+
+Grey RegistrationImage(const Reduced& working, std::span<const float> channel_weights,
+                       const Mask& excluded) {
+  const Raster photo = working.pixels;
+  std::vector<float> values;
+  WithSample(photo.format.type, [&]<typename T>(T) {
+    Survey(photo, [&](int x, int y) {
+      const float value = MixOf(photo.At<T>(x, y), channel_weights);
+      const Vec2 pixel = working.factor * Vec2(x + 0.5, y + 0.5) - Vec2(0.5, 0.5);
+      if (std::isfinite(value) && excluded.Distance(pixel) > 0) values.push_back(value);
+    });
+  });
+  const float low = Quantile(values, kTail), high = Quantile(values, 1 - kTail);
+  if (IsBytePhotograph(photo.format) && high - low >= kWellExposed) {
+    return Brightness(photo, channel_weights);
+  }
+  Eigen::ArrayXXf mix = Mix(photo, channel_weights);
+  if (IsBytePhotograph(photo.format)) {
+    const float grain = std::max(Grain(photo, photo.format.channels / 2), 1.0F);
+    const float half = 0.5F * 255 * std::min(grain / kMostGrain, 1.0F), middle = (low + high) / 2;
+    return ToGrey(mix, middle - half, middle + half);
+  }
+  // A subject so sparse that the survey has missed it.
+  if (low == high) return ToGrey(mix, mix.minCoeff(), mix.maxCoeff());
+  const float middle = Median(values), spread = Quantile(values, 0.9) - Quantile(values, 0.1);
+  const float straight = spread > 0 ? kStraight * spread : kLeastStraight * (high - low);
+  mix = (mix.max(low).min(high) - middle) / straight;
+  mix = Asinh(mix);
+  return ToGrey(mix, mix.minCoeff(), mix.maxCoeff());
+}
+
+Grey Brightness(const Raster& patch, std::span<const float> channel_weights) {
+  if (std::ssize(channel_weights) != patch.format.channels) {
+    throw std::invalid_argument("each channel needs a weight");
+  }
+  if (IsBytePhotograph(patch.format) && patch.format.IsRgb8()) {
+    Grey grey(patch.width, patch.height);
+    const PhotoView rgb = patch.AsRgb();
+    for (int y = 0; y < patch.height; ++y) simd::Luma(rgb.Row(y), patch.width, grey.Row(y));
+    return grey;
+  }
+  const Eigen::ArrayXXf mix = Mix(patch, channel_weights);
+  if (IsBytePhotograph(patch.format)) return ToGrey(mix, 0, 255);
+  return ToGrey(mix, mix.minCoeff(), mix.maxCoeff());
+}
+
+}  // namespace panoloom
