@@ -15,8 +15,9 @@ OWN = re.compile(r"(sub/)?[0-9]\.tif")
 
 @pytest.fixture
 def layers(tmp_path):
-    (tmp_path / "layers/sub").mkdir(parents=True)
-    (tmp_path / "layers/sub/1.tif").write_text("old")
+    with atomic_folder(tmp_path / "layers", overwrite=False, own=OWN) as folder:
+        (folder / "sub").mkdir()
+        (folder / "sub/1.tif").write_text("old")
     return tmp_path / "layers"
 
 
@@ -71,7 +72,8 @@ def test_a_folder_replaces_an_older_one_at_the_end(tmp_path, layers):
     with atomic_folder(layers, overwrite=True, own=OWN) as folder:
         (folder / "2.tif").write_text("new")
         assert (layers / "sub/1.tif").exists()
-    assert contents(tmp_path) == {"layers": None, "layers/2.tif": b"new"}
+    assert contents(tmp_path).keys() == {"layers", "layers/.panoloom", "layers/2.tif"}
+    assert (layers / "2.tif").read_text() == "new"
 
 
 def test_a_folder_that_cannot_take_its_place_brings_the_older_back(tmp_path, layers, monkeypatch):

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from panoloom.errors import (
     CanvasError,
+    LeftOutWarning,
     LimitError,
     LossWarning,
     MaskError,
@@ -26,6 +27,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Camera",
     "CanvasError",
+    "LeftOutWarning",
     "LimitError",
     "Link",
     "LossWarning",

@@ -1,6 +1,7 @@
 """The two ways in."""
 
 import os
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
@@ -14,7 +15,7 @@ from panoloom.alignment.given import Matches
 from panoloom.alignment.pile import align_pile
 from panoloom.arrays import Pixels
 from panoloom.camera import native_scale
-from panoloom.errors import CanvasError, LimitError, MaskError
+from panoloom.errors import CanvasError, LeftOutWarning, LimitError, MaskError, PhotoError
 from panoloom.files.targets import identity
 from panoloom.options import Lens, Motion, Options, Picture, check_choice, split
 from panoloom.panorama import Panorama
@@ -52,11 +53,10 @@ def align(
     check_choice("lens", lens, Lens)
     drawing, run = split(options)
     picture, workers = Picture(**drawing), Workers(**run)
-    pile = _pile(photos, workers)
+    pile = [Photo(i, source, store=workers.store) for i, source in enumerate(_listed(photos))]
     excluded, kept = _by_index("exclude", exclude, pile), _by_index("keep", keep, pile)
-    masks = [*excluded.values(), *kept.values()]
-    inputs = [photo.path for photo in pile if photo.path]
-    inputs += [Path(mask).absolute() for mask in masks if isinstance(mask, str | os.PathLike)]
+    masks = tuple(dict.fromkeys(_paths([*excluded.values(), *kept.values()])))
+    inputs = [*(photo.path for photo in pile if photo.path), *masks]
     panoramas, unmatched = [], []
     for found in align_pile(pile, excluded, kept, motion, lens, workers, matches):
         if isinstance(found, Group):
@@ -72,7 +72,8 @@ def align(
     if len(panoramas) > 1:
         workers.report("Framing")
         panoramas.sort(key=_size, reverse=True)
-    return Project(tuple(panoramas), tuple(sorted(unmatched, key=lambda photo: photo.index)))
+    unmatched.sort(key=lambda photo: photo.index)
+    return Project(tuple(panoramas), tuple(unmatched), masks)
 
 
 def stitch(
@@ -84,19 +85,36 @@ def stitch(
     keep: Masks | None = None,
     **options: "Unpack[Options]",
 ) -> list[Pixels]:
-    """Every panorama among the photos as an array like theirs, the largest first."""
+    """Every panorama among the photos as an array like theirs, the largest first.
+
+    A path that is not there raises PhotoError at once. Each other photo that is left out is named
+    in a LeftOutWarning.
+    """
+    photos = _listed(photos)
+    for path in _paths(photos):
+        try:
+            path.stat()
+        except OSError as error:
+            raise PhotoError(str(path), (error.strerror or "no such file").lower()) from error
     project = align(photos, motion=motion, lens=lens, exclude=exclude, keep=keep, **options)
+    for photo in project.unmatched:
+        name = photo.path or f"photo {photo.index}"
+        warnings.warn(f"{name} is left out: {photo.reason}", LeftOutWarning, stacklevel=2)
     return [panorama.render(**options) for panorama in project.panoramas]
 
 
-def _pile(photos: Iterable[PhotoLike], workers: Workers) -> list[Photo]:
+def _listed(photos: Iterable[PhotoLike]) -> list[PhotoLike]:
     one_array = isinstance(photos, np.ndarray) and (photos.ndim < 3 or photos.shape[2] <= 4)
     if one_array or isinstance(photos, str | os.PathLike):
         raise ValueError("photos must be a list of paths or arrays, not a single one")
     sources = list(islice(photos, MAX_PHOTOS + 1))
     if len(sources) > MAX_PHOTOS:
         raise LimitError(f"one run takes at most {MAX_PHOTOS:,} photos")
-    return [Photo(index, source, store=workers.store) for index, source in enumerate(sources)]
+    return sources
+
+
+def _paths(sources: Iterable[PhotoLike | MaskLike]) -> list[Path]:
+    return [Path(one).absolute() for one in sources if isinstance(one, str | os.PathLike)]
 
 
 def _by_index(name: str, masks: Masks | None, pile: Sequence[Photo]) -> dict[int, MaskLike]:

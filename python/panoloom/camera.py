@@ -71,6 +71,8 @@ class Camera:
     """What is transparent, or is never to be drawn."""
     kept: Mask | None = field(default=None, repr=False)
     """What is always to be drawn."""
+    fingerprint: str | None = field(default=None, repr=False)
+    """Of the view that was aligned. With None, any photo of the right size is drawn."""
 
     def __post_init__(self) -> None:
         pose = self.homography if self.rotation is None else self.rotation

@@ -37,5 +37,9 @@ class LimitError(PanoloomError):
     """The job does not fit the memory, the scratch folder or a limit of panoloom's own."""
 
 
+class LeftOutWarning(UserWarning):
+    """A photo that `stitch` was given is in none of its pictures."""
+
+
 class LossWarning(UserWarning):
     """A project was loaded or saved without something that the other format cannot express."""

@@ -115,7 +115,10 @@ class Panorama:
         store = self._photos[0].store
         pairs = list(zip(self.cameras, photos, strict=True))
         fresh = tuple(Photo(c.index, photo, (c.width, c.height), store) for c, photo in pairs)
-        cameras = tuple(replace(c, path=p.path) for c, p in zip(self.cameras, fresh, strict=True))
+        cameras = tuple(
+            replace(camera, path=photo.path, fingerprint=None)
+            for camera, photo in zip(self.cameras, fresh, strict=True)
+        )
         return replace(self, _photos=fresh, cameras=cameras, _cache=Cache())
 
     def to_canvas(self, i: int, xy: ArrayLike) -> Floats:
@@ -166,7 +169,7 @@ class Panorama:
         depth: Depth | None = None,
         strip_metadata: bool = False,
         gps: bool = False,
-        overwrite: bool = True,
+        overwrite: bool = False,
         **options: "Unpack[Options]",
     ) -> None:
         """Write the format that the suffix names: whole or not at all, and never over a photo."""
@@ -181,7 +184,10 @@ class Panorama:
         plan, painter = painter_for(panorama, panorama.canvas, workers)
         alpha = plan.look.alpha or gaps
         layout = fit(path, output.layout_of(plan.look, canvas.width, canvas.height, alpha, depth))
-        metadata = output.metadata_of(plan.photos, plan.look, canvas, strip=strip_metadata, gps=gps)
+        heading = None
+        if gps and not strip_metadata:
+            heading = output.heading_of(self._photos, self.cameras)
+        metadata = output.metadata_of(plan, canvas, heading, strip=strip_metadata, gps=gps)
         output.to_file(path, painter, layout, metadata, quality, overwrite, workers)
 
     def write_layers(
@@ -189,7 +195,7 @@ class Panorama:
         folder: str | os.PathLike[str],
         *,
         depth: Depth | None = None,
-        overwrite: bool = True,
+        overwrite: bool = False,
         **options: "Unpack[Options]",
     ) -> None:
         """Make a folder with two TIFF files for each drawn photo: it, warped, and its seam mask."""

@@ -37,6 +37,8 @@ class Project:
     panoramas: tuple[Panorama, ...]
     """The largest first."""
     unmatched: tuple[Unmatched, ...]
+    masks: tuple[Path, ...] = ()
+    """The mask files that it was aligned with. Like its photos, they are never replaced."""
 
     @property
     def paths(self) -> list[Path]:
@@ -44,20 +46,20 @@ class Project:
         paths = [camera.path for panorama in self.panoramas for camera in panorama.cameras]
         return [path for path in paths + [photo.path for photo in self.unmatched] if path]
 
-    def save(self, path: str | os.PathLike[str], *, overwrite: bool = True) -> None:
+    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write JSON that names the photos relative to itself, and never over one of them.
 
         A .pto is Hugin's project instead, with a numbered file for each of several panoramas.
         What that cannot hold raises ProjectError, or is named in a LossWarning.
         """
-        path = Path(path)
+        path, inputs = Path(path), [*self.paths, *self.masks]
         if _is_hugin(path):
             from panoloom.hugin import write_pto
 
             names = [u.path.name if u.path else f"photo {u.index}" for u in self.unmatched]
-            write_pto(path, self.panoramas, names, overwrite=overwrite, inputs=self.paths)
+            write_pto(path, self.panoramas, names, overwrite=overwrite, inputs=inputs)
             return
-        check_target(path, overwrite=overwrite, inputs=self.paths)
+        check_target(path, overwrite=overwrite, inputs=inputs)
         folder = path.parent.resolve()
         record = {
             "format": FORMAT,
@@ -73,6 +75,8 @@ class Project:
                 for photo in self.unmatched
             ],
         }
+        if self.masks:
+            record["masks"] = [{"path": of_path(mask, folder)} for mask in self.masks]
         with atomic_file(path, overwrite=overwrite) as file:
             file.write(f"{readable(record)}\n".encode())
 
@@ -80,7 +84,7 @@ class Project:
         self,
         path: str | os.PathLike[str],
         *,
-        overwrite: bool = True,
+        overwrite: bool = False,
         **options: "Unpack[RunOptions]",
     ) -> None:
         """Write one HTML page that shows each panorama and how well it came out."""
@@ -124,8 +128,10 @@ class Project:
                 )
                 for item in record.list("unmatched")
             )
-            inputs += [photo.path for photo in unmatched if photo.path]
-            return Project(panoramas, unmatched)
+            named = record.list("masks") if record.has("masks") else []
+            masks = tuple(mask for item in named if (mask := to_path(item, folder)))
+            inputs += [*(photo.path for photo in unmatched if photo.path), *masks]
+            return Project(panoramas, unmatched, masks)
         except OSError as error:
             raise ProjectError(f"{path}: {(error.strerror or 'cannot be read').lower()}") from error
         except PanoloomError as error:

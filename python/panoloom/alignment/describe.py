@@ -12,6 +12,7 @@ from panoloom.alignment.mosaic import upright_homographies
 from panoloom.alignment.shots import Shot
 from panoloom.camera import Camera, Light, Link, rounded
 from panoloom.photos.conform import conform
+from panoloom.photos.fingerprint import fingerprint
 from panoloom.photos.mask import to_core
 from panoloom.workers import Workers
 
@@ -71,6 +72,7 @@ def _cameras(
             drawn=drawn[i],
             excluded=shot.excluded,
             kept=shot.kept,
+            fingerprint=fingerprint(shot.proxy.pixels),
         )
         for i, (shot, camera) in enumerate(zip(shots, fit.cameras, strict=True))
     ]

@@ -6,7 +6,8 @@ from dataclasses import replace
 from panoloom import _core
 from panoloom.camera import Camera, Light, core_cameras
 from panoloom.memory import needs
-from panoloom.photos.conform import conform
+from panoloom.photos.conform import conform, thumbnails_of
+from panoloom.photos.fingerprint import fingerprint
 from panoloom.photos.mask import union
 from panoloom.photos.photo import Photo
 from panoloom.workers import Workers
@@ -15,7 +16,7 @@ from panoloom.workers import Workers
 def with_light(
     pile: Sequence[Photo], cameras: Sequence[Camera], workers: Workers
 ) -> tuple[Camera, ...]:
-    """Evenly lit, and with their photos' places, paths and transparency."""
+    """Evenly lit, and with their photos' places, paths, transparency and fingerprints."""
     # Sorted by place, so that the order in which the photos came leaves no trace in their light.
     poses = [camera.camera_from_world.tolist() for camera in core_cameras(cameras)]
     order = sorted(range(len(pile)), key=poses.__getitem__)
@@ -26,10 +27,17 @@ def with_light(
 def _lit(pile: Sequence[Photo], cameras: Sequence[Camera], workers: Workers) -> list[Camera]:
     workers.make_room(needs.to_align([photo.header for photo in pile]))
     _, _, proxies = conform(pile, workers)
-    transparent = [photo.thumbnail.transparent if photo.thumbnail else None for photo in pile]
     cameras = [
-        replace(camera, index=photo.index, path=photo.path, excluded=union(camera.excluded, mask))
-        for camera, photo, mask in zip(cameras, pile, transparent, strict=True)
+        replace(
+            camera,
+            index=photo.index,
+            path=photo.path,
+            excluded=union(camera.excluded, thumbnail.transparent),
+            fingerprint=fingerprint(thumbnail.proxy.pixels),
+        )
+        for camera, photo, thumbnail in zip(
+            cameras, pile, thumbnails_of(pile, workers), strict=True
+        )
     ]
     lenses = [(camera.width, camera.height, camera.focal) for camera in cameras]
     groups, drawn = list(map(lenses.index, lenses)), [camera.drawn for camera in cameras]

@@ -1,6 +1,7 @@
 """The demo command, which replaces what an earlier demo wrote and nothing else."""
 
 import hashlib
+from dataclasses import replace
 from pathlib import Path
 
 from panoloom.cli import jobs
@@ -16,12 +17,9 @@ _PATTERNS = ("photos/photo-??.jpg", "panorama.jpg", "panorama-?.jpg")
 def run_demo(folder: Path, settings: Settings) -> None:
     record = folder / ".panoloom-demo"  # The digests of the files that the last demo wrote.
     own = record.read_text().split() if record.exists() else []
-    earlier = _demo_files(folder)
-    for path in earlier:
+    for path in _demo_files(folder):
         if _digest(path) not in own:
             raise OutputError(f"{path} is not the demo's to replace; give another folder with -o")
-    for path in earlier:
-        path.unlink()
 
     pile = folder / "photos"
     pile.mkdir(parents=True, exist_ok=True)
@@ -29,7 +27,7 @@ def run_demo(folder: Path, settings: Settings) -> None:
         photos = write_photos(pile)
         if not settings.quiet:
             show(f"{len(photos)} photos in {pile}", "Made", "green")
-        jobs.stitch(photos, Targets(folder / "panorama.jpg", None), settings)
+        jobs.stitch(photos, Targets(folder / "panorama.jpg", None), replace(settings, force=True))
     finally:
         record.write_text("".join(f"{_digest(path)}\n" for path in _demo_files(folder)))
 

@@ -48,7 +48,7 @@ def stitch(inputs: Sequence[Path], targets: Targets, settings: Settings) -> NoRe
 def render(source: Path, frames: Sequence[Path], targets: Targets, settings: Settings) -> NoReturn:
     with showing_losses():
         project = Project.load(source)
-    inputs = [source, *project.paths]
+    inputs = [source, *project.paths, *project.masks]
     if frames:
         photos = [photo for frame in frames for photo in find_photos([frame], targets.pictures(1))]
         project = _with_photos(project, photos)
@@ -83,4 +83,4 @@ def _with_photos(project: Project, photos: Sequence[Path]) -> Project:
         raise click.BadParameter(cause, param_hint="'--photos'")
     by_index = dict(zip(placed if len(photos) == len(placed) else given, photos, strict=True))
     panoramas = (p.with_photos([by_index[c.index] for c in p.cameras]) for p in project.panoramas)
-    return Project(tuple(panoramas), ())
+    return replace(project, panoramas=tuple(panoramas), unmatched=())

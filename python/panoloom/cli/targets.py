@@ -9,7 +9,7 @@ import click
 from panoloom.cli.terminal import printable
 from panoloom.errors import OutputError
 from panoloom.files.formats import PHOTO_SUFFIXES, picture_format, tiles_folder
-from panoloom.files.targets import check_target, identity, numbered
+from panoloom.files.targets import check_target, check_unnamed, identity, numbered
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,8 @@ class Targets:
                 if (other := roles.setdefault(identity(path), role)) != role:
                     raise OutputError(f"{path} cannot be both {role} and {other}")
                 check_target(path, overwrite=overwrite, inputs=inputs)
+                if len(paths) > 1:
+                    check_unnamed(path)
                 if role != "a picture" and path.suffix.lower() in PHOTO_SUFFIXES:
                     raise OutputError(f"{path}: {role} cannot have a photo's suffix")
 

@@ -66,6 +66,8 @@ class Gps(IntEnum):
     LONGITUDE = 4
     BELOW_SEA = 5
     ALTITUDE = 6
+    TRUE_OR_MAGNETIC = 16
+    DIRECTION = 17
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 
 from panoloom.files.directories import Directories, Gps, Tag, number, text
 from panoloom.files.ifd import Values
-from panoloom.files.metadata import Location, Tags
+from panoloom.files.metadata import Bearing, Location, Tags
 
 _FULL_FRAME_DIAGONAL_MM = math.hypot(36, 24)
 _INCH = 2
@@ -76,6 +76,7 @@ def read_tags(directories: Directories) -> Tags:
         artist=text(main, Tag.ARTIST),
         copyright=text(main, Tag.COPYRIGHT),
         location=_location(directories.gps),
+        bearing=_bearing(directories.gps),
     )
 
 
@@ -106,6 +107,13 @@ def _location(gps: Values) -> Location | None:
         -east if text(gps, Gps.EAST_OR_WEST) == "W" else east,
         altitude if Gps.ALTITUDE in gps and metres < _SANE_ALTITUDE_M else None,
     )
+
+
+def _bearing(gps: Values) -> Bearing | None:
+    degrees = _degrees(gps, Gps.DIRECTION)
+    if not 0 <= degrees <= 360:
+        return None
+    return Bearing(degrees % 360, magnetic=text(gps, Gps.TRUE_OR_MAGNETIC) == "M")
 
 
 def _degrees(gps: Values, tag: int) -> float:

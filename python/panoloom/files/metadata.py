@@ -20,6 +20,12 @@ class Location(NamedTuple):
     """Metres above the sea."""
 
 
+class Bearing(NamedTuple):
+    degrees: float
+    """Clockwise from north."""
+    magnetic: bool = False
+
+
 @dataclass(frozen=True)
 class Tags:
     """The only tags that pass from photos to pictures."""
@@ -33,6 +39,8 @@ class Tags:
     artist: str = ""
     copyright: str = ""
     location: Location | None = None
+    bearing: Bearing | None = None
+    """Where a photo looks. It passes on only as a sphere's heading."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +54,8 @@ class Sphere:
     pitch: float = 0.0
     roll: float = 0.0
     photos: int = 0
+    heading: float | None = None
+    """The bearing of the whole sphere's middle, of which pitch and roll speak too."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +75,7 @@ def carried(tags: Sequence[Tags], *, gps: bool) -> Tags:
             time -= one.offset
         return time, -sum(map(bool, vars(one).values())), repr(one)
 
-    earliest = min(tags, key=rank, default=Tags())
+    earliest = min((replace(one, bearing=None) for one in tags), key=rank, default=Tags())
     return earliest if gps else replace(earliest, location=None)
 
 

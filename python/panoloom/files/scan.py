@@ -5,10 +5,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from panoloom.errors import PhotoError
 from panoloom.files.formats import PHOTO_SUFFIXES, tiles_folder
-from panoloom.files.header import read_header
-from panoloom.files.targets import identity
+from panoloom.files.targets import identity, is_ours
 
 # Cameras and phones save one shot in two of these. The lowest rank is used.
 _TWIN_RANKS = {"JPEG": 0, "HEIC": 1, "RAW": 2, "JPEG XL": 3}
@@ -22,8 +20,8 @@ def find_photos(
     """List each photo once, in the order given, and by name within a folder.
 
     Whatever is named directly is kept, so that reading it can say what is wrong with it. In
-    folders, `outputs` are passed over, with their numbered forms, tiles and layers, unless
-    they are photos that panoloom did not make.
+    folders, `outputs` are passed over, with their numbered forms, tiles and layers, if they
+    show that panoloom made them: lake-1.jpg may well be a photo for lake.jpg.
     """
     photos: dict[object, Path] = {}
     seen: set[object] = set()
@@ -50,7 +48,7 @@ def _photos_in(
         given / name
         for name in sorted(names)
         if not name.startswith(".")
-        and not (any(forms.fullmatch(name) for forms in own) and _may_be_ours(given / name))
+        and not (any(forms.fullmatch(name) for forms in own) and is_ours(given / name))
     ]
     files = [path for path in paths if not names[path.name]]
     yield from _shots(files)
@@ -59,14 +57,6 @@ def _photos_in(
         for path in paths:
             if names[path.name] and path.name not in _SYSTEM_FOLDERS and path.name not in tiles:
                 yield from _photos_in(path, outputs, recursive, seen)
-
-
-def _may_be_ours(path: Path) -> bool:
-    """Photos may well be named lake-1.jpg and lake-2.jpg when their panorama is to be lake.jpg."""
-    try:
-        return read_header(path).stitched
-    except PhotoError:
-        return True
 
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from panoloom.camera import Camera, Light, core_cameras
 from panoloom.errors import ProjectError
-from panoloom.files.targets import atomic_file, check_target, numbered
+from panoloom.files.targets import SIGNATURE, atomic_file, check_target, check_unnamed, numbered
 from panoloom.hugin.canvases import canvas_fields
 from panoloom.hugin.lens import nearest_lens
 from panoloom.hugin.light import light_fields
@@ -35,6 +35,8 @@ def write_pto(
     targets = [numbered(path, k + 1) for k in range(count)] if count > 1 else [path]
     for target in targets:
         check_target(target, overwrite=overwrite, inputs=inputs)
+        if count > 1:
+            check_unnamed(target)
     try:
         texts = ["\n".join(_lines(p, path.parent.resolve(), losses)) for p in panoramas]
     except ProjectError as error:
@@ -52,7 +54,7 @@ def _lines(panorama: Panorama, folder: Path, losses: Losses) -> Iterator[str]:
     cameras, flat = panorama.cameras, panorama.motion == "flat"
     placed = core_cameras(cameras)
     canvas, ours_from_theirs = canvas_fields(panorama.canvas, placed, losses, flat=flat)
-    yield "# hugin project file\n#hugin_ptoversion 2"
+    yield f"# hugin project file\n#hugin_ptoversion 2\n{SIGNATURE}"
     yield format_line("p", {**canvas, "E": 0, "R": 0, "n": '"TIFF_m c:LZW r:CROP"'})
     yield "m i0\n"
 

@@ -15,11 +15,11 @@ def conform(
     photos: Sequence[Photo], workers: Workers
 ) -> tuple[Look, list[Photo], list[_core.Reduced]]:
     """Their look, the photos that decode to it, and the proxies of those."""
-    thumbnails = _thumbnails(photos, workers)
+    thumbnails = thumbnails_of(photos, workers)
     look = Look.of([photo.header for photo in photos], [t.white for t in thumbnails])
     shifts = _shifts(photos, thumbnails, look)
     photos = [photo.conformed(look, shift) for photo, shift in zip(photos, shifts, strict=True)]
-    return look, photos, [thumbnail.proxy for thumbnail in _thumbnails(photos, workers)]
+    return look, photos, [thumbnail.proxy for thumbnail in thumbnails_of(photos, workers)]
 
 
 def _shifts(photos: Sequence[Photo], thumbnails: Sequence[Thumbnail], look: Look) -> list[int]:
@@ -39,7 +39,8 @@ def _shifts(photos: Sequence[Photo], thumbnails: Sequence[Thumbnail], look: Look
     return [bits if level - usual < bits / 2 else 0 for level, bits in both]
 
 
-def _thumbnails(photos: Sequence[Photo], workers: Workers) -> list[Thumbnail]:
+def thumbnails_of(photos: Sequence[Photo], workers: Workers) -> list[Thumbnail]:
+    """Reads only the photos that have none yet."""
     if unread := [photo for photo in photos if not photo.thumbnail]:
         job = partial(_thumbnail, again=workers.executor is None)
         for photo, thumbnail in zip(unread, workers.spread("Reading", job, unread), strict=True):

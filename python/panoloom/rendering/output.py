@@ -1,25 +1,33 @@
 """A picture as an array or as a file."""
 
 from collections.abc import Sequence
-from math import pi
+from contextlib import suppress
+from math import asin, atan2, degrees, pi
 from pathlib import Path
 
 import numpy as np
 
-from panoloom.arrays import Pixels
+from panoloom.arrays import Floats, Pixels
+from panoloom.camera import Camera
+from panoloom.errors import PhotoError
 from panoloom.files.layout import Layout
-from panoloom.files.metadata import Metadata, Sphere, Tags, carried
+from panoloom.files.metadata import Bearing, Metadata, Sphere, Tags, carried
 from panoloom.files.write import fit, make_encoder, write_strips
 from panoloom.memory import needs
 from panoloom.options import Depth
 from panoloom.photos.look import Look
 from panoloom.photos.photo import Photo
-from panoloom.rendering.canvas import Canvas
+from panoloom.rendering.canvas import Canvas, turn
 from panoloom.rendering.painter import Painter
+from panoloom.rendering.planning import Plan
 from panoloom.rendering.strips import draw_strips, prepare_photos
 from panoloom.workers import Workers
 
 _ROWS = 128
+# A camera that points higher or lower swings its bearing by more than twice any tilt.
+_STEEPEST_DEG = 60
+# A phone's compass may be off by this much. Beyond it, a reading is stale or disturbed.
+_COMPASS_ERROR_DEG = 25
 
 
 def layout_of(look: Look, width: int, height: int, alpha: bool, depth: Depth | None) -> Layout:
@@ -82,17 +90,60 @@ def check_memory(
 
 
 def metadata_of(
-    photos: Sequence[Photo], look: Look, canvas: Canvas, *, strip: bool, gps: bool
+    plan: Plan, canvas: Canvas, heading: float | None, *, strip: bool, gps: bool
 ) -> Metadata:
-    tags = Tags() if strip else carried([photo.header.tags for photo in photos], gps=gps)
+    """`heading` is the bearing of the world's z axis."""
+    tags = Tags() if strip else carried([photo.header.tags for photo in plan.photos], gps=gps)
     if canvas.projection != "spherical":
-        return Metadata(look.profile, tags)
+        return Metadata(plan.look.profile, tags)
+    return Metadata(plan.look.profile, tags, sphere_of(canvas, len(plan.photos), heading))
+
+
+def sphere_of(canvas: Canvas, photos: int, heading: float | None) -> Sphere:
     full = round(2 * pi * canvas.scale)
-    # A picture cannot lie across the sphere's edge; which way it faces is arbitrary anyway.
-    left = min(max(int(canvas.left) + full // 2, 0), full - canvas.width)
-    top = max(int(canvas.top) + full // 4, 0)
-    sphere = Sphere(full, full // 2, left, top, canvas.pitch, canvas.roll, len(photos))
-    return Metadata(look.profile, tags, sphere)
+    left, top = int(canvas.left) + full // 2, max(int(canvas.top) + full // 4, 0)
+    # A picture cannot lie across the sphere's edge, so the sphere is turned under it.
+    within = min(max(left, 0), full - canvas.width)
+    yaw, pitch, roll = _angles(canvas.world_from_view @ turn(360 * (left - within) / full, 0, 0))
+    heading = None if heading is None else (heading + yaw) % 360
+    return Sphere(full, full // 2, within, top, pitch, roll, photos, heading)
+
+
+def heading_of(photos: Sequence[Photo], cameras: Sequence[Camera]) -> float | None:
+    """The bearing of the world's z axis, by the photos' compass."""
+    readings = []
+    for photo, camera in zip(photos, cameras, strict=True):
+        with suppress(PhotoError):  # One that is not drawn need not be there.
+            if camera.rotation is not None and (bearing := photo.header.tags.bearing):
+                yaw, pitch, _ = _angles(camera.rotation.T)
+                if abs(pitch) <= _STEEPEST_DEG:
+                    readings.append((yaw, bearing))
+    return agreed_heading(readings)
+
+
+def agreed_heading(readings: Sequence[tuple[float, Bearing]]) -> float | None:
+    """The bearing of yaw 0 on which most pairs of a yaw and its bearing agree, if they do.
+
+    The two norths differ by an angle that no tag gives, so magnetic ones count only by themselves.
+    """
+    readings = [(yaw, one) for yaw, one in readings if not one.magnetic] or readings
+    bearings = {bearing.degrees for _, bearing in readings}
+    if not readings or (len(readings) > 1 and len(bearings) == 1):  # A compass that is off.
+        return None
+    headings = np.array([bearing.degrees - yaw for yaw, bearing in readings])
+
+    def near(guess: int) -> Floats:
+        errors: Floats = (headings - guess + 180) % 360 - 180
+        return guess + errors[abs(errors) <= _COMPASS_ERROR_DEG]
+
+    most = max(map(near, range(360)), key=len)
+    return float(np.median(most)) % 360 if 2 * len(most) > len(readings) else None
+
+
+def _angles(pose: Floats) -> tuple[float, float, float]:
+    """The yaw, pitch and roll from which `turn` makes this matrix."""
+    yaw, roll = atan2(pose[0, 2], pose[2, 2]), atan2(pose[1, 0], pose[1, 1])
+    return degrees(yaw), degrees(asin(np.clip(-pose[1, 2], -1, 1))), degrees(roll)
 
 
 def _with_top(top: int, strip: Pixels) -> tuple[int, Pixels]:

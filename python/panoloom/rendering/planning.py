@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from panoloom import _core
 from panoloom.camera import Camera, core_cameras
-from panoloom.errors import CanvasError
+from panoloom.errors import CanvasError, PhotoError
 from panoloom.memory import needs
 from panoloom.options import Picture
-from panoloom.photos.conform import conform
+from panoloom.photos.conform import conform, thumbnails_of
+from panoloom.photos.fingerprint import fingerprint, same_view
 from panoloom.photos.look import Look
 from panoloom.photos.photo import Photo
 from panoloom.rendering.canvas import Canvas, View
@@ -44,8 +45,10 @@ def make_plan(
     members = [i for i, camera in enumerate(cameras) if camera.drawn]
     members.sort(key=lambda i: placed[i].camera_from_world.tolist())
     cameras, placed = [cameras[i] for i in members], [placed[i] for i in members]
-    workers.make_room(needs.to_plan([photos[i].header for i in members]))
-    look, photos, proxies = conform([photos[i] for i in members], workers)
+    photos = [photos[i] for i in members]
+    workers.make_room(needs.to_plan([photo.header for photo in photos]))
+    _check_views(photos, cameras, workers)
+    look, photos, proxies = conform(photos, workers)
 
     workers.report("Placing seams")
     context = workers.context()
@@ -71,6 +74,22 @@ def make_plan(
         raise CanvasError(str(error)) from error
     _core.return_freed_memory()
     return Plan(core, members, photos, look)
+
+
+def _check_views(photos: Sequence[Photo], cameras: Sequence[Camera], workers: Workers) -> None:
+    thumbnails = thumbnails_of(photos, workers)
+    changed = sorted(
+        str(photo.path or photo.name)
+        for photo, camera, seen in zip(photos, cameras, thumbnails, strict=True)
+        if camera.fingerprint and not same_view(camera.fingerprint, fingerprint(seen.proxy.pixels))
+    )
+    if changed:
+        more = f" (one of {len(changed)} such photos)" if changed[1:] else ""
+        raise PhotoError(
+            changed[0],
+            f"it no longer shows the view that was aligned{more}; align again, "
+            "or draw it as it is with --photos (in Python, with_photos)",
+        )
 
 
 def _view(cameras: Sequence[Camera], canvas: Canvas, picture: Picture) -> View:

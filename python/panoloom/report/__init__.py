@@ -22,7 +22,7 @@ def write_report(
     """Whole or not at all, and never over an input. What cannot be drawn is said on the page."""
     if unknown := options.keys() - RunOptions.__optional_keys__:
         raise TypeError(f"a report takes no option {min(unknown)!r}")
-    inputs = {*project.paths, *(file for one in project.panoramas for file in inputs_of(one))}
+    inputs = {*project.paths, *project.masks}.union(*map(inputs_of, project.panoramas))
     check_target(path, overwrite=overwrite, inputs=inputs)
     with atomic_file(path, overwrite=overwrite) as file:
         for part in page(project, options):

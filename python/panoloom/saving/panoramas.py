@@ -14,6 +14,7 @@ from panoloom.files.formats import MAX_PIXELS
 from panoloom.memory.store import Store
 from panoloom.options import Picture, Surface
 from panoloom.panorama import Panorama
+from panoloom.photos import fingerprint
 from panoloom.photos.mask import Mask
 from panoloom.photos.photo import Photo
 from panoloom.rendering.canvas import Canvas
@@ -121,7 +122,16 @@ def _of_camera(camera: Camera, folder: Path) -> dict[str, object]:
         "warp": _of_nodes(camera.warp),
         "excluded": _of_mask(camera.excluded),
         "kept": _of_mask(camera.kept),
+        **({"fingerprint": camera.fingerprint} if camera.fingerprint else {}),
     }
+
+
+def _to_fingerprint(camera: Record) -> str | None:
+    if not camera.has("fingerprint"):
+        return None
+    if not fingerprint.FORM.fullmatch(camera.get("fingerprint", str)):
+        raise camera.wrong("fingerprint", "256 digits from 0 to 8")
+    return camera.get("fingerprint", str)
 
 
 def _to_camera(record: Record, folder: Path) -> Camera:
@@ -163,6 +173,7 @@ def _to_camera(record: Record, folder: Path) -> Camera:
         drawn=record.get("drawn", bool),
         excluded=_to_mask(record, "excluded", width, height),
         kept=_to_mask(record, "kept", width, height),
+        fingerprint=_to_fingerprint(record),
     )
 
 

@@ -114,6 +114,9 @@ def xmp_packet(layout: Layout, metadata: Metadata) -> bytes:
 
 
 def _gpano(layout: Layout, sphere: Sphere) -> dict[str, object]:
+    pose = {"PosePitchDegrees": sphere.pitch, "PoseRollDegrees": sphere.roll}
+    if sphere.heading is not None:
+        pose["PoseHeadingDegrees"] = round(sphere.heading, 4) % 360  # It must stay below 360.
     return {
         "ProjectionType": "equirectangular",
         "UsePanoramaViewer": 2 * layout.width >= sphere.full_width,
@@ -123,8 +126,8 @@ def _gpano(layout: Layout, sphere: Sphere) -> dict[str, object]:
         "FullPanoHeightPixels": sphere.full_height,
         "CroppedAreaLeftPixels": sphere.left,
         "CroppedAreaTopPixels": sphere.top,
-        "PosePitchDegrees": f"{sphere.pitch:.4f}",
-        "PoseRollDegrees": f"{sphere.roll:.4f}",
+        # Adding zero takes the sign from -0.
+        **{name: f"{round(angle, 4) + 0.0:.4f}" for name, angle in pose.items()},
         "StitchingSoftware": _WRITER,
         **({"SourcePhotosCount": sphere.photos} if sphere.photos else {}),
     }
