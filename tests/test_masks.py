@@ -225,7 +225,7 @@ def test_the_command_names_a_bad_mask(folder, pair, status, cause):
         ({3: marked()}, panoloom.MaskError, "not among the photos"),
         ({"other.jpg": marked()}, panoloom.MaskError, "not among the photos"),
         *[({1: wrong}, ValueError, "a path or a height") for wrong in ([[1]], 7, np.ones((0, 0)))],
-        ({1: np.ones((360, 480, 3))}, ValueError, "a path or a height"),
+        ({1: np.ones((360, 480, 5))}, ValueError, "a path or a height"),
         ([marked()], ValueError, "must map"),
         (marked(), ValueError, "must map"),
     ],

@@ -8,9 +8,10 @@ from functools import partial
 import numpy as np
 
 from panoloom import _core
+from panoloom.arrays import Pixels
 from panoloom.errors import PhotoError
 from panoloom.memory import needs
-from panoloom.photos.mask import Mask, MaskLike, make_mask, to_core, union
+from panoloom.photos.mask import Mask, MaskLike, given_mask, to_core, union
 from panoloom.photos.photo import Photo, Thumbnail
 from panoloom.workers import Workers
 
@@ -93,7 +94,15 @@ def _check(photo: Photo) -> Stray | None:
 
 
 def _mask(photo: Photo, masks: Mapping[int, MaskLike]) -> Mask | None:
-    return make_mask(masks.get(photo.index), photo.header.width, photo.header.height, photo.name)
+    def original() -> Pixels | None:
+        try:
+            return photo.shallow_pixels(again=False)
+        except PhotoError:  # Reading it will leave it out, and say why.
+            return None
+
+    if (source := masks.get(photo.index)) is None:
+        return None
+    return given_mask(source, photo.header.width, photo.header.height, photo.name, original)
 
 
 def _read(job: tuple[Photo, Mask | None], again: bool) -> tuple[_core.Features, Thumbnail] | Stray:

@@ -116,8 +116,8 @@ alignment = _together(
         show_default=True,
         help="The kind of lens.",
     ),
-    _mask("--exclude", "Never draw or match what is white in the mask."),
-    _mask("--keep", "Always draw what is white in the mask."),
+    _mask("--exclude", "Never draw or match what the mask marks."),
+    _mask("--keep", "Always draw what the mask marks."),
 )
 
 writing = _together(

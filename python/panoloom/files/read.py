@@ -1,14 +1,15 @@
 """Decoding photos and masks. Thread-safe."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
+from panoloom.arrays import Flags
 from panoloom.files.decoders import open_photo
-from panoloom.files.decoders.base import Decoded, strips_of
+from panoloom.files.decoders.base import Decoded
 from panoloom.files.layout import Samples
+from panoloom.files.marks import Original, marks_of_picture
 from panoloom.files.vips import compute, image_of
 
 __all__ = ["Decoded", "read_mask", "read_photo", "resize"]
@@ -20,14 +21,9 @@ def read_photo(path: Path, white_balance: Sequence[float] | None = None) -> Deco
         return decoder.decode(white_balance)
 
 
-def read_mask(path: Path) -> NDArray[np.bool_]:
-    """Where a picture is bright and opaque; or just opaque, if all that shows is one colour."""
-    mask = read_photo(path)
-    if mask.opaque is None:
-        return _bright(mask.pixels)
-    if not mask.opaque.all() and _one_colour(mask.pixels, mask.opaque):
-        return mask.opaque
-    return _bright(mask.pixels) & mask.opaque
+def read_mask(path: Path, original: Original = lambda: None) -> Flags:
+    """What a picture marks. Raises PhotoError or MaskError."""
+    return marks_of_picture(*_read_with_alpha(path), original)
 
 
 def resize(pixels: Samples, width: int, height: int) -> Samples:
@@ -40,12 +36,19 @@ def resize(pixels: Samples, width: int, height: int) -> Samples:
     return compute(image.cast("float").resize(across, vscale=down).rint().cast("ushort"))
 
 
-def _bright(pixels: Samples) -> NDArray[np.bool_]:
-    half = 3 * np.iinfo(pixels.dtype).max // 2
-    sums = (s[..., 0].astype(np.uint32) + s[..., 1] + s[..., 2] for s in strips_of(pixels))
-    return np.concatenate([total > half for total in sums])
+def _read_with_alpha(path: Path) -> tuple[Samples, Samples | None]:
+    """A decoder keeps only whether alpha is over half, so its levels are taken from the strips."""
+    with open_photo(path) as decoder:
+        if not decoder.layout.alpha:
+            return decoder.decode(None).pixels, None
+        alpha, assemble = np.empty(decoder.size[::-1], decoder.layout.dtype), decoder.assemble
 
+        def noting_alpha(strips: Iterable[Samples]) -> Iterator[Samples]:
+            rows = decoder.as_stored(alpha)
+            for strip in strips:
+                rows[: len(strip)] = strip[..., decoder.layout.channels - 1]
+                rows = rows[len(strip) :]
+                yield strip
 
-def _one_colour(pixels: Samples, where: NDArray[np.bool_]) -> bool:
-    first = pixels.reshape(-1, 3)[where.argmax()]
-    return not any(((pixels[..., channel] != first[channel]) & where).any() for channel in range(3))
+        decoder.assemble = lambda strips: assemble(noting_alpha(strips))  # type: ignore[method-assign]
+        return decoder.decode(None).pixels, alpha

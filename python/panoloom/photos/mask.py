@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from panoloom import _core
 from panoloom.arrays import Flags
 from panoloom.errors import MaskError, PhotoError
+from panoloom.files.marks import Original, marks_of_array
 from panoloom.files.read import read_mask
 
 MaskLike = str | os.PathLike[str] | NDArray[Any]
@@ -40,11 +41,20 @@ def union(a: Mask | None, b: Mask | None) -> Mask | None:
     return Mask(a.cells | b.cells, a.factor) if a and b else a or b
 
 
-def make_mask(source: MaskLike | None, width: int, height: int, photo: str) -> Mask | None:
-    """From a picture of any size with the photo's shape. None if nothing is marked."""
-    if source is None:
-        return None
-    cells = _marked(source, photo)
+def given_mask(source: MaskLike, width: int, height: int, photo: str, original: Original) -> Mask:
+    """A user's mask, which must mark something."""
+    try:
+        marks = _marks(source, photo, original)
+    except (PhotoError, MaskError) as error:
+        raise MaskError(f"the mask of {photo}: {error}") from error
+    if mask := make_mask(marks, width, height, photo):
+        return mask
+    advice = "paint white or a colour on black, or on an empty layer"
+    raise MaskError(f"the mask of {photo} selects nothing; {advice}")
+
+
+def make_mask(cells: Flags, width: int, height: int, photo: str) -> Mask | None:
+    """From marks of any size with the photo's shape. None if nothing is marked."""
     if abs(cells.shape[1] * height - cells.shape[0] * width) > 0.01 * width * len(cells) + width:
         size = f"{cells.shape[1]} × {cells.shape[0]}"
         raise MaskError(f"the mask of {photo} is {size}, but the photo is {width} × {height}")
@@ -56,12 +66,17 @@ def make_mask(source: MaskLike | None, width: int, height: int, photo: str) -> M
     return Mask(np.ascontiguousarray(cells), factor) if cells.any() else None
 
 
-def _marked(source: MaskLike, photo: str) -> Flags:
+def _marks(source: MaskLike, photo: str, original: Original) -> Flags:
     if isinstance(source, str | os.PathLike):
-        try:
-            return read_mask(Path(source))
-        except PhotoError as error:
-            raise MaskError(f"the mask of {photo}: {error}") from error
-    if not (isinstance(source, np.ndarray) and source.ndim == 2 and source.size):
-        raise ValueError(f"the mask of {photo} must be a path or a height × width array")
-    return source.astype(bool, copy=False)
+        return read_mask(Path(source), original)
+    if not (
+        isinstance(source, np.ndarray)
+        and source.dtype.kind in "buif"
+        and source.size
+        and (source.ndim == 2 or (source.ndim == 3 and source.shape[2] <= 4))
+    ):
+        raise ValueError(
+            f"the mask of {photo} must be a path or a height × width array of numbers, "
+            "with up to four channels"
+        )
+    return marks_of_array(source, original)
