@@ -265,8 +265,47 @@ write_strips(*pickle.load(sys.stdin.buffer), overwrite=True, threads=2)
     assert contents(tmp_path) == before
 
 
-def test_an_encoder_that_dies_is_reported(tmp_path, monkeypatch):
-    monkeypatch.setattr(whole, "__file__", str(tmp_path / "gone.py"))
-    with pytest.raises(OutputError, match="the encoder failed"):
-        write_pixels(tmp_path / "a.webp", noise(900, 900))
+@pytest.mark.slow
+def test_webp_holds_16_megapixels_of_fine_detail(tmp_path):
+    path = write_pixels(tmp_path / "a.webp", noise(4096, 4096))
+    with Image.open(path) as image:
+        assert image.size == (4096, 4096)
+
+
+@pytest.mark.parametrize("suffix", [".webp", ".avif"])
+@pytest.mark.parametrize(
+    ("script", "cause"),
+    [
+        ("import no_such_codec", "failed: ModuleNotFoundError: No module named 'no_such_codec';"),
+        ("import sys; sys.exit('warning\\n' * 50_000 + 'the cause')", "failed: the cause;"),
+        ("raise MemoryError", "failed: MemoryError;"),
+        ("import os; os._exit(3)", "failed: exit status 3;"),
+        ("import signal; signal.raise_signal(signal.SIGTERM)", r"was stopped \(Terminated"),
+        ("import signal; signal.raise_signal(signal.SIGKILL)", "was killed, .* out of memory"),
+    ],
+)
+def test_an_encoder_that_dies_is_reported(tmp_path, monkeypatch, suffix, script, cause):
+    (tmp_path / "whole_process.py").write_text(script)
+    monkeypatch.setattr(whole, "__file__", str(tmp_path / "whole.py"))
+    with pytest.raises(OutputError, match=f"the encoder {cause}"):
+        write_pixels(tmp_path / f"a{suffix}", noise(300, 300))
+    assert list(contents(tmp_path)) == ["whole_process.py"]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "cause"), [(".webp", "webpsave: image too large"), (".avif", "heifsave: .*large")]
+)
+def test_a_codecs_own_error_is_passed_on(tmp_path, monkeypatch, suffix, cause):
+    monkeypatch.setattr("panoloom.files.write.fit", lambda path, layout: layout)
+    with pytest.raises(OutputError, match=f"the encoder failed: {cause}"):
+        write_pixels(tmp_path / f"a{suffix}", noise(70_000, 2))
+
+
+@pytest.mark.slow
+def test_too_much_detail_for_webp_is_named(tmp_path, monkeypatch):
+    """At effort 1 the first partition overflows in a picture that is small enough for a test."""
+    monkeypatch.setattr(whole.WebpEncoder, "_options", lambda self: {"effort": 1})
+    monkeypatch.setattr(whole, "_WEBP_SURE_PIXELS", 10**6)
+    with pytest.raises(OutputError, match=r"4096 × 4096 .* more than WebP holds.*TIFF"):
+        write_pixels(tmp_path / "a.webp", noise(4096, 4096))
     assert not contents(tmp_path)

@@ -6,7 +6,9 @@ That call can last minutes and cannot be interrupted, so it runs in a process th
 import os
 import pickle
 import shutil
+import signal
 import sys
+import tempfile
 from abc import abstractmethod
 from collections.abc import Iterable
 from contextlib import suppress
@@ -24,6 +26,9 @@ from panoloom.files.targets import atomic_file
 _PROCESS_BYTES = 96 << 20
 # libaom's bytes depend on the number of threads. So that is fixed, and the cores are limited.
 _CODEC_THREADS = 16
+# WebP lists how each block of 16 × 16 pixels is coded in 512 KiB. Up to here that is 8 bits for
+# each, which libwebp can keep to.
+_WEBP_SURE_PIXELS = 1 << 27
 
 
 class WholeEncoder(Encoder):
@@ -39,11 +44,12 @@ class WholeEncoder(Encoder):
 
         with (
             atomic_file(path, overwrite=overwrite) as file,
+            tempfile.TemporaryFile(dir=path.parent) as log,  # A pipe could fill, and block it.
             subprocess.Popen(
                 [sys.executable, str(Path(__file__).with_name("whole_process.py"))],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
+                stderr=log,
                 env={**os.environ, "VIPS_CONCURRENCY": str(_CODEC_THREADS)},
             ) as process,
         ):
@@ -54,16 +60,23 @@ class WholeEncoder(Encoder):
                     process.stdin.writelines(strips)
                     process.stdin.flush()
                 shutil.copyfileobj(process.stdout, file)
-                if process.wait():
-                    raise OutputError(
-                        f"{path}: the encoder failed, perhaps for lack of memory; "
-                        "write a TIFF (.tif) or use --max-size"
-                    )
+                if status := process.wait():
+                    log.seek(0)
+                    cause = self._failure(status, log.read().decode(errors="replace"))
+                    raise OutputError(f"{path}: {cause}; write a TIFF (.tif) or use --max-size")
             finally:
                 process.kill()
                 process.wait()
                 with suppress(BrokenPipeError):
                     process.stdin.close()
+
+    def _failure(self, status: int, log: str) -> str:
+        last_words = log.strip().splitlines()[-1:]
+        if status > 0:
+            return ": ".join(["the encoder failed", *(last_words or [f"exit status {status}"])])
+        if -status == signal.SIGKILL:
+            return "the encoder was killed, as happens when the system runs out of memory"
+        return ": ".join([f"the encoder was stopped ({signal.strsignal(-status)})", *last_words])
 
     def _encode(self, strip: Samples) -> bytes:
         return strip.tobytes()
@@ -92,10 +105,20 @@ class WebpEncoder(WholeEncoder):
     _saver = "webpsave_buffer"
 
     def _options(self) -> dict[str, object]:
-        return {"effort": 1}
+        return {"effort": 2}  # The least at which libwebp spares its first partition.
+
+    def _failure(self, status: int, log: str) -> str:
+        width, height = self.layout.width, self.layout.height
+        # libvips has these words for any of libwebp's errors.
+        if "unable to encode" in log and width * height > _WEBP_SURE_PIXELS:
+            return (
+                f"{width} × {height} pixels of this much detail are more than WebP holds, "
+                "as its first partition is limited to 512 KiB"
+            )
+        return super()._failure(status, log)
 
     def _codec_bytes_a_pixel(self) -> int:
-        return 16 if self.layout.alpha else 6
+        return 16 if self.layout.alpha else 10
 
 
 class AvifEncoder(WholeEncoder):

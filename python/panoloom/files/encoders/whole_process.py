@@ -1,4 +1,7 @@
-"""The process behind `whole`: a job and raw pixels on stdin, and the finished file on stdout."""
+"""The process behind `whole`: a job and raw pixels on stdin, and the finished file on stdout.
+
+If it fails, the last line on stderr says why.
+"""
 
 import os
 import pickle
@@ -42,4 +45,7 @@ if __name__ == "__main__":
     keep_to_cores(job["cores"])
     width, height, channels = job["shape"]
     pixels = sys.stdin.buffer.read(width * height * channels * (1 + job["deep"]))
-    sys.stdout.buffer.write(compress(job, pixels))
+    try:
+        sys.stdout.buffer.write(compress(job, pixels))
+    except pyvips.Error as error:  # The first line is the cause, and the others are what followed.
+        sys.exit((error.detail.strip() or error.message).splitlines()[0])
