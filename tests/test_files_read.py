@@ -202,7 +202,7 @@ def test_a_jpeg_job_imports_no_other_codec(tmp_path):
 import sys, pathlib
 from panoloom.files import header, read, scan
 header.read_header(pathlib.Path(sys.argv[1])), read.read_photo(pathlib.Path(sys.argv[1]))
-assert not {"PIL", "pi_heif", "rawpy"} & set(sys.modules)
+assert not {"PIL", "pillow_heif", "rawpy"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script, save(tmp_path / "a.jpg", ramps())], check=True)
 
@@ -214,6 +214,7 @@ assert not {"PIL", "pi_heif", "rawpy"} & set(sys.modules)
         (".jpg", {"fields": {"orientation": 6}}),
         (".jpg", {"interlace": True, "Q": 95}),
         (".png", {"interlace": True, "compression": 1}),
+        (".tif", {"fields": {"orientation": 6}, "tile_height": 33}),
         (".webp", {"effort": 0}),
     ],
 )

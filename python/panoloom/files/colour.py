@@ -60,8 +60,8 @@ def _as_rgb(profile: bytes | None) -> bytes | None:
             _measure(np.zeros((1, 1, 3)), profile, "lab")
             return profile
         if space == b"GRAY":
-            light = _measure(np.linspace(0, 1, icc.LEVELS).reshape(1, -1, 1), profile, "xyz")
-            return icc.rgb_profile("Grey as RGB", "sRGB", light[0, :, 1] / 100)
+            light = _measure(icc.LEVELS.reshape(1, -1, 1), profile, "xyz")
+            return icc.rgb_profile("Grey as RGB", icc.PRIMARIES["sRGB"], light[0, :, 1] / 100)
     except pyvips.Error:
         pass
     return None

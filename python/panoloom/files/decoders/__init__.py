@@ -8,8 +8,11 @@ from pathlib import Path
 import pyvips
 
 from panoloom.errors import PhotoError
+from panoloom.files.decoders.avif import AvifDecoder
 from panoloom.files.decoders.base import Damaged, Decoder, Refusal
-from panoloom.files.decoders.common import CommonDecoder, JpegDecoder, WebpDecoder, load, source_of
+from panoloom.files.decoders.common import WebpDecoder
+from panoloom.files.decoders.jpeg import JpegDecoder
+from panoloom.files.decoders.png import PngDecoder
 from panoloom.files.decoders.tiff import TiffDecoder
 from panoloom.files.formats import MAX_PIXELS, PHOTO_SUFFIXES
 
@@ -71,20 +74,22 @@ def _kind_of(start: bytes) -> str | None:
 
 
 def _decoder(path: Path, kind: str) -> Decoder:
-    """pi-heif and rawpy are slow to import, so they wait for a file that needs them."""
+    """pillow-heif and rawpy may be absent and are slow to import, so they wait to be needed."""
     match kind:
         case "JPEG":
             return JpegDecoder(path)
         case "TIFF":
             return TiffDecoder(path)
         case "PNG":
-            return CommonDecoder(load(source_of(path), "png"))
+            return PngDecoder(path)
         case "WebP":
             return WebpDecoder(path)
-        case "AVIF" | "HEIC":
-            with _needing(kind, "pi-heif"):
-                from panoloom.files.decoders.heif import HeifDecoder
-            return HeifDecoder(path, kind)
+        case "AVIF":
+            return AvifDecoder(path)
+        case "HEIC":
+            with _needing(kind, "pillow-heif"):
+                from panoloom.files.decoders.heic import HeicDecoder
+            return HeicDecoder(path)
         case "RAW":
             with _needing(kind, '"panoloom[raw]"'):
                 from panoloom.files.decoders.raw import RawDecoder

@@ -1,82 +1,56 @@
-"""JPEG, PNG and WebP, through libvips."""
+"""What the formats that libvips decodes have in common."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import pyvips
 
-from panoloom.files.decoders.base import STRIP_ROWS, Damaged, Decoded, Decoder, Refusal
+from panoloom.files.decoders.base import STRIP_ROWS, Decoded, Decoder, Refusal
 from panoloom.files.directories import Directories, parse_block
 from panoloom.files.layout import Layout, Samples
 from panoloom.files.vips import SAMPLE_TYPES, compute
 
-_FOREIGN_SPACES = ("cmyk", "labq")  # Each is stored in four bands, and converted to sRGB.
+ONLY_UNSIGNED = "only unsigned samples of up to 16 bits are supported"
 _PROFILES_BYTES = 24 << 20
 
 
 class CommonDecoder(Decoder):
-    """Decodes what libvips has opened. That is all that PNG needs."""
+    """Decodes what libvips has opened."""
 
     def __init__(self, image: pyvips.Image) -> None:
         self._image = image
         if image.format not in SAMPLE_TYPES:
-            raise Refusal("only unsigned samples of up to 16 bits are supported")
-        self.converts = image.interpretation in _FOREIGN_SPACES
+            raise Refusal(ONLY_UNSIGNED)
+        self.converts = image.interpretation == "cmyk"
         grey = image.interpretation in ("b-w", "grey16") or image.bands < 3
-        alpha = image.bands > (1 if grey else 3) + self.converts and self._extra_is_alpha()
+        alpha = image.bands > (1 if grey else 3) + self.converts
         channels = (1 if grey else 3) + alpha
         self.layout = Layout(image.width, image.height, channels, image.format == "ushort")
-        orientation = self._field("orientation")
+        orientation = field(image, "orientation")
         self.orientation = orientation if orientation in range(1, 9) else 1
-        self.profile = self._field("icc-profile-data")
+        self.profile = field(image, "icc-profile-data")
         stored = image.width * image.height * image.bands * self.layout.dtype.itemsize
         self.work_bytes = self._library_bytes(stored) + _PROFILES_BYTES * self.converts
 
     def directories(self) -> Directories:
-        return parse_block(self._field("exif-data"))
+        return parse_block(field(self._image, "exif-data"))
 
     def decode(self, white_balance: Sequence[float] | None) -> Decoded:
-        image = self._image
-        if self.converts:
-            return self.assemble(fetch_strips(_as_srgb(image)))
-        if self.orientation == 1 and self.layout.channels == image.bands == 3:
-            return Decoded(compute(image))
-        return self.assemble(fetch_strips(image))
+        if self._is_plain:
+            return Decoded(compute(self._image))
+        return self.assemble(self._strips(_as_srgb(self._image) if self.converts else self._image))
 
-    def _extra_is_alpha(self) -> bool:
-        return True
+    @property
+    def _is_plain(self) -> bool:
+        """Upright RGB, which libvips can decode straight into the result."""
+        return self.orientation == 1 and self.layout.channels == self._image.bands == 3
 
-    def _library_bytes(self, stored: int) -> int:
-        return stored if self._field("interlaced") else 0
-
-    def _field(self, name: str) -> Any:
-        return self._image.get(name) if self._image.get_typeof(name) else None
-
-
-class JpegDecoder(CommonDecoder):
-    def __init__(self, path: Path) -> None:
-        super().__init__(load(source_of(path), "jpeg", "warning"))
-        self._path = path
-
-    def decode(self, white_balance: Sequence[float] | None) -> Decoded:
-        """libjpeg only warns, both of lost data and of the harmless quirks of some cameras."""
-        with suppress(pyvips.Error):
-            return super().decode(None)
-        self._image = load(source_of(self._path), "jpeg")
-        decoded = super().decode(None)
-        if self.converts or _has_filler(self.as_stored(decoded.pixels)):
-            raise Damaged
-        return decoded
+    def _strips(self, image: pyvips.Image) -> Iterator[Samples]:
+        return fetch_strips(image)
 
     def _library_bytes(self, stored: int) -> int:
-        if not self._field("jpeg-multiscan"):
-            return 0
-        # A progressive file's coefficients are all held, at two bytes each.
-        # libvips reports any subsampling as 4:2:0, so allow for 4:2:2.
-        subsampled = self._field("jpeg-chroma-subsample") == "4:2:0"
-        return stored * 4 // 3 if subsampled and self._image.bands == 3 else stored * 2
+        return stored if field(self._image, "interlaced") else 0
 
 
 class WebpDecoder(CommonDecoder):
@@ -98,20 +72,16 @@ def load(source: pyvips.Source, loader: str, fail_on: str = "error", **more: boo
 
 
 def fetch_strips(image: pyvips.Image) -> Iterator[Samples]:
+    """libvips forgets what it has read ahead after each, so a loader's blocks must divide them."""
     width, height = image.width, image.height
     for top in range(0, height, STRIP_ROWS):
         yield compute(image.crop(0, top, width, min(STRIP_ROWS, height - top)))
 
 
+def field(image: pyvips.Image, name: str) -> Any:
+    return image.get(name) if image.get_typeof(name) else None
+
+
 def _as_srgb(image: pyvips.Image) -> pyvips.Image:
-    if image.interpretation != "cmyk":
-        return image.colourspace("srgb")
     depth = 16 if image.format == "ushort" else 8
     return image.icc_transform("srgb", embedded=True, input_profile="cmyk", depth=depth)
-
-
-def _has_filler(samples: Samples) -> bool:
-    """Find the mid-grey that libjpeg puts for lost blocks, at the end or in a run of eight."""
-    whole = samples.shape[1] // 64 * 64
-    runs = ((row[:whole] == 128).reshape(-1, 64 * 3).all(axis=1).any() for row in samples[::8])
-    return bool((samples[-2:, -2:] == 128).all() or any(runs))

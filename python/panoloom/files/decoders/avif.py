@@ -1,0 +1,32 @@
+"""AVIF, through libvips."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from panoloom.files.decoders.boxes import read_primary_item
+from panoloom.files.decoders.common import fetch_strips, field, load, source_of
+from panoloom.files.decoders.heif import HeifDecoder
+from panoloom.files.directories import Directories, parse_block
+from panoloom.files.layout import Layout, Samples
+
+
+class AvifDecoder(HeifDecoder):
+    def __init__(self, path: Path) -> None:
+        self._image = image = load(source_of(path), "heif")
+        item, width, height = read_primary_item(path), image.width, image.height
+        channels = (1 if item.grey else 3) + image.hasalpha()
+        super().__init__(
+            Layout(width, height, channels, image.format == "ushort"),
+            bits=image.get("bits-per-sample"),
+            premultiplied=item.premultiplied,
+            profile=field(image, "icc-profile-data"),
+            code_points=item.code_points,
+        )
+        self.work_bytes = 15 * self.layout.dtype.itemsize * width * height + 3 * path.stat().st_size
+
+    def directories(self) -> Directories:
+        return parse_block(field(self._image, "exif-data"))
+
+    def _strips(self) -> Iterator[Samples]:
+        # libvips gives grey as RGB.
+        return fetch_strips(self._image[2:] if self.layout.grey else self._image)
