@@ -25,7 +25,7 @@ TIDY_STAMPS := $(CPP_SOURCES:%=build/tidy/%.ok)
 INSTALL := $(BIN)/pip install --quiet --no-build-isolation
 
 .PHONY: demo bench test check lint actionlint tidy pytest example sanitize wheel sdist git-install
-.PHONY: format clean
+.PHONY: lowest format clean
 .DELETE_ON_ERROR:
 
 demo: build/demo/installed
@@ -65,6 +65,19 @@ example: build/test/installed
 	$(BIN)/cmake -S cpp/examples -B build/example -Dpanoloom_ROOT=$(CURDIR)/build/example/prefix
 	$(BIN)/cmake --build build/example
 	$(BIN)/pytest tests/packaging/test_example.py
+
+# The file tests on the oldest Python packages that pyproject.toml allows, with the core as built.
+LOWEST := build/lowest
+lowest: build/test/installed
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip compile --python $(LOWEST) --resolution lowest-direct --no-deps --no-header \
+	  --no-annotate --extra cluster --extra raw pyproject.toml --output-file $(LOWEST)/pins.txt
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --requirements $(LOWEST)/pins.txt \
+	  opencv-python-headless pillow pytest tifffile
+	mkdir $(LOWEST)/site && cp -R python/panoloom $(LOWEST)/site
+	cp .venv/lib/python*/site-packages/panoloom/_core.* $(LOWEST)/site/panoloom
+	PYTHONPATH=$(CURDIR)/$(LOWEST)/site $(LOWEST)/bin/pytest tests/test_files_*.py $(ARGS)
 
 SANITIZED_TESTS := tests/packaging/test_sanitized.py $(wildcard tests/test_kernels*.py) \
   $(patsubst %,tests/test_%.py,adjust api cut features flat geometry matching picture pyramid seams)
