@@ -81,7 +81,7 @@ def made(folder, views=VIEWS, orientation=1, names=None, options=None, **changes
 
 
 def exported(panorama, folder):
-    Project((panorama,), ()).save(folder / "out.pto")
+    Project((panorama,), ()).save(folder / "out.pto", overwrite=True)
     return folder / "out.pto"
 
 

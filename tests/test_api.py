@@ -47,7 +47,8 @@ def test_stitch_returns_every_picture_largest_first(photos, panorama):
     assert (large.dtype, large.shape) == (np.uint8, (panorama.height, panorama.width, 3))
     assert psnr(large, panorama.render()) > 50
     assert small.size < large.size
-    assert panoloom.stitch([]) == panoloom.stitch(photos[:1]) == []
+    with pytest.warns(panoloom.LeftOutWarning):
+        assert panoloom.stitch([]) == panoloom.stitch(photos[:1]) == []
 
 
 def test_arrays_may_be_strided_and_are_left_alone(photos, panorama):

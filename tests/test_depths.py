@@ -177,7 +177,7 @@ def test_a_profile_is_kept_and_a_mixed_set_is_converted_to_it(tmp_path, kind, ta
     true = converted(tmp_path, srgb, "Display P3").numpy()
     assert likeness(srgb, true, white) < 33
     for exposure in ("auto", "none"):
-        panorama.write(tmp_path / "pano.tif", exposure=exposure)
+        panorama.write(tmp_path / "pano.tif", exposure=exposure, overwrite=True)
         assert opened(tmp_path / "pano.tif").get("icc-profile-data") == named_profile("Display P3")
         assert likeness(pixels_of(tmp_path / "pano.tif"), true, white) > 40
 

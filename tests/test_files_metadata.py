@@ -156,7 +156,7 @@ def test_whatever_is_read_from_damaged_exif_can_be_written(start):
         read_exif(directories.main, 9, 9)
         tags = read_tags(directories)
         again = read_tags(parse_block(exif_block(layout, Metadata(tags=tags))))
-        assert replace(again, location=None) == replace(tags, location=None)
+        assert replace(again, location=None) == replace(tags, location=None, bearing=None)
 
 
 def exif_of(tmp_path, **tags):

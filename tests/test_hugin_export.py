@@ -184,8 +184,9 @@ def test_several_panoramas_get_numbered_files(tmp_path):
     project = Project((made(tmp_path), made(tmp_path, VIEWS[:1])), ())
     (tmp_path / "out-2.PTO").touch()
     with pytest.raises(OutputError, match="already exists"):
-        project.save(tmp_path / "out.PTO", overwrite=False)
+        project.save(tmp_path / "out.PTO")
     assert not (tmp_path / "out-1.PTO").exists()
+    (tmp_path / "out-2.PTO").unlink()
     assert project.save(tmp_path / "out.PTO") is None
     assert [len(loaded(tmp_path / f"out-{k}.PTO").cameras) for k in (1, 2)] == [2, 1]
     with pytest.raises(ProjectError, match="no panorama"):

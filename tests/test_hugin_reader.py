@@ -39,7 +39,7 @@ def pto(tmp_path):
 
 def as_json(pto, data):
     pto.write_bytes(data)
-    Project.load(pto).save(pto.with_suffix(".json"))
+    Project.load(pto).save(pto.with_suffix(".json"), overwrite=True)
     return pto.with_suffix(".json").read_text()
 
 
