@@ -146,7 +146,8 @@ def test_an_unreachable_scheduler_is_named(pile, monkeypatch):
 
 
 def test_a_scheduler_without_workers_is_given_up_on(monkeypatch):
-    monkeypatch.setattr("panoloom.cli.run._WORKER_WAIT_S", 0.2)
+    monkeypatch.setattr("panoloom.cli.cluster.PATIENCE_S", 0.5)
+    monkeypatch.setattr("panoloom.cli.cluster._LOOK_EVERY_S", 0.1)
     with scheduler() as empty, pytest.raises(panoloom.PanoloomError, match="has no workers"):
         Run(Settings(cluster=empty.scheduler_address))
 

@@ -3,10 +3,12 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TypeVar
 
 from panoloom import _core
+from panoloom.errors import PanoloomError
 from panoloom.memory.machine import cores
 from panoloom.memory.store import Needs, Store
 from panoloom.options import Progress, check_whole
@@ -16,6 +18,32 @@ Result = TypeVar("Result")
 
 # Enough to keep a large cluster busy, and few enough that results do not flood it.
 _REMOTE_AHEAD = 256
+
+
+class _JobError(Exception):
+    """Carries a job's own error through an executor, so that all others are the executor's."""
+
+
+def _attempt(job: Callable[[Item], Result], item: Item) -> Result:
+    try:
+        return job(item)
+    except Exception as error:
+        raise _JobError(error) from error
+
+
+@contextmanager
+def _blaming_the_executor() -> Iterator[None]:
+    try:
+        yield
+    except _JobError as failure:
+        raise failure.args[0]  # noqa: B904  It keeps its own cause.
+    except (PanoloomError, MemoryError):
+        raise
+    except CancelledError as error:
+        cause = "it was shut down, or lost its scheduler"
+        raise PanoloomError(f"the executor cancelled the work: {cause}") from error
+    except Exception as error:
+        raise PanoloomError(f"the executor failed: {type(error).__name__}: {error}") from error
 
 
 class Workers:
@@ -85,11 +113,14 @@ class Workers:
         self.report(stage, 0, len(items))
         running: deque[Future[Result]] = deque()
         try:
-            running.extend(pool.submit(job, item) for item in items[:ahead])
+            with _blaming_the_executor():
+                running.extend(pool.submit(_attempt, job, item) for item in items[:ahead])
             for done in range(len(items)):
-                result = running.popleft().result()
-                if done + ahead < len(items):
-                    running.append(pool.submit(job, items[done + ahead]))
+                with _blaming_the_executor():
+                    result = running[0].result()
+                    running.popleft()
+                    if done + ahead < len(items):
+                        running.append(pool.submit(_attempt, job, items[done + ahead]))
                 self.report(stage, done + 1, len(items))
                 yield result
         finally:

@@ -1,9 +1,7 @@
 """What lasts for one command: its cluster, its timings and its report."""
 
-import logging
-import warnings
 from collections.abc import Iterator
-from concurrent.futures import Executor, wait
+from concurrent.futures import Executor
 from contextlib import ExitStack, contextmanager
 from typing import NoReturn
 
@@ -11,11 +9,8 @@ from panoloom.cli.report import Report
 from panoloom.cli.settings import Settings
 from panoloom.cli.terminal import progress_bar, show
 from panoloom.cli.timings import Timings
-from panoloom.errors import PanoloomError
 from panoloom.memory.machine import reuse_freed_memory
 from panoloom.options import RunOptions
-
-_WORKER_WAIT_S = 60
 
 
 class Run(ExitStack):
@@ -52,25 +47,15 @@ class Run(ExitStack):
         self.report.exit()
 
     def _connect(self, address: str) -> Executor:
-        try:
-            from distributed import Client
-        except ImportError as error:
-            raise PanoloomError("--cluster needs Dask: pip install 'panoloom[cluster]'") from error
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)
-        warnings.filterwarnings("ignore", "Sending large graph")
-        try:
-            client = self.enter_context(Client(address, set_as_default=False))
-        except (OSError, ValueError, RuntimeError) as error:
-            raise PanoloomError(f"cannot reach a Dask scheduler at {address}: {error}") from error
-        executor: Executor = client.get_executor(pure=False)
-        if not client.nthreads():
-            self._await_worker(executor, address)
-        return executor
+        from panoloom.cli import cluster  # Its asyncio is slow to import.
 
-    def _await_worker(self, executor: Executor, address: str) -> None:
-        if not self.settings.quiet:
-            show(f"up to {_WORKER_WAIT_S} s for a worker to join {address}", "Waiting", "yellow")
-        # With a task, since an adaptive cluster starts workers only for tasks.
-        if wait([executor.submit(int)], _WORKER_WAIT_S).not_done:
-            self.close()
-            raise PanoloomError(f"the Dask scheduler at {address} has no workers")
+        with ExitStack() as stack:
+            executor = stack.enter_context(cluster.Cluster(address))
+            if not executor.heartbeats():
+                if not self.settings.quiet:
+                    text = f"up to {cluster.PATIENCE_S:g} s for a worker to join {address}"
+                    show(text, "Waiting", "yellow")
+                # With a job, since an adaptive cluster starts workers only for jobs.
+                executor.submit(int).result()
+            self.push(stack.pop_all())
+        return executor
