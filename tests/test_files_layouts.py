@@ -263,6 +263,15 @@ def test_heic_in_tiles_as_phones_write_it(tmp_path):
     check(save_heic(tmp_path / "a.heic", RGB, quality=95, tile_size=128), RGB, loss=LOSSY)
 
 
+def test_avif_in_too_many_tiles_is_not_called_damaged(tmp_path):
+    def box(name, content):
+        return (8 + len(content)).to_bytes(4, "big") + name + content
+
+    tiles = box(b"iinf", bytes(4) + (257).to_bytes(2, "big") + box(b"infe", bytes(13)) * 257)
+    (tmp_path / "a.avif").write_bytes(box(b"ftyp", b"avif") + box(b"meta", bytes(4) + tiles))
+    assert "over 256 tiles" in cause_of(tmp_path / "a.avif")
+
+
 def test_heif_with_a_codec_that_libheif_lacks_is_not_called_damaged(tmp_path):
     path = save(tmp_path / "a.avif", RGB, effort=0)
     path.write_bytes(path.read_bytes().replace(b"avif", b"mif1"))

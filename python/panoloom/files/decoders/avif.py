@@ -3,17 +3,23 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from panoloom.files.decoders.base import Refusal
 from panoloom.files.decoders.boxes import read_primary_item
 from panoloom.files.decoders.common import fetch_strips, field, load, source_of
 from panoloom.files.decoders.heif import HeifDecoder
 from panoloom.files.directories import Directories, parse_block
 from panoloom.files.layout import Layout, Samples
 
+_MOST_ITEMS = 256  # libvips lifts this limit only together with all its others against attacks.
+
 
 class AvifDecoder(HeifDecoder):
     def __init__(self, path: Path) -> None:
+        item = read_primary_item(path)
+        if item.items_in_file > _MOST_ITEMS:
+            raise Refusal(f"AVIF in over {_MOST_ITEMS} tiles is not supported; convert it to TIFF")
         self._image = image = load(source_of(path), "heif")
-        item, width, height = read_primary_item(path), image.width, image.height
+        width, height = image.width, image.height
         channels = (1 if item.grey else 3) + image.hasalpha()
         super().__init__(
             Layout(width, height, channels, image.format == "ushort"),

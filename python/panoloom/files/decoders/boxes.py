@@ -21,6 +21,8 @@ class Item:
     """Of the primaries and the tone curve."""
     grey: bool
     premultiplied: bool
+    items_in_file: int
+    """Each tile is one."""
 
 
 def read_primary_item(path: Path) -> Item:
@@ -42,7 +44,8 @@ def read_primary_item(path: Path) -> Item:
         if name == b"colr" and content.startswith(b"nclx")
     )
     grey = any(name == b"av1C" and _number(data[2:3]) & _MONOCHROME for name, data in properties)
-    return Item(next(stated, (UNSPECIFIED, UNSPECIFIED)), grey, b"prem" in links)
+    items = parts.get(b"iinf", b"").count(b"infe")
+    return Item(next(stated, (UNSPECIFIED, UNSPECIFIED)), grey, b"prem" in links, items)
 
 
 def _boxes(file: BinaryIO) -> Iterator[_Box]:
