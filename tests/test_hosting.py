@@ -63,7 +63,7 @@ def test_after_a_fork(tmp_path, paths):
         folder, *paths = sys.argv[1:]
         def work(name):
             (fresh,) = panoloom.align(paths).panoramas
-            fresh.write(f"{folder}/{name}.jpg")
+            fresh.write(f"{folder}/{name}.jpg", overwrite=True)
             return fresh.render(scale=0.5), older.render(scale=0.4)
         (older,) = panoloom.align(paths).panoramas
         expected = work("parent")

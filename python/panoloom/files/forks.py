@@ -2,6 +2,10 @@
 
 libvips hands work to its waiting threads, which a child does not have, so the child would wait for
 ever. If all of them are busy during the fork, the child starts new ones instead.
+
+libvips offers no way to do this. It cannot start again after `vips_shutdown`, its settings leave
+threads waiting too, and they end by themselves only after 15 seconds. `Region.fetch` needs no
+threads, but cannot save a JPEG, and it decodes more slowly and with several times the buffers.
 """
 
 import ctypes
