@@ -16,6 +16,8 @@ import panoloom
 import scenes
 from aligned import whole
 from command import COMMAND, run, save_all
+from panoloom import _core
+from panoloom.alignment.graph import Components
 from panoloom.memory import machine, scratch
 from panoloom.memory.store import MB, Needs, Slot, Store
 from panoloom.options import to_bytes
@@ -99,6 +101,17 @@ def test_the_command_keeps_within_the_least_that_it_names(paths):
     assert 1024 * int(peak) <= to_bytes(least)
     run(f"stitch {paths[0].parent} -o ample.jpg")
     assert Path("pano.jpg").read_bytes() == Path("ample.jpg").read_bytes()
+
+
+@pytest.mark.parametrize("rows", [1, 12])
+def test_the_overlaps_that_are_measured_do_not_grow_with_their_density(rows):
+    views = [v for k in range(rows) for v in scenes.row(240 // rows, 0.4 * rows, pitch=4 * k)]
+    cameras = [_core.Camera(_core.Lens(*v.size, v.focal), v.rotation) for v in views]
+    overlaps = _core.distinct_overlaps(cameras)
+    assert len(overlaps) <= 6 * len(views)
+    joined = Components(len(views))
+    assert sum(joined.join(a, b) for a, b, _ in overlaps) == len(views) - 1
+    assert min(share for _, _, share in overlaps) < 0.3
 
 
 @pytest.mark.parametrize("name", ["pano.jpg", "pano.tif", "pano.webp"])

@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "panoloom/base/sample.h"
 #include "panoloom/features/lines.h"
 
 namespace panoloom {
@@ -15,6 +16,9 @@ constexpr double kInvisiblePx = 0.25;
 constexpr double kSteepest = 0.3;
 constexpr double kLineWeight = 2, kDecay = 1e-3;
 constexpr std::array kStiffnesses{1.0, 0.06};
+// The most ties that a fit takes. Each holds two photos, so a node of a warp gets two or three, and
+// the memory does not grow with the overlap.
+constexpr size_t kTiesOfAnyGroup = 10000, kTiesPerPhoto = 120;
 
 // One tie, as what the warps of its two photos must make up for along one or two directions of b.
 struct Demand {
@@ -40,7 +44,7 @@ std::vector<Demand> Demands(std::span<const Camera> cameras, std::span<const Lin
     for (const Tie& tie : link.ties) add(tie.a, tie.b, Vec2::Zero(), tie.weight);
     for (const EdgeTie& edge : link.edges) add(edge.a, edge.b, edge.normal, 1);
   }
-  return demands;
+  return EvenSample(demands, kTiesOfAnyGroup + kTiesPerPhoto * cameras.size());
 }
 
 double Miss(const Demand& demand, std::span<const Camera> cameras) {

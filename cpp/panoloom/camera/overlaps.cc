@@ -1,5 +1,7 @@
 #include "panoloom/camera/overlaps.h"
 
+#include "panoloom/base/components.h"
+
 namespace panoloom {
 namespace {
 
@@ -14,6 +16,22 @@ double SeenShare(const std::vector<Vec3>& rays, const Camera& by, double margin)
   const double least = -margin * by.lens.Radius();
   const auto seen = [&](const Vec3& ray) { return by.lens.Inset(by.ToPixel(ray)) >= least; };
   return 1.0 * std::ranges::count_if(rays, seen) / rays.size();
+}
+
+// Keeps a spanning forest of the largest, and an even sample of the rest: the large ones are exact,
+// and the small ones reach far and close rings.
+std::vector<Overlap> Sampled(const std::vector<Overlap>& largest_first, size_t photos) {
+  const size_t most = kMostOverlapsPerPhoto * photos, count = largest_first.size();
+  if (count <= most) return largest_first;
+  const size_t samples = most - photos;
+  Components joined(photos);
+  std::vector<Overlap> kept;
+  for (size_t k = 0; k < count; ++k) {
+    const Overlap& overlap = largest_first[k];
+    const bool sampled = (k + 1) * samples / count > k * samples / count;
+    if (joined.Join(overlap.a, overlap.b) || sampled) kept.push_back(overlap);
+  }
+  return kept;
 }
 
 }  // namespace
@@ -77,7 +95,7 @@ std::vector<Overlap> DistinctOverlaps(std::span<const Camera> cameras, double ma
     partners[b].push_back(a);
     distinct.push_back(all[k]);
   }
-  return distinct;
+  return Sampled(distinct, cameras.size());
 }
 
 double ViewDistance(const Camera& a, const Camera& b) {

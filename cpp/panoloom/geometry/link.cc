@@ -84,7 +84,7 @@ std::vector<double> Sharpness(size_t photos, std::span<const Link> links) {
 Link Thinned(const Link& link, size_t count) {
   if (link.ties.size() <= count) return link;
   Link thin = link;
-  thin.ties.clear();
+  thin.ties = std::vector<Tie>();  // Clearing would keep the room for all of them.
   std::vector<double> gaps(link.ties.size(), HUGE_VAL);
   while (thin.ties.size() < count) {
     const Tie& next = link.ties[std::ranges::max_element(gaps) - gaps.begin()];

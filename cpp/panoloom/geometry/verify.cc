@@ -4,6 +4,7 @@
 #include <set>
 #include <stdexcept>
 
+#include "panoloom/base/sample.h"
 #include "panoloom/camera/overlaps.h"
 #include "panoloom/geometry/agreement.h"
 #include "panoloom/geometry/homography.h"
@@ -116,6 +117,7 @@ Verdict Verify(const Selection& a, const Selection& b, const VerifyOptions& opti
   for (int attempt = 0; attempt < 3; ++attempt) {
     const Consensus consensus = FindConsensus(points);
     Verdict verdict = Judge(a.photo, b.photo, points, consensus, options);
+    verdict.link.ties = EvenSample(verdict.link.ties, kMostMatchedTies);
     if (verdict.outcome == Outcome::kLinked) return verdict;
     if (attempt == 0 || verdict.outcome < first.outcome) first = std::move(verdict);
     if (static_cast<double>(consensus.inliers.size()) <= options.alpha) break;
