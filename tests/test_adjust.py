@@ -44,6 +44,13 @@ def solve(views, links, focal=1400, **settings):
     return _core.solve_cameras(lenses, links, model_of(len(views), focal, **settings), CONTEXT)
 
 
+def adjust(cameras, links, model):
+    adjusted = _core.adjust_bundle(cameras, links, model, CONTEXT)
+    assert adjusted.summary.usable
+    assert adjusted.summary.final_cost <= adjusted.summary.initial_cost
+    return adjusted.cameras
+
+
 def errors(cameras, views):
     """The worst rotation between two cameras, in degrees, and the worst focal length, in %."""
     worlds = [c.camera_from_world.T @ v.rotation for c, v in zip(cameras, views, strict=True)]
@@ -73,9 +80,7 @@ def two_rows():
 def test_exact_ties_give_the_exact_cameras_and_one_keeps_its_place():
     views = two_rows()
     start = disturbed(views)
-    cameras = _core.adjust_bundle(
-        start, links_of(views, noise_px=0), model_of(len(views), 1000), CONTEXT
-    )
+    cameras = adjust(start, links_of(views, noise_px=0), model_of(len(views), 1000))
     assert_near(cameras, views, degrees=0.01, percent=0.01)
     np.testing.assert_allclose(cameras[0].camera_from_world, start[0].camera_from_world)
 
@@ -83,7 +88,7 @@ def test_exact_ties_give_the_exact_cameras_and_one_keeps_its_place():
 def test_outliers_hardly_move_the_cameras():
     views = two_rows()
     model = model_of(len(views), 1400)
-    cameras = _core.adjust_bundle(disturbed(views), links_of(views, outliers=0.15), model, CONTEXT)
+    cameras = adjust(disturbed(views), links_of(views, outliers=0.15), model)
     # Least squares would leave the true ties 15% of the outliers' 29 pixels off.
     assert _core.root_mean_square(cameras, links_of(views, noise_px=0)) < 0.6
 
@@ -137,9 +142,9 @@ def test_distortion_and_the_optical_centre_are_recovered():
         links.append(_core.Link(link.a, link.b, ties))
     priors = [_core.LensPrior(0, 1400, False)] * len(views)
     model = _core.Model(_core.Motion.ROTATION, priors, distortion=True, shift=True, zoom=False)
-    cameras = _core.adjust_bundle(disturbed(views), links, model, CONTEXT)
+    cameras = adjust(disturbed(views), links, model)
     # The first pass weighs the priors by the errors of its start, which are large.
-    found = _core.adjust_bundle(cameras, links, model, CONTEXT)[0].lens
+    found = adjust(cameras, links, model)[0].lens
     assert (found.k1, found.k2) == pytest.approx((lens.k1, lens.k2), abs=1e-3)
     assert found.shift == pytest.approx(lens.shift, abs=0.1)
 

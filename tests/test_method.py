@@ -101,7 +101,7 @@ def adjusted(seed, own_focals=True, grown=False):
     start = _core.solve_cameras(lenses, links, model(grown), context)
     if not all(start.kept):
         return None
-    return _core.adjust_bundle(start.cameras, links, model(own_focals), context)
+    return _core.adjust_bundle(start.cameras, links, model(own_focals), context).cameras
 
 
 def rotations_of(cameras):

@@ -19,7 +19,23 @@ void BindAdjust(py::module_& m) {
   py::class_<Model>(m, "Model")
       .def(py::init<Motion, std::vector<LensPrior>, bool, bool, bool>(), "motion"_a, "priors"_a,
            "distortion"_a, "shift"_a, "zoom"_a);
+  py::enum_<Termination>(m, "Termination")
+      .value("CONVERGED", Termination::kConverged)
+      .value("OUT_OF_ITERATIONS", Termination::kOutOfIterations)
+      .value("NOT_FINITE", Termination::kNotFinite)
+      .value("STUCK", Termination::kStuck)
+      .value("RAN_AWAY", Termination::kRanAway);
+  py::class_<SolveSummary>(m, "SolveSummary")
+      .def_readonly("termination", &SolveSummary::termination)
+      .def_readonly("iterations", &SolveSummary::iterations)
+      .def_readonly("initial_cost", &SolveSummary::initial_cost)
+      .def_readonly("final_cost", &SolveSummary::final_cost)
+      .def_property_readonly("usable", &SolveSummary::Usable);
+  py::class_<Adjustment>(m, "Adjustment")
+      .def_readonly("cameras", &Adjustment::cameras)
+      .def_readonly("summary", &Adjustment::summary);
   py::class_<Solution>(m, "Solution")
+      .def_readonly("summary", &Solution::summary)
       .def_readonly("cameras", &Solution::cameras)
       .def_readonly("kept", &Solution::kept)
       .def_readonly("typical_error", &Solution::typical_error);

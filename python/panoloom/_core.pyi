@@ -166,7 +166,26 @@ class Model:
         self, motion: Motion, priors: Sequence[LensPrior], distortion: bool, shift: bool, zoom: bool
     ) -> None: ...
 
+class Termination(Enum):
+    CONVERGED = ...
+    OUT_OF_ITERATIONS = ...
+    NOT_FINITE = ...
+    STUCK = ...
+    RAN_AWAY = ...
+
+class SolveSummary:
+    termination: Termination
+    iterations: int
+    initial_cost: float
+    final_cost: float
+    usable: bool
+
+class Adjustment:
+    cameras: list[Camera]
+    summary: SolveSummary
+
 class Solution:
+    summary: SolveSummary
     cameras: list[Camera]
     kept: list[bool]
     typical_error: float
@@ -179,7 +198,7 @@ def resolve_cameras(
 ) -> Solution: ...
 def adjust_bundle(
     cameras: Sequence[Camera], links: Sequence[Link], model: Model, context: Context
-) -> list[Camera]: ...
+) -> Adjustment: ...
 def fit_local_warps(
     photos: Sequence[Features], cameras: Sequence[Camera], links: Sequence[Link], context: Context
 ) -> list[Camera]: ...

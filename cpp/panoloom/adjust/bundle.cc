@@ -18,9 +18,10 @@ struct Belief {
   Eigen::VectorXd mean, sigma;
 
   Eigen::VectorXd Free() const { return (sigma.array() > 0).cast<double>(); }
+  Eigen::VectorXd Weights() const { return (sigma.array() > 0).select(sigma.cwiseInverse(), 1); }
+  bool Sound() const { return IsTame(mean) && IsTame(Weights()); }
   ceres::CostFunction* Cost() const {
-    const Eigen::VectorXd weights = (sigma.array() > 0).select(sigma.cwiseInverse(), 1);
-    return new ceres::NormalPrior(weights.asDiagonal(), mean.cwiseProduct(Free()));
+    return new ceres::NormalPrior(Weights().asDiagonal(), mean.cwiseProduct(Free()));
   }
 };
 
@@ -82,17 +83,36 @@ std::map<int, Lens> SharedLenses(std::span<const Camera> cameras, const std::set
   return lenses;
 }
 
-void Minimise(ceres::Problem& problem, const BundleOptions& options) {
+SolveSummary Minimise(ceres::Problem& problem, LinkCosts& costs, const BundleOptions& options) {
   ceres::Solver::Options solver;
   solver.linear_solver_type = ceres::SPARSE_NORMAL_CHOLESKY;
   solver.sparse_linear_algebra_library_type = ceres::EIGEN_SPARSE;
   solver.max_num_iterations = options.max_iterations;
   solver.function_tolerance = options.tolerance;
   solver.initial_trust_region_radius = 1e6;
+  // The damping that is left keeps singular normal equations solvable. A failure would be logged.
+  solver.max_trust_region_radius = 1e12;
   solver.max_num_consecutive_invalid_steps = options.max_iterations + 1;  // Giving up logs.
   solver.logging_type = ceres::SILENT;
+  solver.callbacks = {&costs};
   ceres::Solver::Summary summary;
   ceres::Solve(solver, &problem, &summary);
+  Termination termination = Termination::kConverged;
+  if (costs.Failed() || !summary.IsSolutionUsable()) {
+    termination = Termination::kNotFinite;
+  } else if (summary.termination_type == ceres::NO_CONVERGENCE) {
+    const bool gained = summary.final_cost < summary.initial_cost;
+    termination = gained ? Termination::kOutOfIterations : Termination::kStuck;
+  }
+  return {termination, static_cast<int>(summary.iterations.size()), summary.initial_cost,
+          summary.final_cost};
+}
+
+// A hopeless set can run off to a lens that no later stage could work with.
+bool IsPossible(const Camera& camera) {
+  constexpr double kShortest = 0.1, kLongest = 1e4;  // In half diagonals.
+  const double focal = camera.lens.focal / camera.lens.Radius();
+  return focal > kShortest && focal < kLongest && camera.WorldFromCamera().allFinite();
 }
 
 }  // namespace
@@ -113,12 +133,14 @@ void CheckProblem(std::span<const Camera> cameras, std::span<const Link> links,
   }
 }
 
-std::vector<Camera> AdjustBundle(std::span<const Camera> cameras, std::span<const Link> links,
-                                 const Model& model, const BundleOptions& options,
-                                 const Context& context) {
+Adjustment AdjustBundle(std::span<const Camera> cameras, std::span<const Link> links,
+                        const Model& model, const BundleOptions& options, const Context& context) {
   CheckProblem(cameras, links, model);
+  if (options.max_iterations < 1 || !(options.tolerance >= 0 && options.huber_px > 0)) {
+    throw std::invalid_argument("the options of an adjustment must be above zero");
+  }
   std::vector<Camera> adjusted(cameras.begin(), cameras.end());
-  if (links.empty()) return adjusted;
+  if (links.empty()) return {adjusted, {}};
   std::set<int> linked;
   for (const Link& link : links) linked.insert({link.a, link.b});
   const std::map<int, Lens> lenses = SharedLenses(cameras, linked, model);
@@ -142,6 +164,7 @@ std::vector<Camera> AdjustBundle(std::span<const Camera> cameras, std::span<cons
     const Camera start(own, cameras[i].CameraFromWorld());
     const Belief of_pose = PoseBelief(start, shared.focal, i == links[0].a, model);
     const Belief of_lens = LensBelief(shared, model.priors[i], model);
+    if (!of_pose.Sound() || !of_lens.Sound()) return {{}, {Termination::kNotFinite}};
     unknowns[i] = {start, model.motion != Motion::kRotation, of_pose.Free(), of_lens.Free()};
     problem.AddResidualBlock(of_pose.Cost(), nullptr, pose(i));
     if (!problem.HasParameterBlock(lens(i))) {
@@ -157,17 +180,13 @@ std::vector<Camera> AdjustBundle(std::span<const Camera> cameras, std::span<cons
                                           options.huber_px, noise_px);
     problem.AddResidualBlock(costs.Add(std::move(cost), used), nullptr, used);
   }
-  Minimise(problem, options);
+  SolveSummary summary = Minimise(problem, costs, options);
   for (const int i : linked) {
-    const Camera moved = unknowns[i].At(pose(i), lens(i));
-    // A hopeless set can run off to a lens that no later stage could work with.
-    const double focal = moved.lens.focal / moved.lens.Radius();
-    if (!(focal > 0.1 && focal < 1e4 && moved.WorldFromCamera().allFinite())) {
-      return {cameras.begin(), cameras.end()};
-    }
-    adjusted[i] = moved;
+    adjusted[i] = unknowns[i].At(pose(i), lens(i));
+    if (summary.Usable() && !IsPossible(adjusted[i])) summary.termination = Termination::kRanAway;
   }
-  return adjusted;
+  if (!summary.Usable()) adjusted.clear();
+  return {adjusted, summary};
 }
 
 }  // namespace panoloom

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "panoloom/adjust/model.h"
+#include "panoloom/adjust/summary.h"
 #include "panoloom/base/context.h"
 #include "panoloom/geometry/link.h"
 
@@ -17,13 +18,17 @@ struct BundleOptions {
   double tolerance = 1e-4;
 };
 
+struct Adjustment {
+  std::vector<Camera> cameras;  // Empty unless the summary is usable.
+  SolveSummary summary;
+};
+
 // Throws std::invalid_argument unless the three fit together.
 void CheckProblem(std::span<const Camera> cameras, std::span<const Link> links, const Model& model);
 
 // Moves the linked cameras to the least reprojection error, from a start that is near enough. One
-// of them keeps its place. Local warps are dropped.
-std::vector<Camera> AdjustBundle(std::span<const Camera> cameras, std::span<const Link> links,
-                                 const Model& model, const BundleOptions& options,
-                                 const Context& context);
+// of them keeps its place. Local warps are dropped. Prints nothing, however it ends.
+Adjustment AdjustBundle(std::span<const Camera> cameras, std::span<const Link> links,
+                        const Model& model, const BundleOptions& options, const Context& context);
 
 }  // namespace panoloom

@@ -28,6 +28,8 @@ class LinkCosts::Condensed final : public ceres::CostFunction {
     sound_ = cost_->Evaluate(blocks_.data(), residuals.data(),
                              with_jacobians ? jacobians.data() : nullptr);
     triangle_.setZero(last + 1, last + 1);
+    sound_ = sound_ && IsTame(residuals) &&
+             IsTame(Eigen::VectorXd::Map(slopes.data(), std::ssize(slopes)));
     if (!sound_ || !with_jacobians) {
       triangle_(last, last) = sound_ ? residuals.norm() : 0;
       return;
@@ -52,8 +54,10 @@ class LinkCosts::Condensed final : public ceres::CostFunction {
       RowMatrix::Map(jacobians[k], rows, size) = triangle_.middleCols(first, size);
       first += size;
     }
-    return sound_;
+    return sound_ || jacobians != nullptr;  // A trial step that fails is only shortened.
   }
+
+  bool Sound() const { return sound_; }
 
  private:
   std::unique_ptr<TieCost> cost_;
@@ -69,6 +73,7 @@ ceres::CostFunction* LinkCosts::Add(std::unique_ptr<TieCost> cost,
 
 void LinkCosts::PrepareForEvaluation(bool jacobians, bool /*new_point*/) {
   context_.ParallelFor(links_.size(), [&](size_t k) { links_[k]->Prepare(jacobians); });
+  failed_ |= jacobians && !std::ranges::all_of(links_, &Condensed::Sound);
 }
 
 }  // namespace panoloom

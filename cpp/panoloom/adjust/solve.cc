@@ -57,11 +57,12 @@ class Solver {
 
   Solution Finish() {
     Settle();
+    if (!summary_.Usable()) return {summary_};
     int failures = 0;
     for (const int k : OrderBy(links_.size(), [&](int i) { return -strengths_[i]; })) {
       if (!active_[k] && !Close(k) && ++failures == 3) break;
     }
-    Solution solution{cameras_, active_, TypicalErrorOf(cameras_, links_)};
+    Solution solution{summary_, cameras_, active_, TypicalErrorOf(cameras_, links_)};
     for (size_t k = 0; k < links_.size(); ++k) solution.kept[k] = Agrees(k);
     return solution;
   }
@@ -122,14 +123,20 @@ class Solver {
                                        cameras_[known].CameraFromWorld());
   }
 
+  // A failure leaves the cameras as a start for the next try, and shows in the summary.
   void Adjust() {
+    const auto finite = [](const Camera& camera) { return camera.WorldFromCamera().allFinite(); };
+    summary_ = {Termination::kNotFinite};
+    if (!std::ranges::all_of(cameras_, finite)) return;  // A chain of links that collapse.
     std::vector<Link> active;
     for (size_t k = 0; k < links_.size(); ++k) {
       if (active_[k]) active.push_back(links_[k]);
     }
     const double huber_px = 0.01 * cameras_[active[0].a].lens.Radius();
-    cameras_ =
+    Adjustment adjusted =
         AdjustBundle(cameras_, active, model_, {.huber_px = huber_px, .tolerance = 3e-3}, context_);
+    summary_ = adjusted.summary;
+    if (summary_.Usable()) cameras_ = std::move(adjusted.cameras);
   }
 
   // Takes in the links that agree and adjusts, until no more come.
@@ -150,6 +157,7 @@ class Solver {
   bool Close(int k) {
     const std::vector<Camera> before = cameras_;
     const std::vector<bool> active = active_;
+    const SolveSummary summary = summary_;
     if (model_.motion == Motion::kRotation && ErrorOf(k) > 0.3) {
       const auto rechain = [&](double factor) {
         for (size_t i = 0; i < before.size(); ++i)
@@ -165,14 +173,17 @@ class Solver {
     if (ErrorOf(k) < 1) {
       active_[k] = true;
       Adjust();
-      if (Agrees(k)) {
+      if (summary_.Usable() && Agrees(k)) {
         Settle();
         // The other links may lose a little: pairs alone are free to trade focal length for fit.
-        if (TypicalErrorOf(cameras_, links_) < 1.25 * TypicalErrorOf(before, links_)) return true;
+        if (summary_.Usable() &&
+            TypicalErrorOf(cameras_, links_) < 1.25 * TypicalErrorOf(before, links_))
+          return true;
       }
     }
     cameras_ = before;
     active_ = active;
+    summary_ = summary;
     return false;
   }
 
@@ -183,6 +194,7 @@ class Solver {
   std::vector<bool> active_;
   std::vector<double> strengths_;
   std::vector<int> tree_;
+  SolveSummary summary_;
 };
 
 }  // namespace

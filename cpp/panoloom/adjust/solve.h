@@ -5,12 +5,15 @@
 #include <vector>
 
 #include "panoloom/adjust/model.h"
+#include "panoloom/adjust/summary.h"
 #include "panoloom/base/context.h"
 #include "panoloom/geometry/link.h"
 
 namespace panoloom {
 
 struct Solution {
+  // Of the last adjustment. Unless it is usable, the rest is empty.
+  SolveSummary summary;
   std::vector<Camera> cameras;
   // For each link, whether the cameras bear it out. The others are false.
   std::vector<bool> kept;

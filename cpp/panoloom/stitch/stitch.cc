@@ -34,15 +34,21 @@ std::vector<Link> FindLinks(Photos photos, const Context& context) {
   return links;
 }
 
+void Require(const SolveSummary& summary) {
+  if (!summary.Usable()) throw std::invalid_argument("no cameras could be fitted to the photos");
+}
+
 // Leaves the exact links in `links`.
 std::vector<Camera> Place(std::span<const PhotoView> pixels, Photos photos,
                           std::span<const Lens> lenses, const Model& model,
                           std::vector<Link>& links, const Context& context) {
   Solution solution = SolveCameras(lenses, links, model, context);
+  Require(solution.summary);
   for (Link& link : VerifyOverlaps(photos, solution.cameras, links, {}, context)) {
     links.push_back(std::move(link));
   }
   solution = ResolveCameras(solution.cameras, links, model, context);
+  Require(solution.summary);
   context.ParallelFor(links.size(), [&](size_t k) {
     const auto shot = [&](int i) { return Shot{pixels[i], *photos[i], solution.cameras[i]}; };
     Link& link = links[k];
@@ -50,8 +56,9 @@ std::vector<Camera> Place(std::span<const PhotoView> pixels, Photos photos,
                             : Link{};
   });
   std::erase_if(links, [](const Link& link) { return link.ties.empty(); });
-  return FitLocalWarps(photos, AdjustBundle(solution.cameras, links, model, {}, context), links,
-                       context);
+  const Adjustment adjusted = AdjustBundle(solution.cameras, links, model, {}, context);
+  Require(adjusted.summary);
+  return FitLocalWarps(photos, adjusted.cameras, links, context);
 }
 
 // Makes the world's y point down and its z at the middle; for a flat subject, at the first photo.

@@ -31,10 +31,14 @@ def align_group(
     features = [shot.features for shot in shots]
     fitter = Fitter(shots, motion, lens, context)
     fit = fitter.choose(links)
-    if more := _core.verify_overlaps(features, fit.cameras, links, _core.VerifyOptions(), context):
+    check = _core.VerifyOptions()
+    if fit.solved and (more := _core.verify_overlaps(features, fit.cameras, links, check, context)):
         extended = fitter.extend(fit, links + more)
         # Frames close together tell little of the model; the wider pairs may tell otherwise.
         fit = fitter.choose(links + more) if fit.beats(extended, 1.5) else extended
+    if not fit.solved:
+        yield from _unsolved(shots)
+        return
 
     parts = split(len(shots), fit.links)
     if len(parts) > 1:
@@ -57,15 +61,25 @@ def align_group(
     def finish(fit: Fit, ties: list[_core.Link]) -> Fit:
         workers.report("Adjusting")
         fit = fitter.polish(fit, ties)
+        if not fit.solved:
+            return fit
         workers.report("Fitting parallax")
         return replace(fit, cameras=_core.fit_local_warps(features, fit.cameras, ties, context))
 
     fit = finish(fit, ties)
+    if not fit.solved:
+        yield from _unsolved(shots)
+        return
     sound = without_misfits(fit)
     # A link without which the ends of a ring would drift apart has to stay.
     if len(sound) < len(ties) and (freed := finish(fit, sound)).holds(fit.links):
         fit = freed
     yield describe(shots, fit, fitter.lens_groups, workers)
+
+
+def _unsolved(shots: Sequence[Shot]) -> list[Stray]:
+    reason = "it matches other photos, but no cameras could be fitted to the matches"
+    return [Stray(shot.photo.index, reason) for shot in shots]
 
 
 def _show_one_view(fit: Fit) -> bool:

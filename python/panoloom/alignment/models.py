@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import log
+from math import inf, log
 from statistics import median
 from typing import Any
 
@@ -38,7 +38,11 @@ class Fit:
     links: list[_core.Link]
     """Those that the cameras bear out."""
     error: float
-    """The typical error over all links, in half diagonals."""
+    """The typical error over all links, in half diagonals. Infinite if the solve failed."""
+
+    @property
+    def solved(self) -> bool:
+        return bool(self.cameras)
 
     @property
     def flat(self) -> bool:
@@ -51,7 +55,7 @@ class Fit:
 
     def holds(self, links: Sequence[_core.Link]) -> bool:
         """Whether the photos of each of these links still meet, roughly."""
-        return all(error < 4 * _GLARING for error in self.errors(links))
+        return self.solved and all(error < 4 * _GLARING for error in self.errors(links))
 
     def beats(self, other: "Fit", by: float) -> bool:
         return by * (self.error + _NEGLIGIBLE) < other.error + _NEGLIGIBLE
@@ -78,6 +82,8 @@ class Fitter:
         if self._motion == "flat":
             return self._flat(links)
         turning = self._turning(links)
+        if not turning.solved:
+            return self._flat(links) if self._motion == "auto" else turning
         if self._motion == "rotation" or turning.hypothesis.fisheye or _spans_widely(turning):
             return turning
         flat = self._flat(links)
@@ -93,6 +99,8 @@ class Fitter:
     def polish(self, fit: Fit, links: list[_core.Link]) -> Fit:
         """Adjust to exact ties, and free each further parameter that earns it."""
         best = self._adjust(fit.hypothesis, fit.cameras, links)
+        if not best.solved:
+            return best
         steps: list[tuple[dict[str, Any], float]]
         if fit.flat:
             steps = [
@@ -121,7 +129,7 @@ class Fitter:
         if self._lens == "auto" and (_barrel(best) > 0.05 or not _is_good(best, links)):
             tried = self._solve(Hypothesis(fisheye=True, exif=False), links)
             # Each kind can mimic the other with distortion terms, but the right one needs less.
-            wide = min(c.lens.focal / c.lens.radius for c in tried.cameras) < 1.3
+            wide = any(c.lens.focal / c.lens.radius < 1.3 for c in tried.cameras)
             simpler = abs(_barrel(tried)) < _barrel(best)
             best = tried if wide and tried.beats(best, 0.95 if simpler else 1.3) else best
         if not _is_good(best, links):
@@ -147,7 +155,7 @@ class Fitter:
         return flat.beats(turning, 1.2 if sliding else 3)
 
     def _strains_exif(self, fit: Fit) -> bool:
-        return any(
+        return fit.solved and any(
             abs(log(camera.lens.focal / shot.photo.header.exif.focal)) > 0.15
             for shot, camera in zip(self._shots, fit.cameras, strict=True)
             if shot.photo.header.exif.focal
@@ -171,11 +179,15 @@ class Fitter:
     def _adjust(
         self, hypothesis: Hypothesis, cameras: list[_core.Camera], links: list[_core.Link]
     ) -> Fit:
-        cameras = _core.adjust_bundle(cameras, links, self._model(hypothesis), self._context)
-        return Fit(hypothesis, cameras, links, _core.typical_error(cameras, links))
+        found = _core.adjust_bundle(cameras, links, self._model(hypothesis), self._context)
+        if not found.summary.usable:
+            return Fit(hypothesis, [], [], inf)
+        return Fit(hypothesis, found.cameras, links, _core.typical_error(found.cameras, links))
 
 
 def _fit_of(hypothesis: Hypothesis, solution: _core.Solution, links: list[_core.Link]) -> Fit:
+    if not solution.summary.usable:
+        return Fit(hypothesis, [], [], inf)
     kept = [link for link, keep in zip(links, solution.kept, strict=True) if keep]
     return Fit(hypothesis, solution.cameras, kept, solution.typical_error)
 
@@ -200,7 +212,7 @@ def _is_good(fit: Fit, links: Sequence[_core.Link]) -> bool:
 
 def _barrel(fit: Fit) -> float:
     """The share by which distortion pulls the corners in."""
-    return -median(camera.lens.k1 + camera.lens.k2 for camera in fit.cameras)
+    return -median(camera.lens.k1 + camera.lens.k2 for camera in fit.cameras) if fit.solved else 0
 
 
 def _may_slide(fit: Fit) -> bool:
