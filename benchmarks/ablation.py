@@ -10,7 +10,7 @@ import numpy as np
 import panoloom
 import scenes
 from panoloom import _core
-from panoloom.alignment import groups, models
+from panoloom.pipeline.align import groups, models
 
 _STAND_INS = {
     "distortion": (models, "Hypothesis", partial(models.Hypothesis, distortion=False)),

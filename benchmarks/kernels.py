@@ -12,11 +12,11 @@ import panoloom
 from benchmarks.measure import Settings, best_seconds, show
 from benchmarks.shoots import Shoot
 from panoloom import _core
-from panoloom.arrays import Pixels
-from panoloom.files.layout import Layout
-from panoloom.files.metadata import Metadata
-from panoloom.files.write import make_encoder
-from panoloom.options import DEFAULT_QUALITY
+from panoloom.scene.arrays import Pixels
+from panoloom.scene.pixels import Layout
+from panoloom.scene.metadata import Metadata
+from panoloom.io.write import make_encoder
+from panoloom.scene.options import DEFAULT_QUALITY
 
 _kernels = _core.load_kernels()
 

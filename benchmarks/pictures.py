@@ -12,8 +12,8 @@ from PIL import Image, ImageDraw
 import panoloom
 from benchmarks import ROOT
 from panoloom import Panorama, _core
-from panoloom.arrays import Pixels
-from panoloom.demo import write_photos
+from panoloom.scene.arrays import Pixels
+from panoloom.cli.scenes import write_photos
 
 _WIDTH, _GAP = 880, 8
 _PAPER, _YELLOW, _RED = "#14181f", "#ffe14d", "#ff3b4e"

@@ -8,7 +8,7 @@ import numpy as np
 import panoloom
 from benchmarks.measure import Settings, best_seconds, show
 from benchmarks.shoots import Shoot
-from panoloom.arrays import Pixels
+from panoloom.scene.arrays import Pixels
 
 
 @click.command("rig")

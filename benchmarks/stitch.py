@@ -19,8 +19,8 @@ from benchmarks.measure import (
     show,
 )
 from benchmarks.shoots import Shoot
-from panoloom.memory.machine import cores
-from panoloom.options import DEFAULT_QUALITY
+from panoloom.runtime.machine import cores
+from panoloom.scene.options import DEFAULT_QUALITY
 
 _SHOOTS = Shoot(12, 1, 30, 1632), Shoot(19, 3, 360 / 19, 1632), Shoot(12, 1, 30, 5656)
 _TINY = (Shoot(3, 1, 30, 480),)

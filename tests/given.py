@@ -4,7 +4,7 @@ import numpy as np
 
 import scenes
 from panoloom import Camera, Panorama
-from panoloom.options import Picture
+from panoloom.scene.options import Picture
 from panoloom.photos.photo import Photo
 
 

@@ -12,8 +12,8 @@ import pyvips
 import given
 import scenes
 from panoloom import Camera, Panorama, Project
-from panoloom.errors import LossWarning
-from panoloom.options import Picture
+from panoloom.scene.errors import LossWarning
+from panoloom.scene.options import Picture
 from panoloom.photos.photo import Photo
 
 VIEWS = scenes.row(2, pitch=8, roll=-4)

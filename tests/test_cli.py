@@ -18,7 +18,7 @@ import pytest
 import panoloom
 import scenes
 from command import COMMAND, result_of, run
-from panoloom.files.read import read_photo
+from panoloom.io.read import read_photo
 
 
 @pytest.fixture(scope="module")

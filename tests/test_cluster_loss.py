@@ -18,7 +18,7 @@ import panoloom
 import scenes
 from command import save_all
 from panoloom.cli import cluster
-from panoloom.workers import Workers
+from panoloom.runtime.workers import Workers
 from test_cluster import LOOPBACK, scheduler, worker
 
 pytestmark = pytest.mark.usefixtures("in_an_empty_folder")

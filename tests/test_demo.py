@@ -1,5 +1,5 @@
 import panoloom
-from panoloom.demo import write_photos
+from panoloom.cli.scenes import write_photos
 
 
 def test_the_demo_pile_holds_two_panoramas_and_a_stray(tmp_path):

@@ -10,7 +10,7 @@ import scenes
 from aligned import whole
 from command import opened, pixels_of, save_all
 from given import depths, given, psnr, truth
-from panoloom.files.icc import named_profile
+from panoloom.io.icc import named_profile
 
 VIEWS = scenes.row(3, step=25)
 KINDS = {

@@ -8,10 +8,10 @@ import pytest
 import pyvips
 from PIL import Image, ImageCms
 
-from panoloom.files.colour import common_profile, convert, same_space
-from panoloom.files.header import read_header
-from panoloom.files.icc import named_profile, space_of
-from panoloom.files.metadata import Metadata
+from panoloom.io.colour import common_profile, convert, same_space
+from panoloom.io.header import read_header
+from panoloom.io.icc import named_profile, space_of
+from panoloom.scene.metadata import Metadata
 from test_files_support import difference, noise, ramps, save, save_heic, write_pixels
 
 

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 import tifffile
 
-from panoloom.errors import PhotoError
-from panoloom.files.header import read_header
-from panoloom.files.read import read_photo
+from panoloom.scene.errors import PhotoError
+from panoloom.io.header import read_header
+from panoloom.io.read import read_photo
 from test_files_support import cause_of, ramps, save, save_dng, save_heic, write_pixels
 
 MAKERS = {
@@ -109,7 +109,7 @@ def test_other_files_are_refused_with_their_cause(tmp_path, read):
 
 
 def test_raw_without_rawpy_says_what_to_install(tmp_path, monkeypatch):
-    monkeypatch.delitem(sys.modules, "panoloom.files.decoders.raw", raising=False)
+    monkeypatch.delitem(sys.modules, "panoloom.io.decoders.raw", raising=False)
     monkeypatch.setitem(sys.modules, "rawpy", None)
     path = save_dng(tmp_path / "a.dng", np.zeros((32, 32)))
     assert 'pip install "panoloom[raw]"' in cause_of(path, read_header)

@@ -10,7 +10,7 @@ import pytest
 import tifffile
 from PIL import Image
 
-from panoloom.files.header import read_header
+from panoloom.io.header import read_header
 from test_files_read import UPRIGHT, read
 from test_files_support import cause_of, difference, ramps, save, save_heic
 
@@ -293,7 +293,7 @@ def test_only_heic_needs_pillow_heif(tmp_path):
 import sys, pathlib
 sys.modules["pillow_heif"] = sys.modules["PIL"] = None
 from panoloom import PhotoError, api
-from panoloom.files.read import read_photo
+from panoloom.io.read import read_photo
 print(read_photo(pathlib.Path(sys.argv[1])).pixels.shape)
 try:
     read_photo(pathlib.Path(sys.argv[2]))

@@ -12,14 +12,14 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from panoloom.files import ifd
-from panoloom.files.directories import parse_block
-from panoloom.files.encoders.blocks import exif_block
-from panoloom.files.exif import Exif, read_exif, read_tags
-from panoloom.files.header import read_header
-from panoloom.files.icc import named_profile
-from panoloom.files.layout import Layout
-from panoloom.files.metadata import Location, Metadata, Sphere, Tags, carried
+from panoloom.io import ifd
+from panoloom.io.directories import parse_block
+from panoloom.io.encoders.blocks import exif_block
+from panoloom.io.exif import Exif, read_exif, read_tags
+from panoloom.io.header import read_header
+from panoloom.io.icc import named_profile
+from panoloom.scene.pixels import Layout
+from panoloom.scene.metadata import Location, Metadata, Sphere, Tags, carried
 from test_files_support import exiftool, ramps, save, tags_in, write_pixels
 
 SUFFIXES = [".jpg", ".png", ".tif", ".webp", ".avif"]

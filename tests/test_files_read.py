@@ -11,8 +11,8 @@ import pytest
 import tifffile
 from PIL import Image
 
-from panoloom.files.header import Header, read_header
-from panoloom.files.read import read_mask, read_photo, resize
+from panoloom.io.header import Header, read_header
+from panoloom.io.read import read_mask, read_photo, resize
 from test_files_support import difference, noise, ramps, save, save_dng, save_heic
 
 UPRIGHT = {
@@ -200,7 +200,7 @@ def test_a_plain_photo_has_the_header_of_a_plain_array(tmp_path):
 def test_a_jpeg_job_imports_no_other_codec(tmp_path):
     script = """
 import sys, pathlib
-from panoloom.files import header, read, scan
+from panoloom.io import header, read, scan
 header.read_header(pathlib.Path(sys.argv[1])), read.read_photo(pathlib.Path(sys.argv[1]))
 assert not {"PIL", "pillow_heif", "rawpy"} & set(sys.modules)
 """
@@ -221,7 +221,7 @@ assert not {"PIL", "pillow_heif", "rawpy"} & set(sys.modules)
 def test_decode_bytes_is_a_close_bound(tmp_path, suffix, options):
     script = """
 import sys, pathlib
-from panoloom.files import header, read
+from panoloom.io import header, read
 def status(name):
     return 1024 * int(pathlib.Path("/proc/self/status").read_text().split(name)[1].split()[0])
 path = pathlib.Path(sys.argv[1])

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from panoloom.files.scan import find_photos
+from panoloom.io.scan import find_photos
 from test_files_support import ramps, write_pixels
 
 

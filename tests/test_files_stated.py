@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from PIL import Image, PngImagePlugin
 
-from panoloom.files.colour import convert, embeddable
-from panoloom.files.header import read_header
-from panoloom.files.icc import named_profile
-from panoloom.files.read import read_photo
+from panoloom.io.colour import convert, embeddable
+from panoloom.io.header import read_header
+from panoloom.io.icc import named_profile
+from panoloom.io.read import read_photo
 from test_files_support import cause_of, ramps, save_heic
 
 P3, ADOBE, WIDEST = map(named_profile, ["Display P3", "Adobe RGB", "BT.2020"])

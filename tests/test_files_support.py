@@ -9,11 +9,11 @@ import pyvips
 import tifffile
 from PIL import Image
 
-from panoloom.errors import PhotoError
-from panoloom.files.layout import Layout
-from panoloom.files.metadata import Metadata
-from panoloom.files.read import read_photo
-from panoloom.files.write import make_encoder, write_strips
+from panoloom.scene.errors import PhotoError
+from panoloom.scene.pixels import Layout
+from panoloom.scene.metadata import Metadata
+from panoloom.io.read import read_photo
+from panoloom.io.write import make_encoder, write_strips
 
 
 def ramps(width=320, height=240):

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from panoloom.errors import OutputError
-from panoloom.files.targets import atomic_file, atomic_folder, check_folder, check_target
+from panoloom.scene.errors import OutputError
+from panoloom.io.targets import atomic_file, atomic_folder, check_folder, check_target
 from test_files_support import contents
 
 OWN = re.compile(r"(sub/)?[0-9]\.tif")

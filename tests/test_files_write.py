@@ -18,13 +18,13 @@ import pyvips
 import tifffile
 from PIL import Image, JpegImagePlugin
 
-from panoloom.errors import OutputError
-from panoloom.files.encoders import tiff, whole
-from panoloom.files.layout import Layout
-from panoloom.files.metadata import Metadata
-from panoloom.files.read import read_photo
-from panoloom.files.targets import check_target
-from panoloom.files.write import fit, make_encoder, write_strips
+from panoloom.scene.errors import OutputError
+from panoloom.io.encoders import tiff, whole
+from panoloom.scene.pixels import Layout
+from panoloom.scene.metadata import Metadata
+from panoloom.io.read import read_photo
+from panoloom.io.targets import check_target
+from panoloom.io.write import fit, make_encoder, write_strips
 from test_files_support import (
     contents,
     difference,
@@ -255,7 +255,7 @@ def test_a_full_disk_keeps_the_older_picture(tmp_path, suffix):
     # A limit on the size of files fails a write just as a full disk does.
     script = """
 import pickle, resource, sys
-from panoloom.files.write import write_strips
+from panoloom.io.write import write_strips
 resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000))
 write_strips(*pickle.load(sys.stdin.buffer), overwrite=True, threads=2)
 """
@@ -296,7 +296,7 @@ def test_an_encoder_that_dies_is_reported(tmp_path, monkeypatch, suffix, script,
     ("suffix", "cause"), [(".webp", "webpsave: image too large"), (".avif", "heifsave: .*large")]
 )
 def test_a_codecs_own_error_is_passed_on(tmp_path, monkeypatch, suffix, cause):
-    monkeypatch.setattr("panoloom.files.write.fit", lambda path, layout: layout)
+    monkeypatch.setattr("panoloom.io.write.fit", lambda path, layout: layout)
     with pytest.raises(OutputError, match=f"the encoder failed: {cause}"):
         write_pixels(tmp_path / f"a{suffix}", noise(70_000, 2))
 

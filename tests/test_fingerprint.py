@@ -11,7 +11,7 @@ import scenes
 from aligned import noisy, whole
 from command import run, save_all
 from panoloom import stages
-from panoloom.photos.fingerprint import FORM, fingerprint, likeness, same_view
+from panoloom.pipeline.frames.fingerprint import FORM, fingerprint, likeness, same_view
 
 pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
 

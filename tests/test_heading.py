@@ -9,10 +9,10 @@ from PIL import Image
 
 import scenes
 from given import given, plain
-from panoloom.files.encoders.blocks import xmp_packet
-from panoloom.files.layout import Layout
-from panoloom.files.metadata import Bearing, Metadata, Sphere
-from panoloom.rendering.output import agreed_heading
+from panoloom.io.encoders.blocks import xmp_packet
+from panoloom.scene.pixels import Layout
+from panoloom.scene.metadata import Bearing, Metadata, Sphere
+from panoloom.pipeline.draw.output import agreed_heading
 
 NORTH = -110  # Its yaw in the scene.
 SIZE = {"size": (80, 60)}

@@ -82,7 +82,7 @@ def test_after_a_fork(tmp_path, paths):
 def test_a_child_does_not_write_into_its_parents_scratch_files():
     program("""
         import os, numpy as np
-        from panoloom.memory.store import Store
+        from panoloom.runtime.store import Store
         store = Store()
         store.spill(np.zeros(9, np.uint8))
         reader, writer = os.pipe()

@@ -12,8 +12,8 @@ import given
 import scenes
 from panoloom import Camera, OutputError, Panorama, Project, ProjectError, Unmatched
 from panoloom.camera import Light
-from panoloom.options import Picture
-from panoloom.photos.mask import make_mask
+from panoloom.scene.options import Picture
+from panoloom.scene.mask import make_mask
 from panoloom.photos.photo import Photo
 from pto import (
     VIEWS,
@@ -230,5 +230,5 @@ def test_photos_in_no_panorama_are_named(tmp_path):
 
 def test_json_projects_do_not_load_the_package(tmp_path):
     code = "import sys, panoloom as p; p.Project((), ()).save(sys.argv[1]);"
-    code += "p.Project.load(sys.argv[1]); print('panoloom.hugin' in sys.modules)"
+    code += "p.Project.load(sys.argv[1]); print('panoloom.projects.hugin' in sys.modules)"
     assert run(sys.executable, "-c", code, tmp_path / "a.json") == "False\n"

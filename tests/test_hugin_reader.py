@@ -10,7 +10,7 @@ import pytest
 import scenes
 from panoloom import CanvasError, PhotoError, Project, ProjectError
 
-pytestmark = pytest.mark.filterwarnings("error", "ignore::panoloom.errors.LossWarning")
+pytestmark = pytest.mark.filterwarnings("error", "ignore::panoloom.scene.errors.LossWarning")
 
 TEXT = """# hugin project file
 #hugin_ptoversion 2

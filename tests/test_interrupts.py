@@ -24,7 +24,7 @@ STAGES = [
 TELLING = """
 import os, sys
 from panoloom.cli import main
-from panoloom.workers import Workers
+from panoloom.runtime.workers import Workers
 stage, report = sys.argv.pop(), Workers.report
 def tell(workers, name, *steps):
     if name == stage:

@@ -9,7 +9,7 @@ from PIL import Image
 
 import panoloom
 import scenes
-from panoloom.photos.mask import given_mask
+from panoloom.scene.mask import given_mask
 from test_files_support import save, save_heic
 
 WIDTH, HEIGHT = 480, 360

@@ -17,10 +17,10 @@ import scenes
 from aligned import whole
 from command import COMMAND, run, save_all
 from panoloom import _core
-from panoloom.alignment.graph import Components
-from panoloom.memory import machine, scratch
-from panoloom.memory.store import MB, Needs, Slot, Store
-from panoloom.options import to_bytes
+from panoloom.pipeline.align.graph import Components
+from panoloom.runtime import machine, scratch
+from panoloom.runtime.store import MB, Needs, Slot, Store
+from panoloom.scene.options import to_bytes
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="It reads /proc")
 

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 import scenes
 from given import given
 from panoloom import _core
-from panoloom.alignment.level import down_from_cameras
+from panoloom.pipeline.align.level import down_from_cameras
 from test_gain import SIGMA_G, SIGMA_N, shared_part, solved_gains
 
 SIZE, FOCAL, COUNT = (200, 150), 200, 12

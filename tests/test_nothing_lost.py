@@ -11,8 +11,8 @@ import panoloom
 import scenes
 from command import run, save_all
 from panoloom import OutputError, Project
-from panoloom.cli.targets import Targets
-from panoloom.files.targets import is_ours
+from panoloom.cli.outputs import Targets
+from panoloom.io.targets import is_ours
 from test_files_support import contents, ramps, write_pixels
 
 pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
@@ -59,7 +59,7 @@ def test_every_format_shows_that_it_is_ours(suffix):
 
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif"])
 def test_a_picture_too_large_to_read_is_still_ours(monkeypatch, suffix):
-    monkeypatch.setattr("panoloom.files.decoders.MAX_PIXELS", 100)
+    monkeypatch.setattr("panoloom.io.decoders.MAX_PIXELS", 100)
     assert is_ours(write_pixels(Path(f"ours{suffix}"), ramps(16, 16)))
     assert not is_ours(scenes.save(Path(f"theirs{suffix}"), ramps(16, 16)))
 

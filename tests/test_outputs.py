@@ -16,7 +16,7 @@ import scenes
 from aligned import whole
 from command import COMMAND, exiftool, opened, pixels_of, result_of, run, save_all, tags_of
 from given import given, plain, psnr, truth
-from panoloom.files.icc import named_profile
+from panoloom.io.icc import named_profile
 
 pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
 

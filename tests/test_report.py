@@ -17,8 +17,8 @@ import panoloom
 import scenes
 from given import given, plain, psnr
 from panoloom import OutputError, Project, Unmatched
-from panoloom.files import icc
-from panoloom.files.colour import convert
+from panoloom.io import icc
+from panoloom.io.colour import convert
 from panoloom.report import preview_project, write_report
 from panoloom.report.lines import trace_seams
 

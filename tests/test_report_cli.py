@@ -10,7 +10,7 @@ from click.testing import CliRunner
 import scenes
 from panoloom import OutputError, Project
 from panoloom.cli.commands import commands
-from panoloom.errors import LossWarning
+from panoloom.scene.errors import LossWarning
 
 
 @pytest.fixture(autouse=True)

@@ -12,7 +12,7 @@ import scenes
 from aligned import whole
 from command import pixels_of, run, save_all
 from given import given, psnr, truth
-from panoloom.files.icc import named_profile
+from panoloom.io.icc import named_profile
 from panoloom.photos.photo import Photo
 
 VIEWS = [replace(v, stops=s) for v, s in zip(scenes.row(3, 30), (0.3, -0.3, 0), strict=True)]

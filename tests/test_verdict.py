@@ -12,10 +12,10 @@ import panoloom
 import scenes
 from aligned import whole
 from panoloom import Camera, Link, Panorama
-from panoloom.options import Picture
-from panoloom.photos.mask import make_mask
+from panoloom.scene.options import Picture
+from panoloom.scene.mask import make_mask
 from panoloom.photos.photo import Photo
-from panoloom.verdict import judge
+from panoloom.pipeline.verdict import judge
 from scenes import View
 
 

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from panoloom.errors import (
+from panoloom.scene.errors import (
     CanvasError,
     LeftOutWarning,
     LimitError,
@@ -16,12 +16,14 @@ from panoloom.errors import (
 )
 
 if TYPE_CHECKING:
-    from panoloom.api import align, stitch
-    from panoloom.camera import Camera, Link
-    from panoloom.panorama import Panorama
-    from panoloom.project import Project, Unmatched
-    from panoloom.rendering.rig import Renderer
-    from panoloom.verdict import Verdict
+    from panoloom.api.camera import Camera
+    from panoloom.api.panorama import Panorama
+    from panoloom.api.project import Project
+    from panoloom.api.renderer import Renderer
+    from panoloom.api.stitch import align, stitch
+    from panoloom.pipeline.verdict import Verdict
+    from panoloom.scene.composition import Unmatched
+    from panoloom.scene.reconstruction import Link
 
 __version__ = "0.1.0"
 __all__ = [
@@ -47,15 +49,15 @@ __all__ = [
 
 # These load on first use, so that the command's help does not wait for NumPy and libvips.
 _MODULES = {
-    "align": "api",
-    "stitch": "api",
-    "Camera": "camera",
-    "Link": "camera",
-    "Renderer": "rendering.rig",
-    "Panorama": "panorama",
-    "Project": "project",
-    "Unmatched": "project",
-    "Verdict": "verdict",
+    "align": "api.stitch",
+    "stitch": "api.stitch",
+    "Camera": "api.camera",
+    "Link": "scene.reconstruction",
+    "Renderer": "api.renderer",
+    "Panorama": "api.panorama",
+    "Project": "api.project",
+    "Unmatched": "scene.composition",
+    "Verdict": "pipeline.verdict",
 }
 
 if not TYPE_CHECKING:

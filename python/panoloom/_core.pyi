@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from panoloom.arrays import Floats, Pixels
+from panoloom.scene.arrays import Floats, Pixels
 
 # base
 
@@ -20,14 +20,21 @@ class Mask:
 class Reduced:
     factor: int
     pixels: Pixels
+    def __init__(self, pixels: Pixels, factor: int, linear: bool = ...) -> None: ...
 
-def shrink(pixels: Pixels, factor: int) -> Reduced: ...
+def shrink(pixels: Pixels, factor: int, linear: bool = ...) -> Reduced: ...
 def working_factor(width: int, height: int) -> int: ...
 def proxy_factor(width: int, height: int) -> int: ...
 def return_freed_memory() -> None: ...
 def make_proxy(working: Reduced) -> Reduced: ...
 
 # camera
+
+class ValidRegion:
+    def __init__(
+        self, top_left: ArrayLike, bottom_right: ArrayLike, centre: ArrayLike, radius: float
+    ) -> None: ...
+    def insets(self, pixels: ArrayLike) -> Floats: ...
 
 class Lens:
     width: int
@@ -47,6 +54,7 @@ class Lens:
         k1: float = ...,
         k2: float = ...,
         shift: ArrayLike = ...,
+        valid: ValidRegion = ...,
     ) -> None: ...
 
 class Camera:
@@ -240,6 +248,7 @@ class Exposure:
     toe: float
     white: float
     clipped: Floats
+    linear: bool
     def __init__(
         self,
         log_gain: ArrayLike = ...,
@@ -248,6 +257,7 @@ class Exposure:
         toe: float = ...,
         white: float = ...,
         clipped: ArrayLike = ...,
+        linear: bool = ...,
     ) -> None: ...
 
 class SeamMethod(Enum):
@@ -274,7 +284,13 @@ class Blend(Enum):
     linear = ...
     none = ...
 
+class Interpolation(Enum):
+    cubic = ...
+    linear = ...
+    nearest = ...
+
 class Plan:
+    levels: tuple[list[float], list[float]]
     def __init__(
         self,
         proxies: Sequence[Reduced],
@@ -285,20 +301,23 @@ class Plan:
         seams: SeamMethod,
         blend: Blend,
         bands: int | None,
+        interpolation: Interpolation,
         context: Context,
     ) -> None: ...
     def photos_for(
         self, canvas: Canvas, left: int, top: int, width: int, height: int
     ) -> list[int]: ...
+    def reblend(self, photos: Sequence[Pixels], linear: bool, context: Context) -> Plan: ...
     def only(self, photos: Sequence[int]) -> Plan: ...
     def render(
         self,
         canvas: Canvas,
         photos: dict[int, Pixels],
-        white: int,
         left: int,
         top: int,
         out: Pixels,
+        alpha: bool,
+        window: tuple[list[float], list[float]] | None,
         context: Context,
     ) -> None: ...
     def render_layer(
@@ -306,10 +325,11 @@ class Plan:
         canvas: Canvas,
         photo: int,
         pixels: Pixels,
-        white: int,
         left: int,
         top: int,
         out: Pixels,
+        alpha: bool,
+        window: tuple[list[float], list[float]] | None,
         context: Context,
     ) -> None: ...
     def owners(

@@ -12,17 +12,17 @@ from numpy.typing import ArrayLike
 
 from panoloom import _core
 from panoloom._core import Features
-from panoloom.alignment.given import Matches, checked_matches
-from panoloom.alignment.known import with_light
 from panoloom.api import align
-from panoloom.arrays import Floats
+from panoloom.api.panorama import Panorama
+from panoloom.api.project import Project
 from panoloom.camera import Camera
-from panoloom.options import Lens, Motion, Options, Picture, check_whole, split
-from panoloom.panorama import Panorama
-from panoloom.photos.mask import to_core
 from panoloom.photos.photo import Photo, PhotoLike
-from panoloom.project import Project
-from panoloom.workers import Workers
+from panoloom.pipeline.align.given import Matches, checked_matches
+from panoloom.pipeline.align.known import with_light
+from panoloom.runtime.workers import Workers
+from panoloom.scene.arrays import Floats
+from panoloom.scene.mask import to_core
+from panoloom.scene.options import Lens, Motion, Options, Picture, check_whole, split
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

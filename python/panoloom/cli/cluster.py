@@ -9,7 +9,7 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from typing import Any, NoReturn, TypeVar
 
-from panoloom.errors import PanoloomError
+from panoloom.scene.errors import PanoloomError
 
 Result = TypeVar("Result")
 

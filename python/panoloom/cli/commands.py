@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 from panoloom.cli import flags
+from panoloom.cli.outputs import Outputs
 from panoloom.cli.settings import Settings
-from panoloom.cli.targets import Targets
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -42,8 +42,8 @@ def stitch(
     """
     from panoloom.cli import jobs
 
-    targets = Targets(output, project, layers, report)
-    jobs.stitch(inputs, targets, Settings.from_flags(given))
+    outputs = Outputs(output, project, layers, report)
+    jobs.stitch(inputs, outputs, Settings.from_flags(given))
 
 
 @commands.command()
@@ -61,7 +61,7 @@ def align(inputs: tuple[Path, ...], output: Path, report: Path | None, **given: 
     """
     from panoloom.cli import jobs
 
-    jobs.stitch(inputs, Targets(None, output, report=report), Settings.from_flags(given))
+    jobs.stitch(inputs, Outputs(None, output, report=report), Settings.from_flags(given))
 
 
 @commands.command()
@@ -91,8 +91,8 @@ def render(
         raise click.UsageError("Other photos to draw must follow --photos.")
     from panoloom.cli import jobs
 
-    targets = Targets(output, project, layers, report)
-    jobs.render(source, frames, targets, Settings.from_flags(given))
+    outputs = Outputs(output, project, layers, report)
+    jobs.render(source, frames, outputs, Settings.from_flags(given))
 
 
 @commands.command()

@@ -8,40 +8,40 @@ from pathlib import Path
 from typing import NoReturn
 
 from panoloom import Panorama, Project
-from panoloom.cli.report import showing_losses
+from panoloom.cli.outputs import Outputs
 from panoloom.cli.run import Run
-from panoloom.cli.targets import Targets
+from panoloom.cli.summary import showing_losses
 from panoloom.cli.terminal import describe
-from panoloom.errors import CanvasError
-from panoloom.files.targets import check_folder
-from panoloom.options import Picture
-from panoloom.rendering.layers import layer_files
+from panoloom.io.targets import check_folder
+from panoloom.pipeline.draw.layers import layer_files
+from panoloom.scene.errors import CanvasError
+from panoloom.scene.options import Picture
 
 
-def deliver(project: Project, inputs: Sequence[Path], targets: Targets, run: Run) -> NoReturn:
+def deliver(project: Project, inputs: Sequence[Path], outputs: Outputs, run: Run) -> NoReturn:
     """Write every target that can be written, whatever becomes of the others."""
-    report, force, count = run.report, run.settings.force, len(project.panoramas)
+    report, force, count = run.summary, run.settings.force, len(project.panoramas)
     report.left_out(project.unmatched)
     if not count:
         report.failed("no panorama found")
-        targets = Targets(None, None, report=targets.report)
+        outputs = Outputs(None, None, report=targets.report)
     run.timings.enter("Framing")
-    savable = _savable(project) if targets.project else project
-    targets.check(count, len(savable.panoramas), inputs, overwrite=force)
-    folders = targets.layer_folders(count)
+    savable = _savable(project) if outputs.project else project
+    outputs.check(count, len(savable.panoramas), inputs, overwrite=force)
+    folders = outputs.layer_folders(count)
     for panorama, folder in zip(project.panoramas, folders, strict=False):
         check_folder(folder, overwrite=force, own=layer_files(panorama.cameras), inputs=inputs)
-    if targets.project:
+    if outputs.project:
         try:
             run.timings.enter("Saving")
             with showing_losses():
-                savable.save(targets.project, overwrite=force)
-            for path in targets.projects(len(savable.panoramas)):
+                savable.save(outputs.project, overwrite=force)
+            for path in outputs.projects(len(savable.panoramas)):
                 report.saved(path)
         except Exception as error:
             report.failed(describe(error))
     for panorama, output, folder in zip_longest(
-        project.panoramas, targets.pictures(count), folders
+        project.panoramas, outputs.pictures(count), folders
     ):
         try:
             if output:
@@ -52,7 +52,7 @@ def deliver(project: Project, inputs: Sequence[Path], targets: Targets, run: Run
             report.ignored(panorama)
         except Exception as error:
             report.lost(panorama, error)
-    deliver_report(project, targets, run)
+    deliver_report(project, outputs, run)
     run.finish()
 
 
@@ -71,20 +71,20 @@ def _write(panorama: Panorama, output: Path, layers: Path | None, run: Run) -> N
         if layers:
             panorama.write_layers(layers, depth=settings.depth, overwrite=settings.force, **options)
     if layers:
-        run.report.saved(layers)
+        run.summary.saved(layers)
 
 
-def deliver_report(project: Project, targets: Targets, run: Run) -> None:
-    if not targets.report:
+def deliver_report(project: Project, outputs: Outputs, run: Run) -> None:
+    if not outputs.report:
         return
     from panoloom.report import write_report
 
     try:
         with run.step() as options:
-            write_report(project, targets.report, overwrite=run.settings.force, **options)
-        run.report.saved(targets.report)
+            write_report(project, outputs.report, overwrite=run.settings.force, **options)
+        run.summary.saved(outputs.report)
     except Exception as error:
-        run.report.failed(describe(error))
+        run.summary.failed(describe(error))
 
 
 def _savable(project: Project) -> Project:

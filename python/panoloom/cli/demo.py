@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from panoloom.cli import jobs
+from panoloom.cli.outputs import Outputs
+from panoloom.cli.scenes import write_photos
 from panoloom.cli.settings import Settings
-from panoloom.cli.targets import Targets
 from panoloom.cli.terminal import show
-from panoloom.demo import write_photos
-from panoloom.errors import OutputError
+from panoloom.scene.errors import OutputError
 
 _PATTERNS = ("photos/photo-??.jpg", "panorama.jpg", "panorama-?.jpg")
 
@@ -27,7 +27,7 @@ def run_demo(folder: Path, settings: Settings) -> None:
         photos = write_photos(pile)
         if not settings.quiet:
             show(f"{len(photos)} photos in {pile}", "Made", "green")
-        jobs.stitch(photos, Targets(folder / "panorama.jpg", None), replace(settings, force=True))
+        jobs.stitch(photos, Outputs(folder / "panorama.jpg", None), replace(settings, force=True))
     finally:
         record.write_text("".join(f"{_digest(path)}\n" for path in _demo_files(folder)))
 

@@ -7,8 +7,8 @@ from typing import Any, get_args
 import click
 
 import panoloom
-from panoloom import options
 from panoloom.cli.settings import Settings
+from panoloom.scene import options
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -87,6 +87,7 @@ def picture(*, show_defaults: bool) -> Decorator:
             type=int,
             metavar="N",
         ),
+        option("interpolation", "How to resample.", type=_choice(options.Interpolation)),
     )
 
 
@@ -111,7 +112,7 @@ alignment = _together(
     ),
     click.option(
         "--lens",
-        type=_choice(options.Lens),
+        type=_choice(options.LensKind),
         default=Settings.lens,
         show_default=True,
         help="The kind of lens.",
@@ -130,7 +131,11 @@ writing = _together(
         metavar="N",
         help="Quality of JPEG, WebP and AVIF.",
     ),
-    click.option("--depth", type=_choice(options.Depth), help="Bits a sample, if not the photos'."),
+    click.option(
+        "--depth",
+        type=_choice(options.Depth),
+        help="Bits a sample, if not the photos'. 32 is float.",
+    ),
     click.option(
         "--strip-metadata", is_flag=True, help="Leave out date, camera, author, copyright."
     ),

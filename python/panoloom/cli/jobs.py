@@ -10,27 +10,27 @@ import click
 import panoloom
 from panoloom import Project
 from panoloom.cli.delivery import deliver, deliver_report
-from panoloom.cli.report import showing_losses
+from panoloom.cli.outputs import Outputs
 from panoloom.cli.run import Run
 from panoloom.cli.settings import Settings
-from panoloom.cli.targets import Targets
+from panoloom.cli.summary import showing_losses
 from panoloom.cli.terminal import printable
-from panoloom.files.scan import find_photos
-from panoloom.files.targets import identity
+from panoloom.io.scan import find_photos
+from panoloom.io.targets import identity
 
 
-def stitch(inputs: Sequence[Path], targets: Targets, settings: Settings) -> NoReturn:
-    photos = find_photos(inputs, targets.pictures(1), recursive=settings.recursive)
+def stitch(inputs: Sequence[Path], outputs: Outputs, settings: Settings) -> NoReturn:
+    photos = find_photos(inputs, outputs.pictures(1), recursive=settings.recursive)
     exclude, keep = (_masks(pairs, photos) for pairs in (settings.exclude, settings.keep))
     masks = [*exclude.values(), *keep.values()]
     if masks:
         are_masks = set(map(identity, masks))
         photos = [photo for photo in photos if identity(photo) not in are_masks]
-    targets.check(1, 1, photos + masks, overwrite=settings.force)
+    outputs.check(1, 1, photos + masks, overwrite=settings.force)
     with Run(settings) as run:
         if not photos:
-            run.report.failed(f"no photos in {', '.join(map(str, inputs))}")
-            deliver_report(Project((), ()), targets, run)
+            run.summary.failed(f"no photos in {', '.join(map(str, inputs))}")
+            deliver_report(Project((), ()), outputs, run)
             run.finish()
         with run.step() as options:
             project = panoloom.align(
@@ -42,20 +42,20 @@ def stitch(inputs: Sequence[Path], targets: Targets, settings: Settings) -> NoRe
                 **settings.picture,
                 **options,
             )
-        deliver(project, photos + masks, targets, run)
+        deliver(project, photos + masks, outputs, run)
 
 
-def render(source: Path, frames: Sequence[Path], targets: Targets, settings: Settings) -> NoReturn:
+def render(source: Path, frames: Sequence[Path], outputs: Outputs, settings: Settings) -> NoReturn:
     with showing_losses():
         project = Project.load(source)
     inputs = [source, *project.paths, *project.masks]
     if frames:
-        photos = [photo for frame in frames for photo in find_photos([frame], targets.pictures(1))]
+        photos = [photo for frame in frames for photo in find_photos([frame], outputs.pictures(1))]
         project = _with_photos(project, photos)
         inputs += photos
     changed = (panorama.with_options(**settings.picture) for panorama in project.panoramas)
     with Run(settings) as run:
-        deliver(replace(project, panoramas=tuple(changed)), inputs, targets, run)
+        deliver(replace(project, panoramas=tuple(changed)), inputs, outputs, run)
 
 
 def _masks(pairs: Sequence[str], photos: Sequence[Path]) -> dict[Path, Path]:

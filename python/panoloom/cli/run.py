@@ -5,12 +5,12 @@ from concurrent.futures import Executor
 from contextlib import ExitStack, contextmanager
 from typing import NoReturn
 
-from panoloom.cli.report import Report
 from panoloom.cli.settings import Settings
+from panoloom.cli.summary import Summary
 from panoloom.cli.terminal import progress_bar, show
 from panoloom.cli.timings import Timings
-from panoloom.memory.machine import reuse_freed_memory
-from panoloom.options import RunOptions
+from panoloom.runtime.machine import reuse_freed_memory
+from panoloom.scene.options import RunOptions
 
 
 class Run(ExitStack):
@@ -18,7 +18,7 @@ class Run(ExitStack):
         super().__init__()
         reuse_freed_memory()
         self.settings = settings
-        self.report = Report(settings)
+        self.summary = Summary(settings)
         self.timings = Timings()
         self._executor = self._connect(settings.cluster) if settings.cluster else None
 
@@ -44,7 +44,7 @@ class Run(ExitStack):
     def finish(self) -> NoReturn:
         if self.settings.timings:
             self.timings.show()
-        self.report.exit()
+        self.summary.exit()
 
     def _connect(self, address: str) -> Executor:
         from panoloom.cli import cluster  # Its asyncio is slow to import.

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from panoloom import options
+from panoloom.scene import options
 
 
 @dataclass(frozen=True)
@@ -13,7 +13,7 @@ class Settings:
     """Only those that were given."""
     recursive: bool = False
     motion: options.Motion = "auto"
-    lens: options.Lens = "auto"
+    lens: options.LensKind = "auto"
     exclude: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()
     quality: int = options.DEFAULT_QUALITY

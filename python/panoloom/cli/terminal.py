@@ -8,8 +8,8 @@ from contextlib import contextmanager, suppress
 
 import click
 
-from panoloom.errors import PanoloomError
-from panoloom.options import Progress
+from panoloom.scene.errors import PanoloomError
+from panoloom.scene.options import Progress
 
 # Control characters, line separators, changes of direction, and the undecodable bytes of names.
 _UNPRINTABLE = r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"

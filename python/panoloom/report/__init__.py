@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from panoloom.files.targets import atomic_file, check_target
-from panoloom.options import RunOptions
-from panoloom.panorama import inputs_of
-from panoloom.project import Project
+from panoloom.api.panorama import inputs_of
+from panoloom.api.project import Project
+from panoloom.io.targets import atomic_file, check_target
 from panoloom.report.page import page
 from panoloom.report.preview import preview_panorama, preview_project
+from panoloom.scene.options import RunOptions
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

@@ -5,17 +5,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from panoloom.arrays import Floats
+from panoloom.api.panorama import Panorama, painter_for
 from panoloom.camera import core_cameras
-from panoloom.panorama import Panorama, painter_for
-from panoloom.rendering.canvas import Canvas
-from panoloom.rendering.painter import Painter
-from panoloom.rendering.planning import Plan
+from panoloom.pipeline.draw.painter import Painter
+from panoloom.pipeline.draw.planning import Plan
+from panoloom.pipeline.verdict import strain
 from panoloom.report import pictures
 from panoloom.report.flaws import Flaw, find_flaws, varied
 from panoloom.report.lines import Seam, trace_outline, trace_seams
-from panoloom.verdict import strain
-from panoloom.workers import Workers
+from panoloom.runtime.workers import Workers
+from panoloom.scene.arrays import Floats
+from panoloom.scene.canvas import Canvas
 
 _LONGEST_SIDE = 8192  # The largest texture that phones take.
 _PIXELS_A_TRACED_ONE = 4

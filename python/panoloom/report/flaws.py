@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from panoloom.arrays import Floats
-from panoloom.rendering.painter import Painter
+from panoloom.pipeline.draw.painter import Painter
 from panoloom.report.lines import Seam
+from panoloom.scene.arrays import Floats
 
 _PATCH = 16
 _MOST_PROBES = 2000

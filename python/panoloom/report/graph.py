@@ -5,12 +5,12 @@ from math import log10, pi, sqrt
 import numpy as np
 
 from panoloom import _core
-from panoloom.arrays import Floats
+from panoloom.api.panorama import Panorama
 from panoloom.camera import Link, core_cameras
-from panoloom.circle import widest_gap
-from panoloom.panorama import Panorama
+from panoloom.pipeline.verdict import grade_link, name_of
 from panoloom.report.words import counted, escape
-from panoloom.verdict import grade_link, name_of
+from panoloom.scene.angles import widest_gap
+from panoloom.scene.arrays import Floats
 
 _SIZE = np.array([520, 400])
 _LARGEST_RADIUS = 13

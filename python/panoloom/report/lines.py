@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from panoloom import _core
-from panoloom.arrays import Floats
-from panoloom.rendering.canvas import Canvas
+from panoloom.scene.arrays import Floats
+from panoloom.scene.canvas import Canvas
 
 Corner = tuple[int, int]
 

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from hashlib import sha256
 
 from panoloom import __version__
-from panoloom.errors import PanoloomError
-from panoloom.options import RunOptions
-from panoloom.panorama import Panorama, workers_for
-from panoloom.project import Project, Unmatched
+from panoloom.api.panorama import Panorama, workers_for
+from panoloom.api.project import Project, Unmatched
 from panoloom.report.exhibit import Exhibit, exhibit
 from panoloom.report.section import section
 from panoloom.report.sources import fill, source
 from panoloom.report.words import counted, escape, failure, headline, stray
+from panoloom.scene.errors import PanoloomError
+from panoloom.scene.options import RunOptions
 
 _STYLES = ("page.css", "viewer.css", "checks.css")
 _SCRIPTS = ("flat.js", "around.js", "overlay.js", "gestures.js", "viewer.js")

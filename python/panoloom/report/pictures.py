@@ -5,18 +5,18 @@ from functools import partial
 from io import BytesIO
 from math import ceil, floor, pi, sqrt
 
-from panoloom.arrays import Floats
-from panoloom.files.colour import convert
-from panoloom.files.encoders.jpeg import JpegEncoder, compress_tiles, join_strips
-from panoloom.files.layout import Layout, Samples
-from panoloom.files.metadata import Metadata
-from panoloom.memory import needs
-from panoloom.rendering.canvas import Canvas
-from panoloom.rendering.output import to_array
-from panoloom.rendering.painter import Painter, Region
-from panoloom.rendering.planning import Plan
-from panoloom.rendering.strips import draw_strips
-from panoloom.workers import Workers
+from panoloom.io.colour import convert
+from panoloom.io.encoders.jpeg import JpegEncoder, compress_tiles, join_strips
+from panoloom.pipeline.draw.output import to_array
+from panoloom.pipeline.draw.painter import Painter, Region
+from panoloom.pipeline.draw.planning import Plan
+from panoloom.pipeline.draw.strips import draw_strips
+from panoloom.runtime import needs
+from panoloom.runtime.workers import Workers
+from panoloom.scene.arrays import Floats
+from panoloom.scene.canvas import Canvas
+from panoloom.scene.metadata import Metadata
+from panoloom.scene.pixels import Layout, Samples
 
 _QUALITY = 82
 _CROP_QUALITY = 92

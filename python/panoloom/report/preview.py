@@ -1,10 +1,10 @@
 """Small previews for notebooks: plain HTML that takes the colours of its surroundings."""
 
-from panoloom.errors import PanoloomError
-from panoloom.panorama import Panorama, painter_for, workers_for
-from panoloom.project import Project
+from panoloom.api.panorama import Panorama, painter_for, workers_for
+from panoloom.api.project import Project
 from panoloom.report import pictures
 from panoloom.report.words import counted, escape, failure, headline, outline, stray
+from panoloom.scene.errors import PanoloomError
 
 _PIXELS = 500_000
 _LONGEST_SIDE = 1400

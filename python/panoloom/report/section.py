@@ -3,13 +3,13 @@
 import json
 from collections.abc import Iterator, Sequence
 
+from panoloom.api.panorama import Panorama
 from panoloom.camera import Camera, Link
-from panoloom.panorama import Panorama
+from panoloom.pipeline.verdict import Verdict, name_of
 from panoloom.report.exhibit import Crop, Exhibit
 from panoloom.report.graph import match_graph
 from panoloom.report.sources import fill
 from panoloom.report.words import counted, escape, outline
-from panoloom.verdict import Verdict, name_of
 
 
 def section(number: int, panorama: Panorama, shown: Exhibit | str) -> str:

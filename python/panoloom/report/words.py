@@ -4,9 +4,9 @@ import html
 import os
 import re
 
-from panoloom.errors import CanvasError, LimitError, PanoloomError, PhotoError
-from panoloom.panorama import Panorama
-from panoloom.project import Project, Unmatched
+from panoloom.api.panorama import Panorama
+from panoloom.api.project import Project, Unmatched
+from panoloom.scene.errors import CanvasError, LimitError, PanoloomError, PhotoError
 
 # Control characters, changes of direction, and the undecodable bytes of names.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")

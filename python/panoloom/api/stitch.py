@@ -1,0 +1,145 @@
+"""The two ways in."""
+
+import os
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from panoloom.camera import native_scale
+from panoloom.photos.photo import Photo, PhotoLike
+from panoloom.pipeline.align.describe import Group
+from panoloom.pipeline.align.given import Matches
+from panoloom.pipeline.align.pile import align_pile
+
+from panoloom import _core
+from panoloom.api.panorama import Panorama
+from panoloom.api.project import Project, Unmatched
+from panoloom.io.targets import identity
+from panoloom.runtime.workers import Workers
+from panoloom.scene.arrays import Pixels
+from panoloom.scene.errors import CanvasError, LeftOutWarning, LimitError, MaskError, PhotoError
+from panoloom.scene.mask import MaskLike
+from panoloom.scene.options import Lens, Motion, Options, Picture, check_choice, split
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+MAX_PHOTOS = 200_000
+
+Masks = Mapping[Any, MaskLike]
+"""By a photo's place in the list, or by its path."""
+
+
+def align(
+    photos: Iterable[PhotoLike],
+    *,
+    motion: Motion = "auto",
+    lens: Lens = "auto",
+    exclude: Masks | None = None,
+    keep: Masks | None = None,
+    matches: Matches | None = None,
+    **options: "Unpack[Options]",
+) -> Project:
+    """Sort photos, as paths or arrays in any order, into aligned panoramas.
+
+    A photo that cannot be read or joined is in the project's `unmatched`, with the reason. Arrays
+    are not copied, and must stay as they are until the pictures are drawn. With `matches`, the
+    photos are joined by those instead of being searched for overlaps.
+    """
+    check_choice("motion", motion, Motion)
+    check_choice("lens", lens, Lens)
+    drawing, run = split(options)
+    picture, workers = Picture(**drawing), Workers(**run)
+    pile = [Photo(i, source, store=workers.store) for i, source in enumerate(_listed(photos))]
+    excluded, kept = _by_index("exclude", exclude, pile), _by_index("keep", keep, pile)
+    masks = tuple(dict.fromkeys(_paths([*excluded.values(), *kept.values()])))
+    inputs = [*(photo.path for photo in pile if photo.path), *masks]
+    panoramas, unmatched = [], []
+    for found in align_pile(pile, excluded, kept, motion, lens, workers, matches):
+        if isinstance(found, Group):
+            members = tuple(pile[camera.index] for camera in found.cameras)
+            cameras, links = tuple(found.cameras), tuple(found.links)
+            panoramas.append(Panorama(members, cameras, found.rms, picture, None, links, inputs))
+        else:
+            photo = pile[found.index]
+            photo.release()
+            photo.thumbnail = None
+            unmatched.append(Unmatched(photo.index, photo.path, found.reason, found.unreadable))
+    _core.return_freed_memory()
+    if len(panoramas) > 1:
+        workers.report("Framing")
+        panoramas.sort(key=_size, reverse=True)
+    unmatched.sort(key=lambda photo: photo.index)
+    return Project(tuple(panoramas), tuple(unmatched), masks)
+
+
+def stitch(
+    photos: Iterable[PhotoLike],
+    *,
+    motion: Motion = "auto",
+    lens: Lens = "auto",
+    exclude: Masks | None = None,
+    keep: Masks | None = None,
+    **options: "Unpack[Options]",
+) -> list[Pixels]:
+    """Every panorama among the photos as an array like theirs, the largest first.
+
+    A path that is not there raises PhotoError at once. Each other photo that is left out is named
+    in a LeftOutWarning.
+    """
+    photos = _listed(photos)
+    for path in _paths(photos):
+        try:
+            path.stat()
+        except OSError as error:
+            raise PhotoError(str(path), (error.strerror or "no such file").lower()) from error
+    project = align(photos, motion=motion, lens=lens, exclude=exclude, keep=keep, **options)
+    for photo in project.unmatched:
+        name = photo.path or f"photo {photo.index}"
+        warnings.warn(f"{name} is left out: {photo.reason}", LeftOutWarning, stacklevel=2)
+    return [panorama.render(**options) for panorama in project.panoramas]
+
+
+def _listed(photos: Iterable[PhotoLike]) -> list[PhotoLike]:
+    one_array = isinstance(photos, np.ndarray) and (photos.ndim < 3 or photos.shape[2] <= 4)
+    if one_array or isinstance(photos, str | os.PathLike):
+        raise ValueError("photos must be a list of paths or arrays, not a single one")
+    sources = list(islice(photos, MAX_PHOTOS + 1))
+    if len(sources) > MAX_PHOTOS:
+        raise LimitError(f"one run takes at most {MAX_PHOTOS:,} photos")
+    return sources
+
+
+def _paths(sources: Iterable[PhotoLike | MaskLike]) -> list[Path]:
+    return [Path(one).absolute() for one in sources if isinstance(one, str | os.PathLike)]
+
+
+def _by_index(name: str, masks: Masks | None, pile: Sequence[Photo]) -> dict[int, MaskLike]:
+    if not isinstance(masks, Mapping | None):
+        raise ValueError(f"{name} must map photos, by their places or paths, to masks")
+    if not masks:
+        return {}
+    places: dict[object, list[int]] = {photo.index: [photo.index] for photo in pile}
+    for photo in pile:
+        if photo.path:  # A file may be given twice.
+            places.setdefault(identity(photo.path), []).append(photo.index)
+    found: dict[int, MaskLike] = {}
+    for named, mask in masks.items():
+        key = identity(Path(named)) if isinstance(named, str | os.PathLike) else named
+        if key not in places:
+            raise MaskError(f"there is a mask for {named}, which is not among the photos")
+        if found.keys() & places[key]:
+            raise MaskError(f"{name} has two masks for {named}")
+        found |= dict.fromkeys(places[key], mask)
+    return found
+
+
+def _size(panorama: Panorama) -> float:
+    try:
+        scale = panorama.canvas.scale / native_scale(panorama.cameras)  # A preview sorts alike.
+        return panorama.width * panorama.height / scale**2
+    except CanvasError:
+        return sum(camera.width * camera.height for camera in panorama.cameras)

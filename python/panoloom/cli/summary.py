@@ -1,0 +1,129 @@
+"""What a run did: lines for people as it goes, and JSON and an exit status at the end."""
+
+import json
+import sys
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, NoReturn
+
+import click
+
+from panoloom import Panorama, Unmatched
+from panoloom.cli.settings import Settings
+from panoloom.cli.terminal import describe, show, show_error
+from panoloom.scene.errors import LossWarning
+
+_MOST_STRAYS_SHOWN = 10
+_MOST_ADVICE_SHOWN = 2
+
+
+class Summary:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._panoramas: list[dict[str, object]] = []
+        self._unmatched: list[dict[str, object]] = []
+        self._failed = False
+
+    def left_out(self, photos: Sequence[Unmatched]) -> None:
+        for photo in photos:
+            self._add_unmatched(photo.path, photo.reason)
+            if photo.unreadable:
+                show(f"{_short(photo.path)}: {photo.reason}", "Could not read", "yellow")
+        strays = [photo for photo in photos if not photo.unreadable]
+        for photo in strays[:_MOST_STRAYS_SHOWN]:
+            self._say(f"{_short(photo.path)}: {photo.reason}", "Left out", "yellow")
+        if more := len(strays[_MOST_STRAYS_SHOWN:]):
+            self._say(f"{more} more; --json lists them all", "Left out", "yellow")
+
+    def finished(self, panorama: Panorama, output: Path | None) -> None:
+        verdict = panorama.verdict
+        self._panoramas.append(
+            {
+                "output": _absolute(output),
+                "width": panorama.width,
+                "height": panorama.height,
+                "projection": panorama.projection,
+                "images": [_absolute(camera.path) for camera in panorama.cameras],
+                "verdict": asdict(verdict),
+            }
+        )
+        facts = f"{len(panorama.cameras)} photos, {panorama.width} × {panorama.height}, "
+        facts += panorama.projection
+        if verdict.closed is not None:
+            facts += ", circle closed" if verdict.closed else ", circle open"
+        if verdict.error is not None:
+            facts += f", error {verdict.error:.2f} px"
+        facts += f": {verdict.grade}"
+        if output:
+            self._say(f"{output}: {facts}", "Wrote", "green")
+        else:
+            self._say(facts, "Aligned", "green")
+        for advice in verdict.advice[:_MOST_ADVICE_SHOWN]:
+            self._say(advice, "Check", "yellow")
+
+    def ignored(self, panorama: Panorama) -> None:
+        """Nobody may have known that the subject would turn out flat."""
+        given = self._settings.picture
+        turned = any(given.get(name) for name in ("yaw", "pitch", "fov"))
+        if panorama.motion == "flat" and (
+            turned or given.get("projection", "auto") not in ("auto", "planar")
+        ):
+            text = "the subject is flat, so it is drawn planar; --motion rotation overrules that"
+            self._say(text, "Note", "yellow")
+
+    def lost(self, panorama: Panorama, error: Exception) -> None:
+        cause = describe(error)
+        first, others = panorama.cameras[0], len(panorama.cameras) - 1
+        self.failed(f"the panorama of {_short(first.path)} and {others} more failed: {cause}")
+        for camera in panorama.cameras:
+            self._add_unmatched(camera.path, f"its panorama failed: {cause}")
+
+    def saved(self, path: Path) -> None:
+        self._say(str(path), "Saved", "green")
+
+    def failed(self, message: str) -> None:
+        self._failed = True
+        show_error(message)
+
+    def exit(self) -> NoReturn:
+        if self._settings.json:
+            result = {"panoramas": self._panoramas, "unmatched": self._unmatched}
+            click.echo(json.dumps(result, indent=2))
+        sys.exit(1 if self._failed else 0)
+
+    def _add_unmatched(self, photo: Path | None, reason: str) -> None:
+        self._unmatched.append({"image": _absolute(photo), "reason": reason})
+
+    def _say(self, text: str, label: str, colour: str) -> None:
+        if not self._settings.quiet:
+            show(text, label, colour)
+
+
+@contextmanager
+def showing_losses() -> Iterator[None]:
+    """Name what a project's format cannot express, even in a quiet run."""
+    show_other = warnings.showwarning
+
+    def show_warning(message: Warning | str, *details: Any) -> None:
+        if isinstance(message, LossWarning):
+            show(str(message), "Warning:", "yellow")
+        else:
+            show_other(message, *details)
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", LossWarning)
+        warnings.showwarning = show_warning  # type: ignore[assignment]
+        yield
+
+
+def _absolute(path: Path | None) -> str | None:
+    return str(path.absolute()) if path else None
+
+
+def _short(path: Path | None) -> str:
+    if path is None:
+        return "a photo without a file"
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)

@@ -1,6 +1,0 @@
-"""Hugin's projects (.pto), both ways."""
-
-from panoloom.hugin.reading import read_pto
-from panoloom.hugin.writing import write_pto
-
-__all__ = ["read_pto", "write_pto"]

@@ -1,0 +1,38 @@
+"""AVIF, through libvips."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from panoloom.io.decoders.base import Refusal
+from panoloom.io.decoders.boxes import read_primary_item
+from panoloom.io.decoders.common import fetch_strips, field, load, source_of
+from panoloom.io.decoders.heif import HeifDecoder
+from panoloom.io.directories import Directories, parse_block
+from panoloom.scene.pixels import Layout, Samples
+
+_MOST_ITEMS = 256  # libvips lifts this limit only together with all its others against attacks.
+
+
+class AvifDecoder(HeifDecoder):
+    def __init__(self, path: Path) -> None:
+        item = read_primary_item(path)
+        if item.items_in_file > _MOST_ITEMS:
+            raise Refusal(f"AVIF in over {_MOST_ITEMS} tiles is not supported; convert it to TIFF")
+        self._image = image = load(source_of(path), "heif")
+        width, height = image.width, image.height
+        channels = (1 if item.grey else 3) + image.hasalpha()
+        super().__init__(
+            Layout(width, height, channels, image.format == "ushort"),
+            bits=image.get("bits-per-sample"),
+            premultiplied=item.premultiplied,
+            profile=field(image, "icc-profile-data"),
+            code_points=item.code_points,
+        )
+        self.work_bytes = 15 * self.layout.dtype.itemsize * width * height + 3 * path.stat().st_size
+
+    def directories(self) -> Directories:
+        return parse_block(field(self._image, "exif-data"))
+
+    def _strips(self) -> Iterator[Samples]:
+        # libvips gives grey as RGB.
+        return fetch_strips(self._image[2:] if self.layout.grey else self._image)

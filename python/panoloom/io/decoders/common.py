@@ -1,0 +1,87 @@
+"""What the formats that libvips decodes have in common."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import pyvips
+
+from panoloom.io.decoders.base import STRIP_ROWS, Decoded, Decoder, Refusal
+from panoloom.io.directories import Directories, parse_block
+from panoloom.io.vips import SAMPLE_TYPES, compute
+from panoloom.scene.pixels import Layout, Samples
+
+ONLY_UNSIGNED = "only unsigned samples of up to 16 bits are supported"
+_PROFILES_BYTES = 24 << 20
+
+
+class CommonDecoder(Decoder):
+    """Decodes what libvips has opened."""
+
+    def __init__(self, image: pyvips.Image) -> None:
+        self._image = image
+        if image.format not in SAMPLE_TYPES:
+            raise Refusal(ONLY_UNSIGNED)
+        self.converts = image.interpretation == "cmyk"
+        grey = image.interpretation in ("b-w", "grey16") or image.bands < 3
+        alpha = image.bands > (1 if grey else 3) + self.converts
+        channels = (1 if grey else 3) + alpha
+        self.layout = Layout(image.width, image.height, channels, image.format == "ushort")
+        orientation = field(image, "orientation")
+        self.orientation = orientation if orientation in range(1, 9) else 1
+        self.profile = field(image, "icc-profile-data")
+        stored = image.width * image.height * image.bands * self.layout.dtype.itemsize
+        self.work_bytes = self._library_bytes(stored) + _PROFILES_BYTES * self.converts
+
+    def directories(self) -> Directories:
+        return parse_block(field(self._image, "exif-data"))
+
+    def decode(self, white_balance: Sequence[float] | None) -> Decoded:
+        if self._is_plain:
+            return Decoded(compute(self._image))
+        return self.assemble(self._strips(_as_srgb(self._image) if self.converts else self._image))
+
+    @property
+    def _is_plain(self) -> bool:
+        """Upright RGB, which libvips can decode straight into the result."""
+        return self.orientation == 1 and self.layout.channels == self._image.bands == 3
+
+    def _strips(self, image: pyvips.Image) -> Iterator[Samples]:
+        return fetch_strips(image)
+
+    def _library_bytes(self, stored: int) -> int:
+        return stored if field(self._image, "interlaced") else 0
+
+
+class WebpDecoder(CommonDecoder):
+    def __init__(self, path: Path) -> None:
+        super().__init__(load(source_of(path), "webp"))
+        self.work_bytes = 10 * self.layout.width * self.layout.height + path.stat().st_size
+
+
+def source_of(path: Path) -> pyvips.Source:
+    """A descriptor has no name in which libvips would look for options."""
+    with path.open("rb") as file:
+        return pyvips.Source.new_from_descriptor(file.fileno())
+
+
+def load(source: pyvips.Source, loader: str, fail_on: str = "error", **more: bool) -> pyvips.Image:
+    """Naming the loader keeps users' files away from all the other parsers in libvips."""
+    name = f"{loader}load_source"
+    return pyvips.Operation.call(name, source, access="sequential", fail_on=fail_on, **more)
+
+
+def fetch_strips(image: pyvips.Image) -> Iterator[Samples]:
+    """libvips forgets what it has read ahead after each, so a loader's blocks must divide them."""
+    width, height = image.width, image.height
+    for top in range(0, height, STRIP_ROWS):
+        yield compute(image.crop(0, top, width, min(STRIP_ROWS, height - top)))
+
+
+def field(image: pyvips.Image, name: str) -> Any:
+    return image.get(name) if image.get_typeof(name) else None
+
+
+def _as_srgb(image: pyvips.Image) -> pyvips.Image:
+    depth = 16 if image.format == "ushort" else 8
+    return image.icc_transform("srgb", embedded=True, input_profile="cmyk", depth=depth)

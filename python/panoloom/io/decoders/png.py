@@ -1,0 +1,73 @@
+"""PNG, through libvips, which reads no colour chunk but the profile."""
+
+import math
+import struct
+from pathlib import Path
+
+import numpy as np
+import pyvips
+
+from panoloom.io import icc
+from panoloom.io.decoders.common import CommonDecoder, load, source_of
+from panoloom.io.decoders.stated import UNSPECIFIED, profile_of, profile_of_code_points
+
+_COLOUR_CHUNKS = {b"cICP": ">4B", b"sRGB": ">B", b"gAMA": ">I", b"cHRM": ">8I"}
+_SIGNATURE_BYTES, _CHECKSUM_BYTES = 8, 4
+_UNIT = 100_000
+# The standard has writers of sRGB give this gamma, which some round to 0.45.
+_SRGB_GAMMA, _GAMMA_ROUNDING = 45_455, 0.011
+# Twice the area of the primaries' triangle. sRGB's is 0.22, and filler such as zeros has none.
+_LEAST_GAMUT = 0.01
+_VIDEO_BLACK, _VIDEO_WHITE = 16, 235
+
+_Chunks = dict[bytes, tuple[int, ...]]
+
+
+class PngDecoder(CommonDecoder):
+    """The standard's order of precedence is cICP, iCCP, sRGB, and then gAMA with cHRM."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(load(source_of(path), "png"))
+        chunks, grey = _colour_chunks(path), self.layout.grey
+        primaries, curve, _, full_range = chunks.get(b"cICP", (UNSPECIFIED, UNSPECIFIED, 0, 1))
+        if (primaries, curve) != (UNSPECIFIED, UNSPECIFIED):
+            self.profile = profile_of_code_points(primaries, curve, grey=grey)
+        elif not self.profile and b"sRGB" not in chunks:
+            (gamma,) = chunks.get(b"gAMA", (0,))
+            plain = not gamma or math.isclose(gamma, _SRGB_GAMMA, rel_tol=_GAMMA_ROUNDING)
+            light = None if plain else icc.LEVELS ** (_UNIT / gamma)
+            self.profile = profile_of(_chromaticities(chunks), light, grey=grey)
+        if not full_range:
+            self._image = self._in_full_range()
+
+    def _in_full_range(self) -> pyvips.Image:
+        layout, step = self.layout, 256 if self.layout.deep else 1
+        gain = np.iinfo(layout.dtype).max / ((_VIDEO_WHITE - _VIDEO_BLACK) * step)
+        colours = layout.channels - layout.alpha
+        gains = [gain] * colours + [1] * layout.alpha
+        offsets = [-_VIDEO_BLACK * step * gain] * colours + [0] * layout.alpha
+        return self._image.linear(gains, offsets).rint().cast(self._image.format)
+
+
+def _colour_chunks(path: Path) -> _Chunks:
+    """The numbers in each. They count only before the pixels."""
+    chunks: _Chunks = {}
+    with path.open("rb") as file:
+        file.seek(_SIGNATURE_BYTES)
+        while len(start := file.read(8)) == 8 and (name := start[4:]) != b"IDAT":
+            length, code = int.from_bytes(start[:4], "big"), _COLOUR_CHUNKS.get(name)
+            end = file.tell() + length + _CHECKSUM_BYTES
+            if code and struct.calcsize(code) == length == len(data := file.read(length)):
+                chunks.setdefault(name, struct.unpack(code, data))
+            file.seek(end)
+    return chunks
+
+
+def _chromaticities(chunks: _Chunks) -> icc.Chromaticities | None:
+    """None unless they span a gamut with the white inside it."""
+    points = np.reshape(chunks.get(b"cHRM", (0,) * 8), (4, 2)) / _UNIT
+    white, *colours = np.column_stack([points, np.ones(4)])
+    if points.max() > 1 or abs(np.linalg.det(colours)) < _LEAST_GAMUT:
+        return None
+    inside = (np.linalg.solve(np.transpose(colours), white) > 0).all()
+    return tuple(points.ravel().tolist()) if inside else None

@@ -1,1 +1,0 @@
-"""Keeping a run within its memory budget."""

@@ -1,0 +1,1 @@
+"""Threads, a cluster's workers, and keeping a run within its memory budget."""

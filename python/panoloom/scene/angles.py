@@ -1,0 +1,38 @@
+"""Yaw, pitch and roll, and arcs of longitude."""
+
+from math import asin, atan2, degrees
+
+import numpy as np
+
+from panoloom.scene.arrays import Floats
+
+
+def turn(yaw: float, pitch: float, roll: float) -> Floats:
+    """From a camera that looks that way, in degrees, to the world."""
+    matrix = np.eye(3)
+    for (i, j), angle in zip(((2, 0), (1, 2), (0, 1)), np.radians([yaw, pitch, roll]), strict=True):
+        step = np.eye(3)
+        step[i, i] = step[j, j] = np.cos(angle)
+        step[j, i], step[i, j] = np.sin(angle), -np.sin(angle)
+        matrix = matrix @ step
+    return matrix
+
+
+def angles_of(pose: Floats) -> tuple[float, float, float]:
+    """The yaw, pitch and roll from which `turn` makes this matrix."""
+    yaw, roll = atan2(pose[0, 2], pose[2, 2]), atan2(pose[1, 0], pose[1, 1])
+    return degrees(yaw), degrees(asin(np.clip(-pose[1, 2], -1, 1))), degrees(roll)
+
+
+def widest_gap(lefts: Floats, rights: Floats) -> tuple[float, float]:
+    """The width of the widest gap between arcs, and the angle opposite its middle, within ±π.
+
+    The width is zero or less if the arcs cover the circle.
+    """
+    order = np.argsort(lefts % (2 * np.pi))
+    starts = lefts[order] % (2 * np.pi)
+    ends = starts + (rights - lefts)[order]
+    reached = np.maximum(np.maximum.accumulate(ends), ends.max() - 2 * np.pi)
+    gaps = np.append(starts[1:], starts[0] + 2 * np.pi) - reached
+    widest = gaps.argmax()
+    return float(gaps[widest]), float((reached[widest] + gaps[widest] / 2) % (2 * np.pi) - np.pi)

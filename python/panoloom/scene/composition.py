@@ -1,0 +1,80 @@
+"""What aligning a pile gives, and a project file holds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import inf
+from pathlib import Path
+
+from panoloom import _core
+from panoloom.scene.canvas import Canvas
+from panoloom.scene.frame import Frame
+from panoloom.scene.mask import to_core
+from panoloom.scene.options import Picture
+from panoloom.scene.photometry import Photometry
+from panoloom.scene.reconstruction import Reconstruction
+
+# In pixels of the photo: how far resampling spreads an excluded pixel. That is the reach of the
+# cubic, or, once a photo is reduced by more than a little, of the filter for each step of it.
+_CUBIC_REACH, _FILTER_REACH, _LITTLE_REDUCTION = 2.0, 5.0, 1.2
+
+
+@dataclass(frozen=True, eq=False)
+class Composition:
+    """All that one panorama is drawn from. Its parts list the photos in the same order."""
+
+    frames: Sequence[Frame]
+    reconstruction: Reconstruction
+    photometry: Photometry
+    options: Picture = Picture()
+    canvas: Canvas | None = None
+    """One that was saved. Without it, the options choose."""
+
+    @property
+    def paths(self) -> list[Path]:
+        return [frame.source.path for frame in self.frames if frame.source.path]
+
+    @property
+    def masked(self) -> bool:
+        return any(frame.excluded for frame in self.frames)
+
+    def cameras(self, scale: float = inf) -> list[_core.Camera]:
+        """As the core takes them, with their masks, for a canvas of this scale."""
+        pairs = zip(self.reconstruction.cameras(), self.frames, strict=True)
+        return [_masked(camera, frame, scale) for camera, frame in pairs]
+
+    def drawn_cameras(self, scale: float = inf) -> list[_core.Camera]:
+        pairs = zip(self.cameras(scale), self.reconstruction.drawn, strict=True)
+        return [camera for camera, drawn in pairs if drawn]
+
+
+@dataclass(frozen=True)
+class Unmatched:
+    """A photo that is in no panorama."""
+
+    index: int
+    """Its place in the list that was aligned."""
+    path: Path | None
+    reason: str
+    unreadable: bool = False
+
+
+@dataclass(frozen=True)
+class Alignment:
+    compositions: Sequence[Composition]
+    unmatched: Sequence[Unmatched] = ()
+    masks: Sequence[Path] = ()
+    """The mask files that it was made with."""
+
+    @property
+    def inputs(self) -> list[Path]:
+        """The files that nothing made from it may replace."""
+        placed = [path for composition in self.compositions for path in composition.paths]
+        return [*placed, *(photo.path for photo in self.unmatched if photo.path), *self.masks]
+
+
+def _masked(camera: _core.Camera, frame: Frame, scale: float) -> _core.Camera:
+    if not (frame.excluded or frame.kept):
+        return camera
+    reduction = camera.lens.focal / scale
+    margin = _CUBIC_REACH if reduction < _LITTLE_REDUCTION else _FILTER_REACH * reduction
+    return camera.masked(to_core(frame.excluded), to_core(frame.kept), margin)

@@ -1,0 +1,43 @@
+"""A photo as an input: where its pixels are, and which of them count."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from panoloom.scene.arrays import Pixels
+from panoloom.scene.mask import Mask
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """A file or an array; or neither, where a saved project was made from an array."""
+
+    index: int
+    """Its place in the list that was aligned."""
+    path: Path | None = None
+    array: Pixels | None = field(default=None, repr=False)
+    """Height × width × bands, in any memory layout. It is the caller's, and is not copied."""
+    alpha: bool = False
+    """Whether the array's last band is alpha."""
+
+    @property
+    def name(self) -> str:
+        return self.path.name if self.path else f"photo {self.index}"
+
+    def __str__(self) -> str:
+        return str(self.path or self.name)
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """One photo of a panorama. It holds no pixels."""
+
+    source: Source
+    width: int
+    """Upright and at full size."""
+    height: int
+    excluded: Mask | None = field(default=None, repr=False)
+    """What is transparent, or is never to be drawn."""
+    kept: Mask | None = field(default=None, repr=False)
+    """What is always to be drawn."""
+    fingerprint: str | None = field(default=None, repr=False)
+    """Of the view that was aligned. With None, any photo of the right size is drawn."""

@@ -1,0 +1,30 @@
+"""What can be known of a photo without decoding it."""
+
+from dataclasses import dataclass
+
+from panoloom.scene.metadata import Tags
+from panoloom.scene.pixels import PixelFormat
+
+
+@dataclass(frozen=True)
+class Exif:
+    focal: float | None = None
+    """Focal length in pixels of the decoded photo: a guess, which the matches may overrule."""
+    lens: str = ""
+    """Equal for photos of one camera, lens and zoom setting. Empty if unknown."""
+
+
+@dataclass(frozen=True)
+class Header:
+    width: int
+    """Upright, as the photo is decoded."""
+    height: int
+    format: PixelFormat = PixelFormat()
+    orientation: int = 1
+    """The EXIF orientation that is applied. It is 1 for HEIC and AVIF, which turn themselves."""
+    exif: Exif = Exif()
+    tags: Tags = Tags()
+    decode_bytes: int = 0
+    """The peak memory of decoding it once, with the result."""
+    stitched: bool = False
+    """Whether panoloom wrote the file."""

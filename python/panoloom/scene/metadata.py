@@ -1,0 +1,89 @@
+"""What a picture says about itself, besides its pixels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+SOFTWARE = "panoloom"
+"""How the Software tag of our pictures starts."""
+
+_MOST_LETTERS = 2000  # All the texts together then fit in one JPEG segment.
+
+
+class Location(NamedTuple):
+    latitude: float
+    """Degrees north."""
+    longitude: float
+    """Degrees east."""
+    altitude: float | None = None
+    """Metres above the sea."""
+
+
+class Bearing(NamedTuple):
+    degrees: float
+    """Clockwise from north."""
+    magnetic: bool = False
+
+
+@dataclass(frozen=True)
+class Tags:
+    """The only tags that pass from photos to pictures."""
+
+    date: datetime | None = None
+    """By the camera's clock, without a time zone."""
+    offset: timedelta | None = None
+    """How far that clock was ahead of UTC."""
+    make: str = ""
+    model: str = ""
+    artist: str = ""
+    copyright: str = ""
+    location: Location | None = None
+    bearing: Bearing | None = None
+    """Where a photo looks. It passes on only as a sphere's heading."""
+
+
+@dataclass(frozen=True)
+class Sphere:
+    """Where an equirectangular picture lies in the whole sphere, in pixels and degrees."""
+
+    full_width: int
+    full_height: int
+    left: int
+    top: int
+    pitch: float = 0.0
+    roll: float = 0.0
+    photos: int = 0
+    heading: float | None = None
+    """The bearing of the whole sphere's middle, of which pitch and roll speak too."""
+
+
+@dataclass(frozen=True)
+class Metadata:
+    tags: Tags = Tags()
+    sphere: Sphere | None = None
+
+
+def carried(tags: Sequence[Tags], *, gps: bool) -> Tags:
+    """The tags of the earliest photo, whatever the order."""
+    zoned = all(one.offset is not None for one in tags if one.date)
+
+    def rank(one: Tags) -> tuple[timedelta, int, str]:
+        time = one.date - datetime.min if one.date else timedelta.max
+        if zoned and one.date and one.offset:
+            time -= one.offset
+        return time, -sum(map(bool, vars(one).values())), repr(one)
+
+    earliest = min((replace(one, bearing=None) for one in tags), key=rank, default=Tags())
+    return earliest if gps else replace(earliest, location=None)
+
+
+def plain(text: str) -> str:
+    """One line of bounded length, without the characters that XML forbids."""
+    letters = (
+        " "
+        if letter < " " or "\ud800" <= letter <= "\udfff" or letter in "\ufffe\uffff"
+        else letter
+        for letter in text.strip("\0 ")[:_MOST_LETTERS]
+    )
+    return "".join(letters).strip()

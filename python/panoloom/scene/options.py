@@ -1,0 +1,152 @@
+"""The choices that users have, and their defaults. Light to import: the command's help reads it."""
+
+import os
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, get_args
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+Motion = Literal["auto", "rotation", "flat"]
+LensKind = Literal["auto", "rectilinear", "fisheye"]
+Surface = Literal[
+    "planar",
+    "cylindrical",
+    "spherical",
+    "mercator",
+    "transverse-mercator",
+    "panini",
+    "stereographic",
+    "fisheye",
+    "cube",
+]
+Projection = Literal["auto", Surface]
+Crop = Literal["auto", "none"]
+Exposure = Literal["auto", "gain", "none"]
+Seams = Literal["graphcut", "dp", "nearest"]
+Blend = Literal["multiband", "linear", "none"]
+Interpolation = Literal["cubic", "linear", "nearest"]
+Depth = Literal[8, 16, 32]
+
+Progress = Callable[[str, int, int], None]
+"""Takes a stage's name, its finished steps and its total. Called on the caller's thread."""
+
+DEFAULT_QUALITY = 92
+MAX_BANDS = 10
+
+
+class PictureOptions(TypedDict, total=False):
+    """Keywords that change how a panorama is drawn: any of the fields of `Picture`."""
+
+    projection: Projection
+    yaw: float
+    pitch: float | None
+    roll: float
+    fov: float | None
+    crop: Crop
+    scale: float
+    max_size: int | None
+    exposure: Exposure
+    seams: Seams
+    blend: Blend
+    bands: int | None
+    interpolation: Interpolation
+
+
+class RunOptions(TypedDict, total=False):
+    """Keywords that change how the work is done, and never its result."""
+
+    threads: int | None
+    memory: int | str | None
+    scratch: str | os.PathLike[str] | None
+    executor: "Executor | None"
+    progress: Progress | None
+
+
+class Options(PictureOptions, RunOptions, total=False):
+    """Both kinds."""
+
+
+@dataclass(frozen=True)
+class Picture:
+    """How a panorama is drawn. Angles are in degrees."""
+
+    projection: Projection = "auto"
+    yaw: float = 0.0
+    """Positive looks to the right of the panorama's middle."""
+    pitch: float | None = None
+    """Positive looks up. None lets the projection choose."""
+    roll: float = 0.0
+    """Positive dips the view's right side."""
+    fov: float | None = None
+    """The width of the view. None takes all that was shot and that the projection can show."""
+    crop: Crop = "auto"
+    scale: float = 1.0
+    """Size relative to the photos' own resolution."""
+    max_size: int | None = None
+    """The longest side in pixels. A larger picture is reduced to fit."""
+    exposure: Exposure = "auto"
+    seams: Seams = "graphcut"
+    blend: Blend = "multiband"
+    bands: int | None = None
+    """Bands of the multi-band blend. None takes the number from the photos' size."""
+    interpolation: Interpolation = "cubic"
+
+    def __post_init__(self) -> None:
+        check_choice("projection", self.projection, Projection)
+        check_choice("crop", self.crop, Crop)
+        check_choice("exposure", self.exposure, Exposure)
+        check_choice("seams", self.seams, Seams)
+        check_choice("blend", self.blend, Blend)
+        check_choice("interpolation", self.interpolation, Interpolation)
+        _check_number("yaw", self.yaw, -360, 360)
+        _check_number("roll", self.roll, -360, 360)
+        _check_number("scale", self.scale, 1e-6, 1e6)
+        if self.pitch is not None:
+            _check_number("pitch", self.pitch, -90, 90)
+        if self.fov is not None:
+            _check_number("fov", self.fov, 0.01, 360)
+        if self.max_size is not None:
+            check_whole("max_size", self.max_size, 16, 2**31 - 1)
+        if self.bands is not None:
+            check_whole("bands", self.bands, 1, MAX_BANDS)
+
+    @property
+    def applied_exposure(self) -> Exposure:
+        """Whoever asks for the nearest sample and no blend wants no value made up."""
+        exact = self.interpolation == "nearest" and self.blend == "none"
+        return "none" if exact and self.exposure == "auto" else self.exposure
+
+
+def split(options: Mapping[str, object]) -> tuple[PictureOptions, RunOptions]:
+    """Misspelt keywords go with the picture's, where they raise TypeError."""
+    run: Any = {name: options[name] for name in RunOptions.__optional_keys__ & options.keys()}
+    picture: Any = {name: value for name, value in options.items() if name not in run}
+    return picture, run
+
+
+def to_bytes(size: int | str) -> int:
+    """A number of bytes, or a text such as "600M" or "1.5 GiB", in binary units."""
+    found = re.fullmatch(r"(\d{1,18}(?:\.\d*)?) ?(?:([KMGT])I?)?B?", str(size).strip().upper())
+    if not found:
+        raise ValueError(f"memory must be a size such as 600M or 4G, not {size!r}")
+    return int(float(found[1]) * 1024 ** " KMGT".index(found[2] or " "))
+
+
+def check_choice(name: str, value: object, choices: object) -> None:
+    if value not in get_args(choices):
+        names = ", ".join(map(str, get_args(choices)))
+        raise ValueError(f"{name} must be one of {names}, not {value!r}")
+
+
+def check_whole(name: str, value: object, least: int, most: int) -> None:
+    if not (isinstance(value, Integral) and least <= int(value) <= most):
+        raise ValueError(f"{name} must be a whole number from {least} to {most}, not {value!r}")
+
+
+def _check_number(name: str, value: Any, least: float, most: float) -> None:
+    if not (issubclass(type(value), Real) and least <= value <= most):
+        raise ValueError(f"{name} must be a number from {least:g} to {most:g}, not {value!r}")

@@ -1,0 +1,58 @@
+"""How the light of a panorama's photos is corrected. It knows nothing of seams."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from panoloom import _core
+from panoloom.scene.arrays import Floats
+
+# Further digits would only lengthen the project file.
+_DECIMALS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Light:
+    """One photo's logarithms of gains on a stored value plus `toe`. They add up."""
+
+    gain: tuple[float, ...] = (0.0, 0.0, 0.0)
+    """Red, green and blue. Any other number of channels all take the green."""
+    vignetting: tuple[float, ...] = (0.0, 0.0, 0.0)
+    """The terms in r², r⁴ and r⁶, with r in half diagonals from the middle."""
+    local: Floats | None = None
+    """Rows × columns × 3 nodes of a spline over the photo."""
+    toe: float = 0.0
+    """In 255ths of the format's full scale."""
+    white: float = 0.0
+    """From 0 to 1: how far clipped white resists darkening."""
+    clipped: tuple[float, ...] = (0.0, 0.0, 0.0)
+    """The same for red, green and blue where they are clipped in a colour."""
+    linear: bool = False
+    """Whether it was measured on data. That of photographs is never applied to data."""
+
+    def __post_init__(self) -> None:
+        local = () if self.local is None else self.local.ravel()
+        if not np.isfinite(np.concatenate([self.gain, self.vignetting, local])).all():
+            raise ValueError("a camera's light must be finite")
+
+    @staticmethod
+    def of(exposure: _core.Exposure) -> "Light":
+        return Light(
+            tuple(exposure.log_gain.tolist()),
+            tuple(exposure.falloff.tolist()),
+            None if exposure.local is None else exposure.local.round(_DECIMALS),
+            exposure.toe,
+            exposure.white,
+            tuple(exposure.clipped.tolist()),
+            exposure.linear,
+        )
+
+    def to_core(self) -> _core.Exposure:
+        return _core.Exposure(
+            self.gain, self.vignetting, self.local, self.toe, self.white, self.clipped, self.linear
+        )
+
+
+Photometry = Sequence[Light]
+"""One for each photo."""

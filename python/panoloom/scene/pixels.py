@@ -1,0 +1,66 @@
+"""What a photo's or a picture's samples are, and what they mean."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+UINT8, UINT16, FLOAT32 = np.dtype(np.uint8), np.dtype(np.uint16), np.dtype(np.float32)
+SAMPLE_TYPES = (UINT8, np.dtype(np.int8), UINT16, np.dtype(np.int16), FLOAT32)
+"""A float that is not finite stands for no data."""
+
+
+@dataclass(frozen=True)
+class PixelFormat:
+    dtype: np.dtype[Any] = UINT8
+    channels: int = 3
+    """Without alpha."""
+    alpha: bool = False
+    linear: bool = False
+    """Whether it is data, whose values are measurements, and not a photograph for the eye."""
+    profile: bytes | None = None
+    """A photograph's ICC profile; None means sRGB. A grey one's may be a grey profile."""
+    white_balance: tuple[float, ...] | None = None
+    """Of RAW: four factors, of which the second (green) is 1."""
+
+    @staticmethod
+    def of(
+        dtype: DTypeLike, channels: int, alpha: bool = False, profile: bytes | None = None
+    ) -> "PixelFormat":
+        """Unsigned RGB is a photograph, and so is grey with 8 bits or a profile. All else is data."""
+        dtype = np.dtype(dtype).newbyteorder("=")
+        grey = channels == 1 and (dtype == UINT8 or profile is not None)
+        photograph = dtype.kind == "u" and (channels == 3 or grey)
+        return PixelFormat(dtype, channels, alpha, not photograph, profile if photograph else None)
+
+    @property
+    def bands(self) -> int:
+        """The samples of a pixel, with alpha."""
+        return self.channels + self.alpha
+
+    @property
+    def full_scale(self) -> int:
+        """White, or opaque."""
+        return 1 if self.dtype.kind == "f" else int(np.iinfo(self.dtype).max)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A picture's size and format."""
+
+    width: int
+    height: int
+    format: PixelFormat = PixelFormat()
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return self.height, self.width, self.format.bands
+
+    @property
+    def row_bytes(self) -> int:
+        return self.width * self.format.bands * self.format.dtype.itemsize
+
+    @property
+    def nbytes(self) -> int:
+        return self.height * self.row_bytes
