@@ -2,24 +2,24 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
-from panoloom.camera import Camera, Link, core_cameras
-from panoloom.photos.photo import Photo, PhotoLike
-from panoloom.pipeline.draw.cache import Cache
 
 from panoloom import _core
-from panoloom.io.targets import atomic_folder, check_folder, check_target
+from panoloom.api.camera import Camera, cameras_of
+from panoloom.api.renderer import Renderer
+from panoloom.io.sources import PhotoLike, sources_of
+from panoloom.io.targets import check_folder, check_target
 from panoloom.io.write import fit
 from panoloom.pipeline.draw import layers, output
-from panoloom.pipeline.draw.painter import Painter, Region
-from panoloom.pipeline.draw.planning import Plan
-from panoloom.pipeline.draw.rig import Renderer
+from panoloom.pipeline.draw.drawing import Drawing
+from panoloom.pipeline.draw.painter import Region
+from panoloom.pipeline.draw.transform import output_format
 from panoloom.pipeline.verdict import Verdict, judge
 from panoloom.runtime.workers import Workers
 from panoloom.scene.arrays import Floats, Pixels
@@ -30,18 +30,16 @@ from panoloom.scene.options import (
     Options,
     Picture,
     PictureOptions,
-    RunOptions,
     Surface,
     check_choice,
     check_whole,
     split,
 )
 from panoloom.scene.pixels import Layout
+from panoloom.scene.reconstruction import Link
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
-
-_DRAWING = ("exposure", "seams", "blend", "bands")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,16 +49,9 @@ class Panorama:
     Asking for its canvas, in any way, raises CanvasError if its options make that absurd.
     """
 
-    _photos: Sequence[Photo]
-    cameras: Sequence[Camera]
-    rms: float
-    """The root mean square of the ties' errors, in pixels of the photos."""
-    options: Picture
-    _canvas: Canvas | None = None
-    links: Sequence[Link] = ()
+    _drawing: Drawing
     _inputs: Sequence[Path] = ()
     """All files of its project, none of which it may replace."""
-    _cache: Cache = field(default_factory=Cache)
 
     def __repr__(self) -> str:
         return f"<Panorama of {len(self.cameras)} photos, rms {self.rms:.2f} px>"
@@ -68,24 +59,41 @@ class Panorama:
     def _repr_html_(self) -> str:
         from panoloom.report import preview_panorama
 
-        return preview_panorama(self)
+        return preview_panorama(self._drawing)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        parts = self._photos, self.cameras, self.rms, self.options, self._canvas
-        return Panorama, (*parts, self.links, self._inputs)
+        return Panorama, (self._drawing, self._inputs)
+
+    @cached_property
+    def cameras(self) -> Sequence[Camera]:
+        """In the order in which their photos were given."""
+        return cameras_of(self._drawing.composition)
+
+    @property
+    def links(self) -> Sequence[Link]:
+        return self._drawing.composition.reconstruction.links
+
+    @property
+    def rms(self) -> float:
+        """The root mean square of the ties' errors, in pixels of the photos."""
+        return self._drawing.composition.reconstruction.rms
 
     @property
     def motion(self) -> Literal["rotation", "flat"]:
-        return "flat" if self.cameras[0].rotation is None else "rotation"
+        return "flat" if self._drawing.composition.reconstruction.flat else "rotation"
 
     @cached_property
     def verdict(self) -> Verdict:
         """How well it came out, and what to do about it. The same however it is drawn."""
-        return judge(self.cameras, self.links, self.rms)
+        return judge(self._drawing.composition)
 
-    @cached_property
+    @property
+    def options(self) -> Picture:
+        return self._drawing.composition.options
+
+    @property
     def canvas(self) -> Canvas:
-        return self._canvas or self._cache.canvas(self.cameras, self.options)
+        return self._drawing.canvas
 
     @property
     def projection(self) -> Surface:
@@ -101,25 +109,18 @@ class Panorama:
 
     def with_options(self, **options: "Unpack[PictureOptions]") -> "Panorama":
         """The same panorama, drawn differently."""
-        picture = replace(self.options, **options)
-        if picture == self.options:
-            return self
-        framing = replace(picture, **{name: getattr(self.options, name) for name in _DRAWING})
-        canvas = self._canvas if framing == self.options else None
-        return replace(self, options=picture, _canvas=canvas)
+        drawing = self._drawing.with_options(replace(self.options, **options))
+        return self if drawing is self._drawing else replace(self, _drawing=drawing)
 
     def with_photos(self, photos: Sequence[PhotoLike]) -> "Panorama":
         """The same cameras, gains and canvas for other photos: one a camera, of the same size."""
-        if len(photos) != len(self.cameras):
-            raise ValueError(f"there must be {len(self.cameras)} photos, not {len(photos)}")
-        store = self._photos[0].store
-        pairs = list(zip(self.cameras, photos, strict=True))
-        fresh = tuple(Photo(c.index, photo, (c.width, c.height), store) for c, photo in pairs)
-        cameras = tuple(
-            replace(camera, path=photo.path, fingerprint=None)
-            for camera, photo in zip(self.cameras, fresh, strict=True)
-        )
-        return replace(self, _photos=fresh, cameras=cameras, _cache=Cache())
+        old = self._drawing.composition
+        if len(photos) != len(old.frames):
+            raise ValueError(f"there must be {len(old.frames)} photos, not {len(photos)}")
+        sources = sources_of(photos, [frame.source.index for frame in old.frames])
+        pairs = zip(old.frames, sources, strict=True)
+        frames = [replace(frame, source=source, fingerprint=None) for frame, source in pairs]
+        return replace(self, _drawing=Drawing(replace(old, frames=frames), self._drawing.cache))
 
     def to_canvas(self, i: int, xy: ArrayLike) -> Floats:
         """Where N×2 pixels of the photo of `cameras[i]` lie in the picture."""
@@ -139,27 +140,25 @@ class Panorama:
     ) -> Pixels:
         """The picture, or its `region` (left, top, width, height), as an array.
 
-        Unless `alpha` or `depth` say otherwise, it has the photos' channels and depth.
+        Unless `alpha` or `depth` say otherwise, it has the photos' channels and sample type.
         """
-        panorama, workers = self._for(options, depth)
-        left, top, width, height = _checked_region(region, panorama.canvas)
-        plan, painter = painter_for(panorama, panorama.canvas, workers)
-        alpha = plan.look.alpha if alpha is None else bool(alpha)
-        layout = output.layout_of(plan.look, width, height, alpha, depth)
-        return output.to_array(painter, layout, left, top, workers)
+        drawing, workers = self._for(options, depth)
+        region, painter = _checked_region(region, drawing.canvas), drawing.painter(workers)
+        own = painter.plan.format
+        wanted = output_format(own, own.alpha if alpha is None else bool(alpha), depth)
+        picture = output.to_array(painter, wanted, region, workers)
+        return picture[..., 0] if wanted.bands == 1 else picture
 
     def owners(self, *, region: Region | None = None, **options: "Unpack[Options]") -> Pixels:
         """For each pixel, the place in `cameras` of the photo that it is drawn from, or -1."""
-        panorama, workers = self._for(options)
-        region = _checked_region(region, panorama.canvas)
-        plan, painter = painter_for(panorama, panorama.canvas, workers)
-        return np.array([*plan.members, -1], np.int32)[painter.owners(*region)]
+        drawing, workers = self._for(options)
+        region, painter = _checked_region(region, drawing.canvas), drawing.painter(workers)
+        return np.array([*painter.plan.members, -1], np.int32)[painter.owners(*region)]
 
     def renderer(self, **options: "Unpack[Options]") -> Renderer:
         """Fix the seams and gains of these photos, to draw new frames of the same cameras."""
-        panorama, workers = self._for(options)
-        plan, _ = painter_for(panorama, panorama.canvas, workers)
-        return Renderer(plan, self.cameras, panorama.canvas, workers.threads)
+        drawing, workers = self._for(options)
+        return Renderer(drawing.painter(workers), len(drawing.composition.frames), workers.threads)
 
     def write(
         self,
@@ -173,22 +172,21 @@ class Panorama:
         **options: "Unpack[Options]",
     ) -> None:
         """Write the format that the suffix names: whole or not at all, and never over a photo."""
-        panorama, workers = self._for(options, depth)
-        path, canvas = Path(path), panorama.canvas
+        drawing, workers = self._for(options, depth)
+        path = Path(path)
         check_whole("quality", quality, 1, 100)
-        fit(path, Layout(canvas.width, canvas.height, 3, False))
+        fit(path, Layout(drawing.canvas.width, drawing.canvas.height))
         check_target(path, overwrite=overwrite, inputs=inputs_of(self))
-        gaps = panorama.options.crop == "none" or canvas.keeps_gaps
-        drawn = [p for p, camera in zip(self._photos, self.cameras, strict=True) if camera.drawn]
-        output.check_memory(path, drawn, canvas, gaps, depth, workers)
-        plan, painter = painter_for(panorama, panorama.canvas, workers)
-        alpha = plan.look.alpha or gaps
-        layout = fit(path, output.layout_of(plan.look, canvas.width, canvas.height, alpha, depth))
-        heading = None
-        if gps and not strip_metadata:
-            heading = output.heading_of(self._photos, self.cameras)
-        metadata = output.metadata_of(plan, canvas, heading, strip=strip_metadata, gps=gps)
-        output.to_file(path, painter, layout, metadata, quality, overwrite, workers)
+        output.to_file(
+            drawing,
+            path,
+            workers,
+            quality=quality,
+            depth=depth,
+            strip_metadata=strip_metadata,
+            gps=gps,
+            overwrite=overwrite,
+        )
 
     def write_layers(
         self,
@@ -199,52 +197,38 @@ class Panorama:
         **options: "Unpack[Options]",
     ) -> None:
         """Make a folder with two TIFF files for each drawn photo: it, warped, and its seam mask."""
-        panorama, workers = self._for(options, depth)
-        folder, own = Path(folder), layers.layer_files(self.cameras)
+        drawing, workers = self._for(options, depth)
+        folder, own = Path(folder), layers.layer_files(drawing.composition.frames)
         check_folder(folder, overwrite=overwrite, own=own, inputs=inputs_of(self))
-        plan, painter = painter_for(panorama, panorama.canvas, workers)
-        layout = output.layout_of(plan.look, panorama.width, panorama.height, True, depth)
-        with atomic_folder(folder, overwrite=overwrite, own=own) as partial:
-            for photo, i in enumerate(plan.members):
-                stem = partial / layers.layer_name(self.cameras[i])
-                profile = plan.look.profile
-                layers.write_layer(stem, painter, photo, self._placed[i], layout, profile, workers)
+        layers.write_layers(drawing, folder, workers, depth, overwrite)
 
     def release(self) -> None:
         """Free the pixels and the plan. They are made again if they are needed after all."""
-        self._cache.clear()
-        for photo in self._photos:
-            photo.release()
+        self._drawing.release()
 
     @cached_property
     def _placed(self) -> list[_core.Camera]:
-        return core_cameras(self.cameras)
+        return self._drawing.composition.reconstruction.cameras()
 
-    def _for(self, options: Options, depth: Depth | None = None) -> tuple["Panorama", Workers]:
+    def _for(self, options: Options, depth: Depth | None = None) -> tuple[Drawing, Workers]:
         if depth is not None:
             check_choice("depth", depth, Depth)
         picture, run = split(options)
-        workers = workers_for(self, run)
+        workers = self._drawing.workers(run)
         workers.report("Framing")
-        return self.with_options(**picture), workers
+        return self.with_options(**picture)._drawing, workers
 
 
-# What the report needs of a panorama. These are not methods, because they are not public.
+# What a project and the command need of a panorama. Methods would be taken for public.
 
 
-def workers_for(panorama: Panorama, options: RunOptions) -> Workers:
-    return Workers(panorama._photos[0].store, **options)
-
-
-def painter_for(panorama: Panorama, canvas: Canvas, workers: Workers) -> tuple[Plan, Painter]:
-    """For its canvas or a reduced one, with the plan that it already has if it can."""
-    photos, cameras = panorama._photos, panorama.cameras
-    return panorama._cache.painter(photos, cameras, canvas, panorama.options, workers)
+def drawing_of(panorama: Panorama) -> Drawing:
+    return panorama._drawing
 
 
 def inputs_of(panorama: Panorama) -> list[Path]:
     """The files that nothing made from it may replace."""
-    return [*panorama._inputs, *(camera.path for camera in panorama.cameras if camera.path)]
+    return [*panorama._inputs, *panorama._drawing.composition.paths]
 
 
 def _points(xy: ArrayLike) -> Floats:

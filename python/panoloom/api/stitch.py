@@ -8,16 +8,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from panoloom.camera import native_scale
-from panoloom.photos.photo import Photo, PhotoLike
-from panoloom.pipeline.align.describe import Group
-from panoloom.pipeline.align.given import Matches
-from panoloom.pipeline.align.pile import align_pile
 
 from panoloom import _core
 from panoloom.api.panorama import Panorama
 from panoloom.api.project import Project, Unmatched
+from panoloom.camera import native_scale
 from panoloom.io.targets import identity
+from panoloom.photos.photo import Photo, PhotoLike
+from panoloom.pipeline.align.describe import Group
+from panoloom.pipeline.align.given import Matches
+from panoloom.pipeline.align.pile import align_pile
 from panoloom.runtime.workers import Workers
 from panoloom.scene.arrays import Pixels
 from panoloom.scene.errors import CanvasError, LeftOutWarning, LimitError, MaskError, PhotoError

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from panoloom import Panorama, Project
+from panoloom.api.panorama import drawing_of
 from panoloom.cli.outputs import Outputs
 from panoloom.cli.run import Run
 from panoloom.cli.summary import showing_losses
@@ -20,26 +21,31 @@ from panoloom.scene.options import Picture
 
 def deliver(project: Project, inputs: Sequence[Path], outputs: Outputs, run: Run) -> NoReturn:
     """Write every target that can be written, whatever becomes of the others."""
-    report, force, count = run.summary, run.settings.force, len(project.panoramas)
-    report.left_out(project.unmatched)
+    summary, force, count = run.summary, run.settings.force, len(project.panoramas)
+    summary.left_out(project.unmatched)
     if not count:
-        report.failed("no panorama found")
+        summary.failed("no panorama found")
         outputs = Outputs(None, None, report=targets.report)
     run.timings.enter("Framing")
     savable = _savable(project) if outputs.project else project
     outputs.check(count, len(savable.panoramas), inputs, overwrite=force)
     folders = outputs.layer_folders(count)
     for panorama, folder in zip(project.panoramas, folders, strict=False):
-        check_folder(folder, overwrite=force, own=layer_files(panorama.cameras), inputs=inputs)
+        check_folder(
+            folder,
+            overwrite=force,
+            own=layer_files(drawing_of(panorama).composition.frames),
+            inputs=inputs,
+        )
     if outputs.project:
         try:
             run.timings.enter("Saving")
             with showing_losses():
                 savable.save(outputs.project, overwrite=force)
             for path in outputs.projects(len(savable.panoramas)):
-                report.saved(path)
+                summary.saved(path)
         except Exception as error:
-            report.failed(describe(error))
+            summary.failed(describe(error))
     for panorama, output, folder in zip_longest(
         project.panoramas, outputs.pictures(count), folders
     ):
@@ -48,17 +54,17 @@ def deliver(project: Project, inputs: Sequence[Path], outputs: Outputs, run: Run
                 _write(panorama, output, folder, run)
             if count > 1:
                 panorama.release()
-            report.finished(panorama, output)
-            report.ignored(panorama)
+            summary.finished(panorama, output)
+            summary.ignored(panorama)
         except Exception as error:
-            report.lost(panorama, error)
+            summary.lost(panorama, error)
     deliver_report(project, outputs, run)
     run.finish()
 
 
 def _write(panorama: Panorama, output: Path, layers: Path | None, run: Run) -> None:
     settings = run.settings
-    with run.step() as options:
+    with showing_losses(), run.step() as options:
         panorama.write(
             output,
             quality=settings.quality,
@@ -77,11 +83,9 @@ def _write(panorama: Panorama, output: Path, layers: Path | None, run: Run) -> N
 def deliver_report(project: Project, outputs: Outputs, run: Run) -> None:
     if not outputs.report:
         return
-    from panoloom.report import write_report
-
     try:
         with run.step() as options:
-            write_report(project, outputs.report, overwrite=run.settings.force, **options)
+            project.write_report(outputs.report, overwrite=run.settings.force, **options)
         run.summary.saved(outputs.report)
     except Exception as error:
         run.summary.failed(describe(error))

@@ -104,7 +104,7 @@ class Summary:
 
 @contextmanager
 def showing_losses() -> Iterator[None]:
-    """Name what a project's format cannot express, even in a quiet run."""
+    """Name what a file's format cannot express, even in a quiet run."""
     show_other = warnings.showwarning
 
     def show_warning(message: Warning | str, *details: Any) -> None:

@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from panoloom.api.panorama import Panorama, painter_for
-from panoloom.camera import core_cameras
+from panoloom.pipeline.draw.drawing import Drawing
 from panoloom.pipeline.draw.painter import Painter
 from panoloom.pipeline.draw.planning import Plan
 from panoloom.pipeline.verdict import strain
@@ -16,6 +15,7 @@ from panoloom.report.lines import Seam, trace_outline, trace_seams
 from panoloom.runtime.workers import Workers
 from panoloom.scene.arrays import Floats
 from panoloom.scene.canvas import Canvas
+from panoloom.scene.composition import Composition
 
 _LONGEST_SIDE = 8192  # The largest texture that phones take.
 _PIXELS_A_TRACED_ONE = 4
@@ -43,24 +43,23 @@ class Exhibit:
     crops: list[Crop]
 
 
-def exhibit(panorama: Panorama, pixels: float, crops: int, workers: Workers) -> Exhibit:
+def exhibit(drawing: Drawing, pixels: float, crops: int, workers: Workers) -> Exhibit:
     """With an overview of at most so many pixels. Raises PanoloomError if it cannot be drawn."""
     workers.report("Framing")
-    full = panorama.canvas
+    full, composition = drawing.canvas, drawing.composition
     canvas = pictures.reduced(full, pixels, _LONGEST_SIDE)
-    plan, painter = painter_for(panorama, canvas, workers)
-    url = pictures.whole(plan, painter, workers)
+    painter = drawing.painter(workers, canvas)
+    url = pictures.whole(painter, workers)
 
     workers.report("Checking seams")
     seams = _seams(painter, pictures.reduced(canvas, pixels / _PIXELS_A_TRACED_ONE, _LONGEST_SIDE))
-    flaws = find_flaws(painter, seams, _strains(panorama, plan)) if crops else []
+    flaws = find_flaws(painter, seams, _strains(composition, painter.plan)) if crops else []
     chosen = varied(flaws, crops, np.multiply(_CROP_SIZE, canvas.scale / full.scale))
-    del painter  # With its reduced photos, before the full ones are read.
     details = []
     if chosen:
-        plan, painter = painter_for(panorama, full, workers)
-        details = [_crop(plan, painter, flaw, canvas, workers) for flaw in chosen]
-    return Exhibit(url, canvas, _geometry(panorama, canvas, seams), details)
+        painter = drawing.painter(workers)
+        details = [_crop(painter, flaw, canvas, workers) for flaw in chosen]
+    return Exhibit(url, canvas, _geometry(composition, canvas, seams), details)
 
 
 def _seams(painter: Painter, coarse: Canvas) -> list[Seam]:
@@ -71,34 +70,36 @@ def _seams(painter: Painter, coarse: Canvas) -> list[Seam]:
     ]
 
 
-def _strains(panorama: Panorama, plan: Plan) -> dict[tuple[int, int], float]:
+def _strains(composition: Composition, plan: Plan) -> dict[tuple[int, int], float]:
     """By the plan's numbers of the photos."""
     owners = {camera: owner for owner, camera in enumerate(plan.members)}
     strains = {}
-    for link in panorama.links:
+    for link in composition.reconstruction.links:
         if link.a in owners and link.b in owners:
             a, b = sorted((owners[link.a], owners[link.b]))
-            strains[a, b] = strain(link, panorama.cameras)
+            strains[a, b] = strain(link, composition.frames)
     return strains
 
 
-def _crop(plan: Plan, painter: Painter, flaw: Flaw, overview: Canvas, workers: Workers) -> Crop:
+def _crop(painter: Painter, flaw: Flaw, overview: Canvas, workers: Workers) -> Crop:
     whole = np.array([painter.canvas.width, painter.canvas.height])
     size = np.minimum(whole, _CROP_SIZE)
     middle = pictures.carry(flaw.point, overview, painter.canvas)
     left, top = (middle - size / 2).clip(0, whole - size).astype(int).tolist()
     width, height = size.tolist()
-    url = pictures.part(plan, painter, (left, top, width, height), workers)
+    url = pictures.part(painter, (left, top, width, height), workers)
     seams = [seam.points + 0.5 for seam in trace_seams(painter.owners(left, top, width, height))]
-    a, b = sorted(plan.members[owner] for owner in flaw.owners)
+    a, b = sorted(painter.plan.members[owner] for owner in flaw.owners)
     return Crop(url, (width, height), (a, b), seams, flaw.point + 0.5)
 
 
-def _geometry(panorama: Panorama, canvas: Canvas, seams: list[Seam]) -> dict[str, object]:
-    cameras, photos = panorama.cameras, []
-    for i, (camera, placed) in enumerate(zip(cameras, core_cameras(cameras), strict=True)):
-        if camera.drawn:
-            middle = canvas.to_pixel(placed.to_world([[camera.width / 2, camera.height / 2]]))
+def _geometry(composition: Composition, canvas: Canvas, seams: list[Seam]) -> dict[str, object]:
+    photos = []
+    for i, (frame, placed) in enumerate(
+        zip(composition.frames, composition.cameras(), strict=True)
+    ):
+        if composition.reconstruction.drawn[i]:
+            middle = canvas.to_pixel(placed.to_world([[frame.width / 2, frame.height / 2]]))
             if canvas.wraps:
                 middle[:, 0] %= canvas.width
             label = _listed([middle])[0] if np.isfinite(middle).all() else None

@@ -10,6 +10,7 @@ import numpy as np
 from panoloom.pipeline.draw.painter import Painter
 from panoloom.report.lines import Seam
 from panoloom.scene.arrays import Floats
+from panoloom.scene.pixels import PixelFormat
 
 _PATCH = 16
 _MOST_PROBES = 2000
@@ -59,6 +60,6 @@ def _difference(painter: Painter, owners: tuple[int, int], point: Floats) -> flo
     left, top = (point - size / 2).clip(0, canvas - size).astype(int).tolist()
     patches = np.zeros((2, size[1], size[0], 4), np.uint8)
     for owner, patch in zip(owners, patches, strict=True):
-        painter.draw_layer_into(owner, patch, left, top)
+        painter.draw_layer_into(owner, patch, PixelFormat(alpha=True), left, top)
     a, b = patches[:, patches[..., 3].all(0), :3].astype(np.float32)
     return float(np.abs(a - b - (a - b).mean(0)).sum() / _PATCH**2) if len(a) else 0.0

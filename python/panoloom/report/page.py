@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from hashlib import sha256
 
 from panoloom import __version__
-from panoloom.api.panorama import Panorama, workers_for
-from panoloom.api.project import Project, Unmatched
+from panoloom.pipeline.draw.drawing import Drawing
+from panoloom.pipeline.verdict import Verdict, judge
 from panoloom.report.exhibit import Exhibit, exhibit
 from panoloom.report.section import section
-from panoloom.report.sources import fill, source
+from panoloom.report.templates import fill, source
 from panoloom.report.words import counted, escape, failure, headline, stray
+from panoloom.scene.composition import Unmatched
 from panoloom.scene.errors import PanoloomError
 from panoloom.scene.options import RunOptions
 
@@ -22,42 +23,45 @@ _PIXELS = (8e6, 24e6)
 _CROPS = (6, 48)
 
 
-def page(project: Project, options: RunOptions) -> Iterator[str]:
+def page(
+    drawings: Sequence[Drawing], unmatched: Sequence[Unmatched], options: RunOptions
+) -> Iterator[str]:
+    verdicts = [judge(drawing.composition) for drawing in drawings]
     style, script = ("".join(map(source, names)) for names in (_STYLES, _SCRIPTS))
     yield fill(
         "head.html",
         style=style,
         style_hash=_hash(style),
         script_hash=_hash(script),
-        headline=headline(project),
-        contents="".join(_contents(project)),
+        headline=headline(drawings, unmatched),
+        contents="".join(_contents(verdicts, unmatched)),
     )
-    count = len(project.panoramas)
-    for place, panorama in enumerate(project.panoramas):
+    count = len(drawings)
+    for place, drawing in enumerate(drawings):
         pixels = min(_PIXELS[0], _PIXELS[1] / count)
         crops = min(_CROPS[0], len(range(place, _CROPS[1], count)))
-        yield section(place + 1, panorama, _shown(panorama, pixels, crops, options))
+        yield section(place + 1, drawing, verdicts[place], _shown(drawing, pixels, crops, options))
         if count > 1:
-            panorama.release()
-    if project.unmatched:
-        yield _left_out(project.unmatched)
+            drawing.release()
+    if unmatched:
+        yield _left_out(unmatched)
     yield fill("foot.html", script=script, version=__version__)
 
 
-def _shown(panorama: Panorama, pixels: float, crops: int, options: RunOptions) -> Exhibit | str:
-    workers = workers_for(panorama, options)
+def _shown(drawing: Drawing, pixels: float, crops: int, options: RunOptions) -> Exhibit | str:
+    workers = drawing.workers(options)
     try:
-        return exhibit(panorama, pixels, crops, workers)
+        return exhibit(drawing, pixels, crops, workers)
     except (PanoloomError, MemoryError) as error:
         return failure(error)
 
 
-def _contents(project: Project) -> Iterator[str]:
-    for number, panorama in enumerate(project.panoramas, 1):
-        grade = panorama.verdict.grade
+def _contents(verdicts: Sequence[Verdict], unmatched: Sequence[Unmatched]) -> Iterator[str]:
+    for number, verdict in enumerate(verdicts, 1):
+        grade = verdict.grade
         yield f'<a class="{grade}" href="#panorama-{number}">Panorama {number} <i>{grade}</i></a>'
-    if project.unmatched:
-        yield f'<a href="#left-out">Left out <i>{len(project.unmatched):,}</i></a>'
+    if unmatched:
+        yield f'<a href="#left-out">Left out <i>{len(unmatched):,}</i></a>'
 
 
 def _left_out(photos: Sequence[Unmatched]) -> str:

@@ -9,14 +9,13 @@ from panoloom.io.colour import convert
 from panoloom.io.encoders.jpeg import JpegEncoder, compress_tiles, join_strips
 from panoloom.pipeline.draw.output import to_array
 from panoloom.pipeline.draw.painter import Painter, Region
-from panoloom.pipeline.draw.planning import Plan
 from panoloom.pipeline.draw.strips import draw_strips
 from panoloom.runtime import needs
 from panoloom.runtime.workers import Workers
-from panoloom.scene.arrays import Floats
+from panoloom.scene.arrays import Floats, Pixels
 from panoloom.scene.canvas import Canvas
 from panoloom.scene.metadata import Metadata
-from panoloom.scene.pixels import Layout, Samples
+from panoloom.scene.pixels import Layout, PixelFormat
 
 _QUALITY = 82
 _CROP_QUALITY = 92
@@ -40,23 +39,23 @@ def reduced(canvas: Canvas, pixels: float, side: int) -> Canvas:
     return Canvas.of(canvas, canvas.scale * factor, left, top, *size)
 
 
-def whole(plan: Plan, painter: Painter, workers: Workers) -> str:
+def whole(painter: Painter, workers: Workers) -> str:
     """The painter's canvas as a data URL, black where nothing was shot."""
-    layout = Layout(painter.canvas.width, painter.canvas.height, 3, False)
+    layout = Layout(painter.canvas.width, painter.canvas.height)
     encoder = JpegEncoder(layout, Metadata(), _QUALITY)
-    headers = [photo.header for photo in plan.photos]
     copies = 2 * layout.width * layout.height  # Of the JPEG and its text, on their way to the page.
-    workers.make_room(needs.to_draw(headers, encoder.strip_bytes, copies))
-    encode, jpeg = partial(_encode_in_srgb, encoder, plan.look.profile), BytesIO()
+    workers.make_room(needs.to_draw(painter.headers, encoder.strip_bytes, copies))
+    encode, jpeg = partial(_encode_in_srgb, encoder, painter.plan.format.profile), BytesIO()
     join_strips(jpeg, draw_strips(painter, layout, encoder.rows, encode, workers), layout.height)
     return _url(jpeg.getvalue())
 
 
-def part(plan: Plan, painter: Painter, region: Region, workers: Workers) -> str:
+def part(painter: Painter, region: Region, workers: Workers) -> str:
     """A small region as a data URL."""
-    left, top, width, height = region
-    pixels = to_array(painter, Layout(width, height, 3, False), left, top, workers)
-    return _url(compress_tiles([convert(pixels, plan.look.profile, None)], _CROP_QUALITY)[0])
+    pixels = convert(
+        to_array(painter, PixelFormat(), region, workers), painter.plan.format.profile, None
+    )
+    return _url(compress_tiles([pixels], _CROP_QUALITY)[0])
 
 
 def carry(points: Floats, source: Canvas, target: Canvas) -> Floats:
@@ -67,9 +66,7 @@ def carry(points: Floats, source: Canvas, target: Canvas) -> Floats:
     return on_surface * target.scale - [target.left + 0.5, target.top + 0.5]
 
 
-def _encode_in_srgb(
-    encoder: JpegEncoder, profile: bytes | None, top: int, strip: Samples
-) -> object:
+def _encode_in_srgb(encoder: JpegEncoder, profile: bytes | None, top: int, strip: Pixels) -> object:
     return encoder.encode(top, convert(strip, profile, None))
 
 

@@ -3,48 +3,50 @@
 import json
 from collections.abc import Iterator, Sequence
 
-from panoloom.api.panorama import Panorama
-from panoloom.camera import Camera, Link
-from panoloom.pipeline.verdict import Verdict, name_of
+from panoloom.pipeline.draw.drawing import Drawing
+from panoloom.pipeline.verdict import Verdict
 from panoloom.report.exhibit import Crop, Exhibit
 from panoloom.report.graph import match_graph
-from panoloom.report.sources import fill
+from panoloom.report.templates import fill
 from panoloom.report.words import counted, escape, outline
+from panoloom.scene.composition import Composition
+from panoloom.scene.frame import Frame
+from panoloom.scene.reconstruction import Link
 
 
-def section(number: int, panorama: Panorama, shown: Exhibit | str) -> str:
+def section(number: int, drawing: Drawing, verdict: Verdict, shown: Exhibit | str) -> str:
     """`shown` is its picture, or why there is none."""
-    verdict = panorama.verdict
+    composition = drawing.composition
     if isinstance(shown, str):
         picture, crops = f'<p class="failure">{escape(shown)}</p>', ""
     else:
-        picture, crops = _viewer(number, panorama, shown), _crops(panorama.cameras, shown.crops)
+        picture, crops = _viewer(number, drawing, shown), _crops(composition.frames, shown.crops)
     advice = "".join(f"<li>{escape(line)}</li>" for line in verdict.advice)
     return fill(
         "section.html",
         number=number,
         grade=verdict.grade,
-        outline=outline(panorama),
+        outline=outline(drawing),
         picture=picture,
         facts="".join(
             f"<div><dt>{name}</dt><dd><b>{escape(value)}</b>{escape(note)}</dd></div>"
-            for name, value, note in _facts(verdict, panorama.links)
+            for name, value, note in _facts(verdict, composition.reconstruction.links)
         ),
         advice=advice and f'<div class="advice"><h3>What to do</h3><ul>{advice}</ul></div>',
         crops=crops,
-        graph=match_graph(panorama),
-        photos="".join(_rows(panorama.cameras, panorama.links)),
+        graph=match_graph(composition, verdict),
+        photos="".join(_rows(composition)),
     )
 
 
-def _viewer(number: int, panorama: Panorama, shown: Exhibit) -> str:
+def _viewer(number: int, drawing: Drawing, shown: Exhibit) -> str:
     return fill(
         "viewer.html",
         number=number,
         url=shown.url,
         width=shown.canvas.width,
         height=shown.canvas.height,
-        size=max(round(100 * shown.canvas.scale / panorama.canvas.scale), 1),
+        size=max(round(100 * shown.canvas.scale / drawing.canvas.scale), 1),
         geometry=json.dumps(shown.geometry, separators=(",", ":")),
     )
 
@@ -72,7 +74,7 @@ def _facts(verdict: Verdict, links: Sequence[Link]) -> Iterator[tuple[str, str, 
         yield "Weakest link", "Unknown", "there are no links"
 
 
-def _crops(cameras: Sequence[Camera], crops: Sequence[Crop]) -> str:
+def _crops(frames: Sequence[Frame], crops: Sequence[Crop]) -> str:
     figures = [
         fill(
             "crop.html",
@@ -81,24 +83,25 @@ def _crops(cameras: Sequence[Camera], crops: Sequence[Crop]) -> str:
             height=crop.size[1],
             place="{:.1f} {:.1f}".format(*crop.place),
             seams="".join("M" + " ".join(f"{v:.0f}" for v in seam.ravel()) for seam in crop.seams),
-            names=" and ".join(f"<bdi>{escape(name_of(cameras[i]))}</bdi>" for i in crop.cameras),
+            names=" and ".join(f"<bdi>{escape(frames[i].source.name)}</bdi>" for i in crop.cameras),
         )
         for crop in crops
     ]
     return fill("crops.html", figures="".join(figures)) if figures else ""
 
 
-def _rows(cameras: Sequence[Camera], links: Sequence[Link]) -> Iterator[str]:
-    own: list[list[Link]] = [[] for _ in cameras]
-    for link in links:
+def _rows(composition: Composition) -> Iterator[str]:
+    frames, found = composition.frames, composition.reconstruction
+    own: list[list[Link]] = [[] for _ in frames]
+    for link in found.links:
         own[link.a].append(link)
         own[link.b].append(link)
-    for i, (camera, held) in enumerate(zip(cameras, own, strict=True)):
+    for i, (frame, held) in enumerate(zip(frames, own, strict=True)):
         ties = sum(link.count for link in held)
         squares = sum(link.count * link.rms**2 for link in held)
         error = f"{(squares / ties) ** 0.5:.2f}" if ties else "&ndash;"
-        spare = "" if camera.drawn else " <small>not drawn</small>"
+        spare = "" if found.drawn[i] else " <small>not drawn</small>"
         yield (
-            f'<tr><td>{i + 1}</td><th scope="row"><bdi>{escape(name_of(camera))}</bdi>{spare}</th>'
+            f'<tr><td>{i + 1}</td><th scope="row"><bdi>{escape(frame.source.name)}</bdi>{spare}</th>'
             f"<td>{len(held)}</td><td>{ties:,}</td><td>{error}</td></tr>"
         )

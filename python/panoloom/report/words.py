@@ -3,9 +3,10 @@
 import html
 import os
 import re
+from collections.abc import Sequence
 
-from panoloom.api.panorama import Panorama
-from panoloom.api.project import Project, Unmatched
+from panoloom.pipeline.draw.drawing import Drawing
+from panoloom.scene.composition import Unmatched
 from panoloom.scene.errors import CanvasError, LimitError, PanoloomError, PhotoError
 
 # Control characters, changes of direction, and the undecodable bytes of names.
@@ -22,18 +23,19 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def headline(project: Project) -> str:
-    photos = sum(len(panorama.cameras) for panorama in project.panoramas) + len(project.unmatched)
-    found = counted(len(project.panoramas), "panorama") if project.panoramas else "No panorama"
+def headline(drawings: Sequence[Drawing], unmatched: Sequence[Unmatched]) -> str:
+    photos = sum(len(drawing.composition.frames) for drawing in drawings) + len(unmatched)
+    found = counted(len(drawings), "panorama") if drawings else "No panorama"
     return f"{found} from {counted(photos, 'photo')}"
 
 
-def outline(panorama: Panorama) -> str:
-    photos = counted(len(panorama.cameras), "photo")
+def outline(drawing: Drawing) -> str:
+    photos = counted(len(drawing.composition.frames), "photo")
     try:
-        return f"{photos} · {panorama.width:,} × {panorama.height:,} px · {panorama.projection}"
+        canvas = drawing.canvas
     except CanvasError:
         return photos
+    return f"{photos} · {canvas.width:,} × {canvas.height:,} px · {canvas.projection}"
 
 
 def stray(photo: Unmatched) -> tuple[str, str]:

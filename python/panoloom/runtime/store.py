@@ -1,6 +1,7 @@
 """Large arrays that can be made again: held while there is room, and otherwise spilled to disk."""
 
 import os
+import sys
 import weakref
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -49,6 +50,11 @@ class Store:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Store, (self._budget, self._folder)
+
+    @staticmethod
+    def unlimited() -> "Store":
+        """For pixels that are all needed at once anyway."""
+        return Store(budget=sys.maxsize)
 
     def configure(self, memory: int | str | None, scratch: str | os.PathLike[str] | None) -> None:
         """What is None stays as it is."""
@@ -118,7 +124,7 @@ class Store:
 
 
 class Slot:
-    """The place of one array in a store. It is pickled empty."""
+    """The place of one array in a store. The array goes when the slot does."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -126,9 +132,6 @@ class Slot:
         self._spilled: Spilled | None = None
         self.lock = RLock()
         weakref.finalize(self, store.drop, self._key)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Slot, (self._store,)
 
     @property
     def in_memory(self) -> bool:
@@ -152,6 +155,3 @@ class Slot:
             self._spilled = self._store.spill(array)
             mapped = self._spilled.mapped()
             return array if mapped is None else mapped
-
-    def clear(self) -> None:
-        self._store.drop(self._key)

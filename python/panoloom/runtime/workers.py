@@ -84,10 +84,18 @@ class Workers:
         """Yield the results in order. Few run ahead, so that large results do not pile up."""
         pool = ThreadPoolExecutor(self.threads)
         try:
-            yield from self._run(pool, 2 * self.threads, stage, job, items)
+            yield from self._in_order(pool, 2 * self.threads, stage, job, items)
             pool.shutdown()
         finally:
             pool.shutdown(wait=False)  # Ctrl-C does not wait for the jobs that are running.
+
+    def run(self, stage: str, job: Callable[[Item], object], items: Sequence[Item]) -> None:
+        """The same for jobs whose results are not wanted, and so are freed at once."""
+
+        def unheard(item: Item) -> None:
+            job(item)
+
+        deque(self.map(stage, unheard, items), maxlen=0)
 
     def spread(
         self,
@@ -100,9 +108,9 @@ class Workers:
         if self.executor is None:
             return self.map(stage, job, items)
         ahead = min(max(self.store.room // result_bytes, 1), _REMOTE_AHEAD)
-        return self._run(self.executor, ahead, stage, job, items)
+        return self._in_order(self.executor, ahead, stage, job, items)
 
-    def _run(
+    def _in_order(
         self,
         pool: Executor,
         ahead: int,

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from math import inf
 from pathlib import Path
 
@@ -37,14 +38,15 @@ class Composition:
     def masked(self) -> bool:
         return any(frame.excluded for frame in self.frames)
 
+    @property
+    def drawn_frames(self) -> list[Frame]:
+        return list(compress(self.frames, self.reconstruction.drawn))
+
     def cameras(self, scale: float = inf) -> list[_core.Camera]:
-        """As the core takes them, with their masks, for a canvas of this scale."""
-        pairs = zip(self.reconstruction.cameras(), self.frames, strict=True)
-        return [_masked(camera, frame, scale) for camera, frame in pairs]
+        return masked_cameras(self.frames, self.reconstruction, scale)
 
     def drawn_cameras(self, scale: float = inf) -> list[_core.Camera]:
-        pairs = zip(self.cameras(scale), self.reconstruction.drawn, strict=True)
-        return [camera for camera, drawn in pairs if drawn]
+        return list(compress(self.cameras(scale), self.reconstruction.drawn))
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,19 @@ class Alignment:
         """The files that nothing made from it may replace."""
         placed = [path for composition in self.compositions for path in composition.paths]
         return [*placed, *(photo.path for photo in self.unmatched if photo.path), *self.masks]
+
+
+def masked_cameras(
+    frames: Sequence[Frame], reconstruction: Reconstruction, scale: float = inf
+) -> list[_core.Camera]:
+    """As the core takes them, with their masks, for a canvas of this scale."""
+    pairs = zip(reconstruction.cameras(), frames, strict=True)
+    return [_masked(camera, frame, scale) for camera, frame in pairs]
+
+
+def order_by_pose(cameras: Sequence[_core.Camera]) -> list[int]:
+    """An order for sums, in which that of the user's list leaves no trace."""
+    return sorted(range(len(cameras)), key=lambda i: cameras[i].camera_from_world.tolist())
 
 
 def _masked(camera: _core.Camera, frame: Frame, scale: float) -> _core.Camera:

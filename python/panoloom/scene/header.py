@@ -28,3 +28,8 @@ class Header:
     """The peak memory of decoding it once, with the result."""
     stitched: bool = False
     """Whether panoloom wrote the file."""
+
+    @property
+    def lens_key(self) -> tuple[str, int, int]:
+        """Equal for photos that are taken to share a lens."""
+        return self.exif.lens, self.width, self.height

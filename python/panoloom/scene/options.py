@@ -115,6 +115,12 @@ class Picture:
             check_whole("bands", self.bands, 1, MAX_BANDS)
 
     @property
+    def framing(self) -> object:
+        """Equal for options that give the same canvas."""
+        view = self.projection, self.yaw, self.pitch, self.roll, self.fov
+        return view, self.crop, self.scale, self.max_size
+
+    @property
     def applied_exposure(self) -> Exposure:
         """Whoever asks for the nearest sample and no blend wants no value made up."""
         exact = self.interpolation == "nearest" and self.blend == "none"

@@ -1,1 +1,1 @@
-"""From cameras and options to a canvas, a plan and pixels."""
+"""From a composition to pixels: its canvas, its plan, then tiles and the file they go to."""

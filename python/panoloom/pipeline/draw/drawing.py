@@ -1,66 +1,80 @@
-"""What was last worked out for a panorama, so that region after region does not start afresh."""
+"""A composition together with what has been worked out for it, so that no call starts afresh."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
-
-from panoloom.camera import Camera
-from panoloom.photos.photo import Photo
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
 
 from panoloom.pipeline.draw.framing import choose_canvas
 from panoloom.pipeline.draw.painter import Painter
-from panoloom.pipeline.draw.planning import Plan, make_plan, plan_key
+from panoloom.pipeline.draw.planning import make_plan, plan_key
+from panoloom.pipeline.frames.cache import PhotoCache
 from panoloom.runtime.machine import cores
 from panoloom.runtime.workers import Workers
 from panoloom.scene.canvas import Canvas
-from panoloom.scene.options import Picture
+from panoloom.scene.composition import Composition
+from panoloom.scene.options import Picture, RunOptions
 
 
-class _Framed(NamedTuple):
-    key: object
-    canvas: Canvas
+@dataclass
+class _Last:
+    """Each with a key that holds all that it depends on.
 
-
-class _Planned(NamedTuple):
-    key: object
-    plan: Plan
-    painter: Painter
-
-
-class Cache:
-    """Shared by a panorama and its variants. A key holds all that its value depends on.
-
-    Thread-safe, as an entry is read once and replaced whole: at worst, work is done twice.
+    An entry is read once and replaced whole, so at worst two threads do the same work twice.
     """
 
-    def __init__(self) -> None:
-        self._framed: _Framed | None = None
-        self._planned: _Planned | None = None
+    canvas: tuple[object, Canvas] | None = None
+    painter: tuple[object, Painter] | None = None
 
-    def canvas(self, cameras: Sequence[Camera], picture: Picture) -> Canvas:
-        key, last = (tuple(cameras), picture), self._framed
-        if last is None or last.key != key:
-            last = self._framed = _Framed(key, choose_canvas(cameras, picture, cores()))
-        return last.canvas
 
-    def painter(
-        self,
-        photos: Sequence[Photo],
-        cameras: Sequence[Camera],
-        canvas: Canvas,
-        picture: Picture,
-        workers: Workers,
-    ) -> tuple[Plan, Painter]:
-        key, last = (*photos, *cameras, plan_key(cameras, canvas, picture)), self._planned
-        if last is None or last.key != key:
-            last = self._planned = None  # Freed before the next is made.
-            plan = make_plan(photos, cameras, canvas, picture, workers)
-        elif last.painter.canvas == canvas:
-            return last.plan, last.painter
-        else:
-            plan = last.plan
-        painter = Painter.of(plan, cameras, canvas)
-        self._planned = _Planned(key, plan, painter)
-        return plan, painter
+@dataclass(frozen=True, eq=False)
+class Drawing:
+    """Thread-safe. It pickles without what has been worked out."""
 
-    def clear(self) -> None:
-        self._framed = self._planned = None
+    composition: Composition
+    cache: PhotoCache
+    _last: _Last = field(default_factory=_Last)
+    """Shared with the drawings that differ from this one in their options."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Drawing, (self.composition, self.cache)
+
+    @cached_property
+    def canvas(self) -> Canvas:
+        """Raises CanvasError if the options make it absurd."""
+        if self.composition.canvas:
+            return self.composition.canvas
+        key, last = self.composition.options.framing, self._last.canvas
+        if last is None or last[0] != key:
+            last = self._last.canvas = key, choose_canvas(self.composition, cores())
+        return last[1]
+
+    def with_options(self, options: Picture) -> "Drawing":
+        old = self.composition
+        if options == old.options:
+            return self
+        canvas = old.canvas if options.framing == old.options.framing else None
+        return replace(self, composition=replace(old, options=options, canvas=canvas))
+
+    def workers(self, options: RunOptions) -> Workers:
+        return Workers(self.cache.store, **options)
+
+    def painter(self, workers: Workers, canvas: Canvas | None = None) -> Painter:
+        """For its own canvas or a reduced one, with the plan that it already has if it can."""
+        canvas = canvas or self.canvas
+        key, last = plan_key(self.composition, canvas), self._last.painter
+        if last and last[0] == key and last[1].canvas == canvas:
+            return last[1]
+        plan = last[1].plan if last and last[0] == key else None
+        last = self._last.painter = None  # Freed before the next is made.
+        for frame in self.composition.frames:
+            self.cache.release_sizes(frame.source)
+        plan = plan or make_plan(self.composition, canvas, self.cache, workers)
+        painter = Painter.of(self.composition, plan, canvas, self.cache)
+        self._last.painter = key, painter
+        return painter
+
+    def release(self) -> None:
+        """Free the pixels and the plan. They are made again if they are needed after all."""
+        self._last.painter = None
+        for frame in self.composition.frames:
+            self.cache.release(frame.source)

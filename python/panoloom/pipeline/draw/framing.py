@@ -5,14 +5,14 @@ from dataclasses import replace
 from math import ceil, floor, hypot, pi, sqrt, tan
 
 import numpy as np
-from panoloom.camera import Camera, core_cameras, native_scale
 
 from panoloom import _core
 from panoloom.pipeline.draw.views import choose_view, extent, is_ring
 from panoloom.scene.arrays import Floats
 from panoloom.scene.canvas import Canvas, View
+from panoloom.scene.composition import Composition
 from panoloom.scene.errors import CanvasError
-from panoloom.scene.options import Picture
+from panoloom.scene.frame import Frame
 
 MAX_SIDE = 4_000_000
 # A canvas may have this many times the pixels of its photos, or this many if that is more.
@@ -20,15 +20,16 @@ _MAX_GROWTH = 64
 _ALWAYS_ALLOWED_PIXELS = 250e6
 # The crop is looked for at the photos' own resolution, but on no longer a side than this.
 _LONGEST_SEARCHED = 100_000
+# Masks grow as the scale falls, which the second crop may make it do a little.
+_SCALE_MARGIN = 0.9
 _FISHEYE_RIM = 0.93 * pi
 
 
-def choose_canvas(cameras: Sequence[Camera], picture: Picture, threads: int = 1) -> Canvas:
+def choose_canvas(composition: Composition, threads: int = 1) -> Canvas:
     """Raises CanvasError if the picture would be absurd."""
-    drawn = drawn_cameras(cameras)
-    flat = cameras[0].homography is not None
+    picture, drawn = composition.options, composition.drawn_cameras()
+    flat, native = composition.reconstruction.flat, composition.reconstruction.native_scale
     view = choose_view(drawn, picture, flat=flat)
-    native = native_scale(cameras)
     if view.projection == "cube":
         half = max(int(min(picture.scale * native + 0.5, (picture.max_size or np.inf) / 12)), 1)
         canvas = Canvas.of(view, half, -half, -half, 12 * half, 2 * half)
@@ -47,25 +48,20 @@ def choose_canvas(cameras: Sequence[Camera], picture: Picture, threads: int = 1)
             return _canvas(view, box, min(wanted, (picture.max_size or np.inf) / longest))
 
         canvas = framed(drawn)
-        if any(camera.excluded for camera in cameras):
-            canvas = framed(drawn_cameras(cameras, 0.9 * canvas.scale))
-    check_size(canvas, cameras)
+        if composition.masked:
+            canvas = framed(composition.drawn_cameras(_SCALE_MARGIN * canvas.scale))
+    check_size(canvas, composition.frames)
     return canvas
 
 
-def check_size(canvas: Canvas, cameras: Sequence[Camera]) -> None:
-    photo_pixels = sum(camera.width * camera.height for camera in cameras)
+def check_size(canvas: Canvas, frames: Sequence[Frame]) -> None:
+    photo_pixels = sum(frame.width * frame.height for frame in frames)
     allowed = max(_MAX_GROWTH * photo_pixels, _ALWAYS_ALLOWED_PIXELS)
     if canvas.width * canvas.height > allowed or max(canvas.width, canvas.height) > MAX_SIDE:
         raise CanvasError(
             f"the picture would be {canvas.width:,} × {canvas.height:,} pixels, far more than its "
             "photos hold; use a smaller scale or set a maximum size"
         )
-
-
-def drawn_cameras(cameras: Sequence[Camera], scale: float = np.inf) -> list[_core.Camera]:
-    both = zip(cameras, core_cameras(cameras, scale), strict=True)
-    return [converted for camera, converted in both if camera.drawn]
 
 
 def _canvas(view: View, box: Floats, scale: float) -> Canvas:

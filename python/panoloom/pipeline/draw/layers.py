@@ -2,67 +2,78 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-from panoloom.camera import Camera
 
 from panoloom import _core
+from panoloom.io.targets import atomic_folder
 from panoloom.io.write import make_encoder, write_strips
-from panoloom.pipeline.draw.painter import Painter
+from panoloom.pipeline.draw.drawing import Drawing
+from panoloom.pipeline.draw.transform import output_format
 from panoloom.pipeline.draw.views import photo_bounds
 from panoloom.runtime.workers import Workers
 from panoloom.scene.arrays import Pixels
 from panoloom.scene.canvas import Canvas
+from panoloom.scene.frame import Frame
 from panoloom.scene.metadata import Metadata
-from panoloom.scene.options import DEFAULT_QUALITY
-from panoloom.scene.pixels import Layout
+from panoloom.scene.options import DEFAULT_QUALITY, Depth
+from panoloom.scene.pixels import Layout, PixelFormat
 
-Fill = Callable[[Pixels, int, int], None]
+Fill = Callable[[Pixels, PixelFormat, int, int], None]
 """Draws into an array from a column and a row of the canvas on."""
 
 
-def layer_name(camera: Camera) -> str:
-    return f"{camera.index + 1:03}-{camera.path.stem[:80] if camera.path else 'photo'}"
-
-
-def layer_files(cameras: Sequence[Camera]) -> re.Pattern[str]:
-    return re.compile(rf"({'|'.join(re.escape(layer_name(c)) for c in cameras)})(-mask)?\.tif")
-
-
-def write_layer(
-    stem: Path,
-    painter: Painter,
-    photo: int,
-    camera: _core.Camera,
-    layout: Layout,
-    profile: bytes | None,
+def write_layers(
+    drawing: Drawing,
+    folder: Path,
     workers: Workers,
+    depth: Depth | None,
+    overwrite: bool,
 ) -> None:
-    """Both files have the picture's size, so that they stack in any editor."""
+    """Two files for each drawn photo. All have the picture's size, so that they stack."""
+    painter, own = drawing.painter(workers), layer_files(drawing.composition.frames)
+    canvas, cameras = painter.canvas, drawing.composition.reconstruction.cameras()
+    layout = Layout(canvas.width, canvas.height, output_format(painter.plan.format, True, depth))
+    grey = replace(layout, format=PixelFormat(channels=1))
 
-    def draw_mask(out: Pixels, left: int, top: int) -> None:
+    def draw_mask(photo: int, out: Pixels, _: PixelFormat, left: int, top: int) -> None:
         out[..., 0] = 255 * (painter.owners(left, top, *out.shape[1::-1]) == photo)
 
-    box = _box(camera, painter.canvas)
-    colours = partial(painter.draw_layer_into, photo)
-    _write(Path(f"{stem}.tif"), layout, Metadata(profile), colours, box, workers)
-    grey = Layout(layout.width, layout.height, 1, False)
-    _write(Path(f"{stem}-mask.tif"), grey, Metadata(), draw_mask, box, workers)
+    with atomic_folder(folder, overwrite=overwrite, own=own) as partial_folder:
+        for photo, (i, frame) in enumerate(
+            zip(painter.plan.members, painter.plan.frames, strict=True)
+        ):
+            stem, box = partial_folder / _name(frame), _box(cameras[i], canvas)
+            _write(
+                Path(f"{stem}.tif"), layout, partial(painter.draw_layer_into, photo), box, workers
+            )
+            _write(Path(f"{stem}-mask.tif"), grey, partial(draw_mask, photo), box, workers)
 
 
-def _write(
-    path: Path, layout: Layout, metadata: Metadata, fill: Fill, box: list[int], workers: Workers
-) -> None:
-    encoder = make_encoder(path, layout, metadata, DEFAULT_QUALITY)
+def layer_files(frames: Sequence[Frame]) -> re.Pattern[str]:
+    return re.compile(rf"({'|'.join(re.escape(_name(frame)) for frame in frames)})(-mask)?\.tif")
+
+
+def _name(frame: Frame) -> str:
+    source = frame.source
+    return f"{source.index + 1:03}-{source.path.stem[:80] if source.path else 'photo'}"
+
+
+def _write(path: Path, layout: Layout, fill: Fill, box: list[int], workers: Workers) -> None:
+    encoder = make_encoder(path, layout, Metadata(), DEFAULT_QUALITY)
     left, first, right, end = box
+    nothing = np.zeros(layout.format.bands)
+    if layout.format.linear and layout.format.dtype.kind == "f":
+        nothing[: layout.format.channels] = np.nan
 
     def encode(top: int) -> object:
         rows = min(encoder.rows, layout.height - top)
-        strip = np.zeros((rows, layout.width, layout.channels), layout.dtype)
+        strip = np.full((rows, *layout.shape[1:]), nothing, layout.format.dtype)
         if left < right and first < top + rows and top < end:
-            fill(strip[:, left:right], left, top)
+            fill(strip[:, left:right], layout.format, left, top)
         return encoder.encode(top, strip)
 
     strips = workers.map("Drawing layers", encode, range(0, layout.height, encoder.rows))

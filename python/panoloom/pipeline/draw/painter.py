@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
-from panoloom.camera import Camera, core_cameras
-from panoloom.photos.photo import Photo
 
 from panoloom import _core
-from panoloom.io.read import resize
 from panoloom.pipeline.draw.planning import Plan
-from panoloom.runtime.store import Slot
+from panoloom.pipeline.draw.transform import window_for
+from panoloom.pipeline.frames.cache import PhotoCache, Size
 from panoloom.scene.arrays import Pixels
 from panoloom.scene.canvas import Canvas
-from panoloom.scene.pixels import Layout
+from panoloom.scene.composition import Composition
+from panoloom.scene.header import Header
+from panoloom.scene.pixels import PixelFormat
 
 Region = tuple[int, int, int, int]
 """Left, top, width and height."""
@@ -25,98 +25,86 @@ _REDUCE_BELOW = 0.8
 _SPILLED_COLUMNS = 1024
 
 
-class Source:
-    """A photo at the size that it is drawn in."""
-
-    def __init__(self, photo: Photo, factor: float) -> None:
-        self.photo = photo
-        self.factor = factor
-        self._reduced = Slot(photo.store) if factor < _REDUCE_BELOW else None
-
-    @property
-    def in_memory(self) -> bool:
-        return self._reduced.in_memory if self._reduced else self.photo.in_memory
-
-    @property
-    def ready(self) -> bool:
-        return self._reduced.ready if self._reduced else self.photo.ready
-
-    def prepare(self) -> None:
-        self.pixels()
-
-    def pixels(self) -> Pixels:
-        return self._reduced.get(self.make, again=True) if self._reduced else self.photo.pixels()
-
-    def make(self) -> Pixels:
-        """The same, for one use."""
-        pixels = self.photo.pixels(again=False)
-        if not self._reduced:
-            return pixels
-        width, height = (max(round(side * self.factor), 1) for side in pixels.shape[1::-1])
-        return resize(pixels, width, height)
-
-
 @dataclass(frozen=True)
 class Painter:
-    """Thread-safe; pickles."""
+    """Numbers photos as its plan does. Thread-safe; pickles."""
 
-    plan: _core.Plan
-    sources: Sequence[Source]
+    plan: Plan
     canvas: Canvas
-    white: int
+    sizes: Sequence[Size | None]
+    """To which each photo is reduced before it is drawn, if it is."""
+    cache: PhotoCache
 
     @staticmethod
-    def of(plan: Plan, cameras: Sequence[Camera], canvas: Canvas) -> "Painter":
-        placed = core_cameras(cameras)
-        factors = (_factor(placed[i], canvas) for i in plan.members)
-        sources = list(map(Source, plan.photos, factors))
-        return Painter(plan.core, sources, canvas, plan.look.white)
+    def of(composition: Composition, plan: Plan, canvas: Canvas, cache: PhotoCache) -> "Painter":
+        cameras = composition.reconstruction.cameras()
+        exact = composition.options.interpolation == "nearest"
+        sizes = [None if exact else _reduced_size(cameras[i], canvas) for i in plan.members]
+        return Painter(plan, canvas, sizes, cache)
+
+    @property
+    def headers(self) -> list[Header]:
+        return [self.cache.header(frame.source) for frame in self.plan.frames]
+
+    def pixels(self, photo: int) -> Pixels:
+        source = self.plan.frames[photo].source
+        return self.cache.pixels(source, self.plan.format, self.sizes[photo])
+
+    def ready(self, photo: int) -> bool:
+        return self.cache.ready(self.plan.frames[photo].source, self.plan.format, self.sizes[photo])
 
     def needed(self, left: int, top: int, width: int, height: int) -> list[int]:
         found = set()
-        for canvas, x, columns in self.pieces(left, width):
+        for canvas, x, columns in self._pieces(left, width):
             size = columns.stop - columns.start, height
-            found.update(self.plan.photos_for(canvas, x, top, *size))
+            found.update(self.plan.core.photos_for(canvas, x, top, *size))
         return sorted(found)
 
     def only(self, top: int, rows: int) -> "Painter":
         """One for these rows alone, which is small enough to send to another machine."""
         photos = self.needed(0, top, self.canvas.width, rows)
-        return replace(self, plan=self.plan.only(photos), sources=[self.sources[i] for i in photos])
+        return replace(self, plan=self.plan.only(photos), sizes=[self.sizes[k] for k in photos])
 
-    def draw(self, layout: Layout, top: int, rows: int) -> Pixels:
-        out = np.empty(
-            (min(rows, layout.height - top), layout.width, layout.channels), layout.dtype
-        )
-        self.draw_into(out, 0, top)
-        return out
-
-    def draw_into(self, out: Pixels, left: int, top: int) -> None:
-        height, width = out.shape[:2]
-        held = all(self.sources[i].in_memory for i in self.needed(left, top, width, height))
-        context = _core.Context(1)
-        for canvas, x, columns in self.pieces(left, width, width if held else _SPILLED_COLUMNS):
+    def draw_into(
+        self, out: Pixels, output: PixelFormat, left: int, top: int, threads: int = 1
+    ) -> None:
+        """`out` is in the `output` format."""
+        (height, width), core = out.shape[:2], self.plan.core
+        held = all(map(self._in_memory, self.needed(left, top, width, height)))
+        window, context = window_for(self.plan, output), _core.Context(threads)
+        for canvas, x, columns in self._pieces(left, width, width if held else _SPILLED_COLUMNS):
             part = out[:, columns]
-            needed = self.plan.photos_for(canvas, x, top, part.shape[1], height)
-            photos = {i: self.sources[i].pixels() for i in needed}
-            self.plan.render(canvas, photos, self.white, x, top, part, context)
+            needed = core.photos_for(canvas, x, top, part.shape[1], height)
+            photos = {k: self.pixels(k) for k in needed}
+            core.render(canvas, photos, x, top, part, output.alpha, window, context)
             del photos  # Unmapped before the next are mapped.
 
-    def draw_layer_into(self, photo: int, out: Pixels, left: int, top: int) -> None:
-        pixels, context = self.sources[photo].pixels(), _core.Context(1)
-        for canvas, x, columns in self.pieces(left, out.shape[1]):
-            part = out[:, columns]
-            self.plan.render_layer(canvas, photo, pixels, self.white, x, top, part, context)
+    def draw_layer_into(
+        self, photo: int, out: Pixels, output: PixelFormat, left: int, top: int
+    ) -> None:
+        """All of one photo, in the colours that it has in the picture."""
+        pixels, window, context = (
+            self.pixels(photo),
+            window_for(self.plan, output),
+            _core.Context(1),
+        )
+        for canvas, x, columns in self._pieces(left, out.shape[1]):
+            place = x, top, out[:, columns], output.alpha
+            self.plan.core.render_layer(canvas, photo, pixels, *place, window, context)
 
     def owners(self, left: int, top: int, width: int, height: int) -> NDArray[np.int32]:
-        """The source that weighs most in each pixel, or -1."""
+        """The photo that weighs most in each pixel, or -1."""
         out = np.empty((height, width), np.int32)
-        for canvas, x, columns in self.pieces(left, width):
+        for canvas, x, columns in self._pieces(left, width):
             size = columns.stop - columns.start, height
-            out[:, columns] = self.plan.owners(canvas, x, top, *size, _core.Context(1))
+            out[:, columns] = self.plan.core.owners(canvas, x, top, *size, _core.Context(1))
         return out
 
-    def pieces(
+    def _in_memory(self, photo: int) -> bool:
+        source = self.plan.frames[photo].source
+        return self.cache.in_memory(source, self.plan.format, self.sizes[photo])
+
+    def _pieces(
         self, left: int, width: int, widest: int | None = None
     ) -> Iterator[tuple[_core.Canvas, int, slice]]:
         """Each run of a region's columns: its sheet, and its place there and in the region."""
@@ -127,7 +115,14 @@ class Painter:
                 yield sheet.canvas, x - sheet.left, slice(x - left, min(x + step, end) - left)
 
 
-def _factor(camera: _core.Camera, canvas: Canvas) -> float:
+def _reduced_size(camera: _core.Camera, canvas: Canvas) -> Size | None:
+    factor, lens = _magnification(camera, canvas), camera.lens
+    if factor >= _REDUCE_BELOW:
+        return None
+    return max(round(lens.width * factor), 1), max(round(lens.height * factor), 1)
+
+
+def _magnification(camera: _core.Camera, canvas: Canvas) -> float:
     """Pixels of the picture to a pixel in the middle of the photo."""
     lens = camera.lens
     near_middle = np.array([[0, 0], [1, 0], [0, 1]]) + [lens.width / 2, lens.height / 2]

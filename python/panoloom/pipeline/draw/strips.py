@@ -6,14 +6,17 @@ from itertools import chain
 from statistics import median
 from typing import TypeVar
 
-from panoloom.pipeline.draw.painter import Painter, Region, Source
+import numpy as np
+
+from panoloom.pipeline.draw.painter import Painter, Region
 from panoloom.runtime.workers import Workers
 from panoloom.scene.arrays import Pixels
 from panoloom.scene.pixels import Layout
 
 T = TypeVar("T")
 
-_FEWEST_BANDS = 4
+# A picture is cut into at least this many jobs, so that a small cluster shares even a single row.
+_FEWEST_JOBS = 4
 
 
 def draw_strips(
@@ -25,30 +28,34 @@ def draw_strips(
 ) -> Iterator[T]:
     """What `finish` makes of each strip and its first row, from top to bottom."""
     tops = range(0, layout.height, rows)
+    draw = partial(_draw_strip, layout=layout, rows=rows, finish=finish)
     if workers.executor is None:
         prepare_photos(painter, workers, (0, 0, layout.width, layout.height))
-        return workers.map(
-            "Drawing", lambda top: finish(top, painter.draw(layout, top, rows)), tops
-        )
-    # A worker decodes every photo that its band meets, so a band is about a photo high.
-    tall = median(source.photo.header.height * source.factor for source in painter.sources)
-    count = max(min(round(tall / rows), len(tops) // _FEWEST_BANDS), 1)
-    bands = [tops[first : first + count] for first in range(0, len(tops), count)]
-    jobs = [(painter.only(band[0], len(band) * rows), band) for band in bands]
-    job = partial(_draw_band, layout=layout, finish=finish)
-    return chain.from_iterable(workers.spread("Drawing", job, jobs, layout.nbytes // len(bands)))
+        return workers.map("Drawing", partial(draw, painter), tops)
+    # A worker decodes every photo that its strips meet, so together they are about a photo high.
+    sized = zip(painter.plan.frames, painter.sizes, strict=True)
+    tall = median(size[1] if size else frame.height for frame, size in sized)
+    count = max(min(round(tall / rows), len(tops) // _FEWEST_JOBS), 1)
+    runs = [tops[first : first + count] for first in range(0, len(tops), count)]
+    jobs = [(painter.only(run[0], len(run) * rows), run) for run in runs]
+    done = workers.spread("Drawing", partial(_draw_run, draw), jobs, layout.nbytes // len(runs))
+    return chain.from_iterable(done)
 
 
 def prepare_photos(painter: Painter, workers: Workers, region: Region) -> None:
     """Beforehand, since threads on neighbouring strips would wait for the same photo."""
-    shown = painter.needed(*region)
-    if absent := [painter.sources[i] for i in shown if not painter.sources[i].ready]:
-        for _ in workers.map("Reading", Source.prepare, absent):
-            pass
+    if absent := [photo for photo in painter.needed(*region) if not painter.ready(photo)]:
+        workers.run("Reading", painter.pixels, absent)
 
 
-def _draw_band(
-    job: tuple[Painter, range], layout: Layout, finish: Callable[[int, Pixels], T]
-) -> list[T]:
+def _draw_strip(
+    painter: Painter, top: int, layout: Layout, rows: int, finish: Callable[[int, Pixels], T]
+) -> T:
+    strip = np.empty((min(rows, layout.height - top), *layout.shape[1:]), layout.format.dtype)
+    painter.draw_into(strip, layout.format, 0, top)
+    return finish(top, strip)
+
+
+def _draw_run(draw: Callable[[Painter, int], T], job: tuple[Painter, range]) -> list[T]:
     painter, tops = job
-    return [finish(top, painter.draw(layout, top, tops.step)) for top in tops]
+    return [draw(painter, top) for top in tops]

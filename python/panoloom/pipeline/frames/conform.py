@@ -1,53 +1,55 @@
-"""Bringing the photos of one panorama to one look."""
+"""Bringing the photos of one panorama to one pixel format."""
 
 from collections.abc import Sequence
-from functools import partial
-from math import log2
 from statistics import median
 
-from panoloom.photos.look import Look
-from panoloom.photos.photo import Photo, Thumbnail
+import numpy as np
 
-from panoloom import _core
-from panoloom.runtime.workers import Workers
-
-
-def conform(
-    photos: Sequence[Photo], workers: Workers
-) -> tuple[Look, list[Photo], list[_core.Reduced]]:
-    """Their look, the photos that decode to it, and the proxies of those."""
-    thumbnails = thumbnails_of(photos, workers)
-    look = Look.of([photo.header for photo in photos], [t.white for t in thumbnails])
-    shifts = _shifts(photos, thumbnails, look)
-    photos = [photo.conformed(look, shift) for photo, shift in zip(photos, shifts, strict=True)]
-    return look, photos, [thumbnail.proxy for thumbnail in thumbnails_of(photos, workers)]
+from panoloom.io.colour import common_profile, convert, same_space
+from panoloom.scene.arrays import Pixels
+from panoloom.scene.errors import PhotoError
+from panoloom.scene.frame import Source
+from panoloom.scene.pixels import UINT16, PixelFormat
 
 
-def _shifts(photos: Sequence[Photo], thumbnails: Sequence[Thumbnail], look: Look) -> list[int]:
-    """A photo that leaves its top bits unused has fewer bits than the rest, or just no highlights.
-
-    Its values are moved up if that brings its brightness nearer to theirs.
-    """
-    unused = [
-        look.white.bit_length() - thumbnail.white.bit_length() if photo.header.deep else 0
-        for photo, thumbnail in zip(photos, thumbnails, strict=True)
-    ]
-    if not any(unused):
-        return unused
-    # A proxy fills the range of its own photo.
-    both = [(log2(t.proxy.pixels.mean() + 1), k) for t, k in zip(thumbnails, unused, strict=True)]
-    usual = median(level for level, bits in both if not bits)
-    return [bits if level - usual < bits / 2 else 0 for level, bits in both]
-
-
-def thumbnails_of(photos: Sequence[Photo], workers: Workers) -> list[Thumbnail]:
-    """Reads only the photos that have none yet."""
-    if unread := [photo for photo in photos if not photo.thumbnail]:
-        job = partial(_thumbnail, again=workers.executor is None)
-        for photo, thumbnail in zip(unread, workers.spread("Reading", job, unread), strict=True):
-            photo.thumbnail = thumbnail
-    return [photo.thumbnail for photo in photos if photo.thumbnail]
+def common_format(sources: Sequence[Source], formats: Sequence[PixelFormat]) -> PixelFormat:
+    """The least that loses nothing of any photo. Raises PhotoError if there is none."""
+    dtype = np.result_type(*{one.dtype for one in formats})
+    channels, alpha = max(one.channels for one in formats), any(one.alpha for one in formats)
+    # 16-bit grey is data by itself, but beside photographs it is one more of them.
+    if any(not one.linear for one in formats) and all(map(_may_be_photograph, formats)):
+        profile = common_profile([one.profile for one in formats])
+        balances = [one.white_balance for one in formats if one.white_balance]
+        balance = tuple(map(median, zip(*balances, strict=True))) or None
+        return PixelFormat(dtype, channels, alpha, False, profile, balance)
+    for source, own in zip(sources, formats, strict=True):
+        if own.channels != channels:
+            raise PhotoError(
+                str(source), f"others have {channels} channels, but it has {own.channels}"
+            )
+    # Of the types that panoloom draws, only float holds both signs of 16 bits.
+    return PixelFormat(dtype if dtype.itemsize < 4 else np.dtype(np.float32), channels, alpha, True)
 
 
-def _thumbnail(photo: Photo, again: bool) -> Thumbnail:
-    return photo.study(again=again and not photo.header.deep)[0]
+def conforms(own: PixelFormat, wanted: PixelFormat) -> bool:
+    """Whether a photo's pixels are already as they are wanted."""
+    return (
+        (own.dtype, own.channels, own.linear) == (wanted.dtype, wanted.channels, wanted.linear)
+        and own.white_balance in (None, wanted.white_balance)
+        and (wanted.linear or same_space(own.profile, wanted.profile))
+    )
+
+
+def conformed(pixels: Pixels, own: PixelFormat, wanted: PixelFormat) -> Pixels:
+    """Data keeps its numbers, and a photograph its look."""
+    if wanted.linear:
+        return pixels.astype(wanted.dtype, copy=False)
+    if own.dtype != wanted.dtype:
+        pixels = np.multiply(pixels, wanted.full_scale // own.full_scale, dtype=wanted.dtype)
+    if own.channels != wanted.channels:
+        pixels = pixels.repeat(wanted.channels, axis=2)
+    return convert(pixels, own.profile, wanted.profile)
+
+
+def _may_be_photograph(own: PixelFormat) -> bool:
+    return not own.linear or (own.dtype, own.channels) == (UINT16, 1)

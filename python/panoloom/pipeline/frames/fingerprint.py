@@ -6,6 +6,7 @@ horizon or the gradient of a sky. Projects store it, so its making must not chan
 """
 
 import re
+from typing import Any
 
 import numpy as np
 
@@ -23,14 +24,14 @@ _STEPS = (0.75, 2.0, 6.0, 18.0)
 _BLANK = 32.0
 # Real photos score more when toned or retouched, and their neighbours less.
 _LEAST_LIKENESS = 0.6
+# In levels of 255: about how far the cells of a well-exposed photo differ.
+_CONTRAST = 100
+_LUMA = 0.3, 0.6, 0.1
 
 
 def fingerprint(pixels: Pixels) -> str:
-    """Of 8-bit RGB pixels of any size."""
-    cells = pixels @ np.array([0.3, 0.6, 0.1])
-    for _ in range(2):
-        edges = np.arange(_CELLS + 1) * len(cells) // _CELLS
-        cells = np.add.reduceat(cells, edges[:-1]).T / np.diff(edges).clip(1)
+    """Of pixels of any size and format."""
+    cells = _in_levels(_cell_means(pixels), pixels.dtype)
     twists = np.diff(np.diff(cells, axis=0), axis=1).ravel()
     steps = np.sign(twists).astype(int) * np.digitize(abs(twists), _STEPS)
     return "".join(map(str, steps + len(_STEPS)))
@@ -44,6 +45,23 @@ def likeness(a: str, b: str) -> float:
 
 def same_view(a: str, b: str) -> bool:
     return likeness(a, b) >= _LEAST_LIKENESS
+
+
+def _cell_means(pixels: Pixels) -> Floats:
+    if pixels.dtype.kind == "f" and not (known := np.isfinite(pixels)).all():
+        pixels = np.where(known, pixels, np.median(pixels[known]) if known.any() else 0)
+    for _ in range(2):
+        edges = np.arange(_CELLS + 1) * len(pixels) // _CELLS
+        sums = np.add.reduceat(pixels, edges[:-1], dtype=np.float64)
+        pixels = sums.swapaxes(0, 1) / np.diff(edges).clip(1)[:, None]
+    return np.asarray(pixels @ _LUMA if pixels.shape[2] == 3 else pixels.mean(2))
+
+
+def _in_levels(cells: Floats, dtype: np.dtype[Any]) -> Floats:
+    """Data may use any little part of its range, which would otherwise pass for blank."""
+    if dtype == np.uint8 or (dtype == np.uint16 and np.ptp(cells) > _CONTRAST / 2 * 257):
+        return cells * 255 / np.iinfo(dtype).max
+    return cells * _CONTRAST / (np.ptp(cells) or 1)
 
 
 def _steps(digits: str) -> Floats:

@@ -7,11 +7,13 @@ from statistics import median
 from typing import Literal, get_args
 
 import numpy as np
-from panoloom.camera import Camera, Link, core_cameras
-from panoloom.pipeline.align.graph import Components
 
+from panoloom.pipeline.graph import Components
 from panoloom.pipeline.verdict.holes import find_holes
 from panoloom.pipeline.verdict.ring import Ring, find_ring
+from panoloom.scene.composition import Composition
+from panoloom.scene.frame import Frame
+from panoloom.scene.reconstruction import Link, Reconstruction
 
 Grade = Literal["good", "unchecked", "fair", "poor"]
 """From best to worst."""
@@ -63,24 +65,25 @@ class Verdict:
     """What is wrong and what to do about it, the worst first. Empty if the grade is good."""
 
 
-def judge(cameras: Sequence[Camera], links: Sequence[Link], rms: float) -> Verdict:
-    flat, placed = cameras[0].rotation is None, core_cameras(cameras)
-    drawn = [i for i, camera in enumerate(cameras) if camera.drawn]
+def judge(composition: Composition) -> Verdict:
+    frames, found, placed = composition.frames, composition.reconstruction, composition.cameras()
+    flat, links, rms = found.flat, found.links, found.rms
+    drawn = [i for i in range(len(frames)) if found.drawn[i]]
     holes = find_holes([placed[i] for i in drawn], flat=flat)
-    gaps = tuple(Gap(float(f"{share:.2g}"), name_of(cameras[drawn[i]])) for share, i in holes)
+    gaps = tuple(Gap(float(f"{share:.2g}"), frames[drawn[i]].source.name) for share, i in holes)
     ring = None if flat else find_ring(placed, links)
 
-    findings = list(_on_gaps(gaps, masked=any(camera.excluded for camera in cameras)))
+    findings = list(_on_gaps(gaps, masked=composition.masked))
     weakest = None
     if links:
         # The link that fits worst, of those that can show; and the one that most hangs on.
-        shown = [link for link in links if cameras[link.a].drawn and cameras[link.b].drawn]
-        worst = max(shown or links, key=lambda link: strain(link, cameras))
-        thinnest, loose = _bottleneck(len(cameras), links)
-        weakest = _weakest(cameras, worst, thinnest)
-        findings += _on_ring(cameras, ring)
-        findings += _on_errors(cameras, rms, worst)
-        findings += _on_ties(cameras, thinnest, loose)
+        shown = [link for link in links if found.drawn[link.a] and found.drawn[link.b]]
+        worst = max(shown or links, key=lambda link: strain(link, frames))
+        thinnest, loose = _bottleneck(len(frames), links)
+        weakest = _weakest(frames, worst, thinnest)
+        findings += _on_ring(frames, ring)
+        findings += _on_errors(frames, found, worst)
+        findings += _on_ties(frames, found, thinnest, loose)
     else:
         findings.append(
             ("unchecked", "It has no ties to check the alignment by. Align the photos to get some.")
@@ -96,21 +99,17 @@ def judge(cameras: Sequence[Camera], links: Sequence[Link], rms: float) -> Verdi
     )
 
 
-def name_of(camera: Camera) -> str:
-    return camera.path.name if camera.path else f"photo {camera.index}"
-
-
-def strain(link: Link, cameras: Sequence[Camera]) -> float:
+def strain(link: Link, frames: Sequence[Frame]) -> float:
     """Its error in thousandths of its photos' diagonal."""
-    return _relative(link.rms, [cameras[link.a], cameras[link.b]])
+    return _relative(link.rms, [frames[link.a], frames[link.b]])
 
 
-def grade_link(link: Link, cameras: Sequence[Camera]) -> Grade:
-    return _grade(strain(link, cameras), _LINK_ERROR)
+def grade_link(link: Link, frames: Sequence[Frame]) -> Grade:
+    return _grade(strain(link, frames), _LINK_ERROR)
 
 
-def _relative(error: float, cameras: Sequence[Camera]) -> float:
-    diagonal = median(hypot(camera.width, camera.height) for camera in cameras)
+def _relative(error: float, frames: Sequence[Frame]) -> float:
+    diagonal = median(hypot(frame.width, frame.height) for frame in frames)
     return 1000 * error / max(diagonal, _LEAST_DIAGONAL)
 
 
@@ -118,8 +117,8 @@ def _grade(error: float, limits: tuple[float, float]) -> Grade:
     return "good" if error < limits[0] else "fair" if error < limits[1] else "poor"
 
 
-def _both(cameras: Sequence[Camera], a: int, b: int) -> str:
-    return f"{name_of(cameras[a])} and {name_of(cameras[b])}"
+def _both(frames: Sequence[Frame], a: int, b: int) -> str:
+    return f"{frames[a].source.name} and {frames[b].source.name}"
 
 
 def _bottleneck(count: int, links: Sequence[Link]) -> tuple[Link, list[int]]:
@@ -129,14 +128,14 @@ def _bottleneck(count: int, links: Sequence[Link]) -> tuple[Link, list[int]]:
     return needed[-1], [i for i in range(count) if parts.of(i) != parts.of(needed[0].a)]
 
 
-def _weakest(cameras: Sequence[Camera], worst: Link, thinnest: Link) -> WeakLink:
+def _weakest(frames: Sequence[Frame], worst: Link, thinnest: Link) -> WeakLink:
     """Whichever of the two is nearer to its limit, or further past it."""
-    if strain(worst, cameras) / _LINK_ERROR[0] >= _FEW_TIES / thinnest.count:
+    if strain(worst, frames) / _LINK_ERROR[0] >= _FEW_TIES / thinnest.count:
         link, reason = worst, f"it fits worst, with an error of {worst.rms:.1f} px"
     else:
         link = thinnest
         reason = f"it has {link.count} ties, and no stronger link joins the two sides"
-    names = name_of(cameras[link.a]), name_of(cameras[link.b])
+    names = frames[link.a].source.name, frames[link.b].source.name
     return WeakLink(names, (link.a, link.b), link.count, link.rms, reason)
 
 
@@ -148,10 +147,10 @@ def _on_gaps(gaps: Sequence[Gap], *, masked: bool) -> Iterator[Finding]:
         yield grade, f"The photos leave {holes} near {gaps[0].near}. {remedy}"
 
 
-def _on_ring(cameras: Sequence[Camera], ring: Ring | None) -> Iterator[Finding]:
+def _on_ring(frames: Sequence[Frame], ring: Ring | None) -> Iterator[Finding]:
     if not ring or ring.closed:
         return
-    ends = _both(cameras, *ring.ends)
+    ends = _both(frames, *ring.ends)
     if ring.missing_deg:
         short = f"The circle is {max(ring.missing_deg, 1):.0f}° short of closing."
         yield "fair", f"{short} For a full 360°, add a photo between {ends}."
@@ -160,34 +159,37 @@ def _on_ring(cameras: Sequence[Camera], ring: Ring | None) -> Iterator[Finding]:
         yield "poor", f"{unlinked}, so expect a break there. Add a photo that overlaps both."
 
 
-def _on_errors(cameras: Sequence[Camera], rms: float, worst: Link) -> Iterator[Finding]:
-    if (grade := grade_link(worst, cameras)) != "good":
-        pair = f"{_both(cameras, worst.a, worst.b)} disagree by {worst.rms:.0f} px."
+def _on_errors(frames: Sequence[Frame], found: Reconstruction, worst: Link) -> Iterator[Finding]:
+    rms = found.rms
+    if (grade := grade_link(worst, frames)) != "good":
+        pair = f"{_both(frames, worst.a, worst.b)} disagree by {worst.rms:.0f} px."
         remedy = "If their seam shows, mask what moved or stood close, or leave one of them out."
         yield grade, f"{pair} {remedy}"
-    if (grade := _grade(_relative(rms, cameras), _PANORAMA_ERROR)) != "good":
+    if (grade := _grade(_relative(rms, frames), _PANORAMA_ERROR)) != "good":
         remedy = (
             "The subject may not be flat: flatten it, or shoot from further away."
-            if cameras[0].rotation is None
+            if found.flat
             else "The camera probably moved: next time, turn it about its lens."
         )
         yield grade, f"The photos fit only to {rms:.1f} px, so check the seams. {remedy}"
 
 
-def _on_ties(cameras: Sequence[Camera], thinnest: Link, loose: list[int]) -> Iterator[Finding]:
+def _on_ties(
+    frames: Sequence[Frame], found: Reconstruction, thinnest: Link, loose: list[int]
+) -> Iterator[Finding]:
     if thinnest.count < _FEW_TIES:
-        pair = _both(cameras, thinnest.a, thinnest.b)
+        pair = _both(frames, thinnest.a, thinnest.b)
         yield "fair", f"Too few ties ({thinnest.count}) hold {pair}. Add a photo between them."
-    elif cameras[thinnest.a].warp is not None and cameras[0].rotation is not None:
+    elif found.viewpoints[thinnest.a].warp is not None and not found.flat:
         # With parallax, ties in a sliver say little about the rest of its seam.
-        camera = cameras[thinnest.a]
+        frame = frames[thinnest.a]
         across = 12**0.5 * np.linalg.svd(np.cov(thinnest.ties[:, :2].T, bias=True))[1][1] ** 0.5
-        if across < _SLIVER * min(camera.width, camera.height):
-            pair = _both(cameras, thinnest.a, thinnest.b)
+        if across < _SLIVER * min(frame.width, frame.height):
+            pair = _both(frames, thinnest.a, thinnest.b)
             yield (
                 "fair",
                 f"{pair} share only a sliver. Check their seam, or add a photo there.",
             )
     if loose:
-        names = name_of(cameras[loose[0]]) + (f" and {len(loose) - 1} more" if loose[1:] else "")
+        names = frames[loose[0]].source.name + (f" and {len(loose) - 1} more" if loose[1:] else "")
         yield "unchecked", f"No ties join {names} to the rest. Align the photos to get some."

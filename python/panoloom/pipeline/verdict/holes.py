@@ -6,9 +6,9 @@ from math import ceil, inf, pi, sqrt
 from statistics import median
 
 import numpy as np
-from panoloom.pipeline.align.graph import Components
 
 from panoloom import _core
+from panoloom.pipeline.graph import Components
 from panoloom.scene.arrays import Flags, Floats
 
 Run = tuple[int, int, int]

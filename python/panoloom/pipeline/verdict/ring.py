@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from math import degrees, pi, remainder
 
 import numpy as np
-from panoloom.camera import Link
 
 from panoloom import _core
 from panoloom.scene.angles import widest_gap
 from panoloom.scene.arrays import Floats
+from panoloom.scene.reconstruction import Link
 
 _NEARLY_DEG = 40
 _WIDEST_STEP_DEG = 150

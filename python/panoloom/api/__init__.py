@@ -1,0 +1,1 @@
+"""The classes and functions that programs call. The package itself exports them."""

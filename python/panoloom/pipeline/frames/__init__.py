@@ -1,0 +1,1 @@
+"""From sources to the pixels that the later steps take."""

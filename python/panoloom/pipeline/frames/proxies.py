@@ -1,0 +1,83 @@
+"""The small copies of the photos on which light, seams and the coarse blend are worked out."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+from panoloom import _core
+from panoloom.io.sources import read_pixels
+from panoloom.pipeline.frames.cache import PhotoCache, unchanged
+from panoloom.pipeline.frames.conform import common_format
+from panoloom.pipeline.frames.fingerprint import fingerprint, same_view
+from panoloom.runtime.workers import Workers
+from panoloom.scene.arrays import Pixels
+from panoloom.scene.errors import PhotoError
+from panoloom.scene.frame import Frame, Source
+from panoloom.scene.mask import Mask, make_mask
+from panoloom.scene.pixels import PixelFormat
+
+
+class FirstLook(NamedTuple):
+    working: _core.Reduced
+    """About half a megapixel, in which features are found."""
+    proxy: _core.Reduced
+    transparent: Mask | None
+    fingerprint: str
+
+
+def first_look(source: Source, cache: PhotoCache, *, again: bool) -> FirstLook:
+    """All that one decoding gives. The pixels go to the cache, as for `PhotoCache.pixels`."""
+    header, decoded = cache.header(source), read_pixels(source)
+    cache.keep(source, unchanged(source, header, decoded.pixels), again=again)
+    transparent = None
+    if decoded.alpha is not None:
+        hidden = decoded.alpha <= header.format.full_scale / 2
+        transparent = make_mask(hidden, header.width, header.height, source.name)
+    working = _working_copy(decoded.pixels, header.format)
+    proxy = _core.make_proxy(working)
+    return FirstLook(working, proxy, transparent, fingerprint(proxy.pixels))
+
+
+def format_of(frames: Sequence[Frame], cache: PhotoCache) -> PixelFormat:
+    """The format in which these photos are drawn together. Reads only their headers."""
+    formats = [cache.checked_header(frame).format for frame in frames]
+    return common_format([frame.source for frame in frames], formats)
+
+
+def proxies_of(
+    frames: Sequence[Frame], wanted: PixelFormat, cache: PhotoCache, workers: Workers
+) -> list[_core.Reduced]:
+    """Reads only the photos that have none yet, and checks that they are those that were aligned."""
+    proxies = [cache.proxy(frame.source, wanted) for frame in frames]
+    unread = [k for k, proxy in enumerate(proxies) if proxy is None]
+    if unread:
+        job = partial(_read, wanted=wanted, cache=cache, again=workers.executor is None)
+        fresh = list(workers.spread("Reading", job, [frames[k].source for k in unread]))
+        _check_views([frames[k] for k in unread], fresh)
+        for k, proxy in zip(unread, fresh, strict=True):
+            cache.keep_proxy(frames[k].source, proxy, wanted)
+            proxies[k] = proxy
+    return [proxy for proxy in proxies if proxy is not None]
+
+
+def _working_copy(pixels: Pixels, own: PixelFormat) -> _core.Reduced:
+    return _core.shrink(pixels, _core.working_factor(*pixels.shape[1::-1]), own.linear)
+
+
+def _read(source: Source, wanted: PixelFormat, cache: PhotoCache, again: bool) -> _core.Reduced:
+    return _core.make_proxy(_working_copy(cache.pixels(source, wanted, again=again), wanted))
+
+
+def _check_views(frames: Sequence[Frame], proxies: Sequence[_core.Reduced]) -> None:
+    changed = sorted(
+        str(frame.source)
+        for frame, proxy in zip(frames, proxies, strict=True)
+        if frame.fingerprint and not same_view(frame.fingerprint, fingerprint(proxy.pixels))
+    )
+    if changed:
+        more = f" (one of {len(changed)} such photos)" if changed[1:] else ""
+        raise PhotoError(
+            changed[0],
+            f"it no longer shows the view that was aligned{more}; align again, "
+            "or draw it as it is with --photos (in Python, with_photos)",
+        )
