@@ -1,7 +1,6 @@
-"""Aligning with a stage taken out. The product has no switches for this, and needs none."""
+"""Aligning with a stage taken out. Only the core has switches for this."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
 from functools import partial
 from unittest.mock import patch
 
@@ -10,22 +9,16 @@ import numpy as np
 import panoloom
 import scenes
 from panoloom import _core
-from panoloom.alignment import groups, models
 
-_STAND_INS = {
-    "distortion": (models, "Hypothesis", partial(models.Hypothesis, distortion=False)),
-    "refinement": (groups, "refine_ties", lambda shots, fit, workers: fit.links),
-    "warp": (_core, "fit_local_warps", lambda photos, cameras, links, context: cameras),
-}
+_SWITCHES = {"distortion": "distortion", "refinement": "refine_ties", "warp": "local_warp"}
 
 
 def alignment(
     views: Sequence[scenes.View], photos: Sequence[np.ndarray], without: Sequence[str] = ()
 ) -> tuple[int, float | None]:
     """The photos in the largest panorama, and the pixels within which 95% of their overlaps lie."""
-    with ExitStack() as stack:
-        for stage in without:
-            stack.enter_context(patch.object(*_STAND_INS[stage]))
+    off = {_SWITCHES[stage]: False for stage in without}
+    with patch.object(_core, "AlignOptions", partial(_core.AlignOptions, **off)):
         lens = "rectilinear" if "distortion" in without else "auto"
         panoramas = panoloom.align(photos, motion="rotation", lens=lens).panoramas
     if not panoramas:

@@ -9,7 +9,7 @@ import pytest
 CPP = Path(__file__).parents[1] / "cpp"
 LAYERS = (
     *("base", "camera", "features", "matching", "geometry"),
-    *("adjust", "warp", "compose", "render", "stitch"),
+    *("adjust", "align", "warp", "compose", "render", "stitch"),
 )
 # For each file, as a path from cpp/, what it includes.
 INCLUDES = {

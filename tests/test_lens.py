@@ -10,14 +10,14 @@ from panoloom import _core
 both_kinds = pytest.mark.parametrize("fisheye", [False, True], ids=["rectilinear", "fisheye"])
 
 
-def cameras(fisheye, bend=1.0):
-    """Cameras that look along z. With `bend` above one, they distort more than real ones."""
+def cameras(fisheye, strength=1.0):
+    """Cameras that look along z. With `strength` above one, they distort more than real ones."""
     rng = np.random.default_rng(0)
     for _ in range(100):
         width, height = rng.integers(100, 6000, size=2)
         radius = np.hypot(width, height) / 2
         focal = radius * np.exp(rng.uniform(-0.45, 0.5 if fisheye else 3))
-        k1, k2 = bend * rng.uniform(-1, 1, 2) * (0.08, 0.02)
+        k1, k2 = strength * rng.uniform(-1, 1, 2) * (0.08, 0.02)
         lens = _core.Lens(width, height, focal, fisheye, k1, k2, rng.normal(0, 0.01 * radius, 2))
         yield _core.Camera(lens, np.eye(3))
 
@@ -56,10 +56,10 @@ def test_pixels_in_and_around_the_photo_come_back(fisheye):
 
 
 @both_kinds
-@pytest.mark.parametrize("bend", [1, 8])
-def test_the_picture_never_folds_back_and_rays_come_back(fisheye, bend):
+@pytest.mark.parametrize("strength", [1, 8])
+def test_the_picture_never_folds_back_and_rays_come_back(fisheye, strength):
     rays = rays_at(np.radians(np.linspace(0, 160 if fisheye else 88, 500)), 0.7)
-    for camera in cameras(fisheye, bend):
+    for camera in cameras(fisheye, strength):
         pixels = camera.to_pixel(rays)
         assert np.all(np.diff(pixels, axis=0) > 0)
         back = camera.to_world(pixels)

@@ -113,10 +113,10 @@ def turned_pair():
 
 def test_the_ties_of_a_verified_pair_are_true(turned_pair):
     (first, second), photos = turned_pair
-    [verdict] = verify(photos, [(0, 1)])
-    ties = verdict.link.ties
+    [found] = verify(photos, [(0, 1)])
+    ties = found.link.ties
     errors = np.linalg.norm(second.pixels(first.rays(ties[:, :2])) - ties[:, 2:], axis=1)
-    assert verdict.outcome == _core.Outcome.LINKED
+    assert found.outcome == _core.Outcome.LINKED
     assert len(ties) > 100
     assert np.median(errors) < 0.5
     assert errors.max() < 5
@@ -126,20 +126,20 @@ def test_a_link_needs_more_inliers_than_alpha_plus_beta_times_the_matches(turned
     defaults, photos = _core.VerifyOptions(), turned_pair[1]
     assert (defaults.alpha, defaults.beta) == (8, 0.3)
     # Without the ratio test, some matches inside the overlap are wrong.
-    [verdict] = verify(photos, [(0, 1)], max_ratio=1)
-    inliers, matches = len(verdict.link), verdict.matches
+    [found] = verify(photos, [(0, 1)], max_ratio=1)
+    inliers, matches = len(found.link), found.matches
     assert matches > inliers
     for margin, linked in (0.5, True), (-0.5, False):
         alpha, beta = inliers - margin - 0.3 * matches, (inliers - margin - 8) / matches
         for setting in {"alpha": alpha}, {"beta": beta}:
-            [verdict] = verify(photos, [(0, 1)], max_ratio=1, **setting)
-            assert (verdict.outcome == _core.Outcome.LINKED) == linked
+            [found] = verify(photos, [(0, 1)], max_ratio=1, **setting)
+            assert (found.outcome == _core.Outcome.LINKED) == linked
 
 
 def test_only_photos_that_overlap_are_linked():
     crops, _ = scenes.tiles(scenes.sheet(), 5, 1)
     pairs = list(itertools.combinations(range(len(crops)), 2))
-    verdicts = verify([features(scenes.stamped(crop)) for crop in crops], pairs)
+    verified = verify([features(scenes.stamped(crop)) for crop in crops], pairs)
     accepted = _core.Outcome.LINKED, _core.Outcome.PROBABLE
-    links = [(v.link.a, v.link.b) for v in verdicts if v.outcome in accepted]
+    links = [(v.link.a, v.link.b) for v in verified if v.outcome in accepted]
     assert links == [(0, 1), (1, 2), (2, 3), (3, 4)]

@@ -95,7 +95,7 @@ def test_dim_blank_walls():
     exact(views, noisy(photos, 1), within_px=1)
 
 
-def test_a_faint_photo_is_placed_by_looking_harder():
+def test_a_faint_photo_is_placed_by_finer_features():
     views = scenes.row(3, size=(640, 480))
     photos = scenes.shoot_all(scenes.world(), views)
     photos[2] = scenes.faded(photos[2], 0.035)

@@ -1,6 +1,5 @@
 #include "bindings/bindings.h"
 #include "panoloom/adjust/bundle.h"
-#include "panoloom/adjust/local_warp.h"
 #include "panoloom/adjust/solve.h"
 
 namespace panoloom::bindings {
@@ -14,11 +13,10 @@ void BindAdjust(py::module_& m) {
       .value("AFFINE", Motion::kAffine)
       .value("HOMOGRAPHY", Motion::kHomography);
   py::class_<LensPrior>(m, "LensPrior")
-      .def(py::init<int, double, bool>(), "group"_a, "focal"_a, "trusted"_a)
-      .def_static("of", &LensPrior::For, "lens"_a, "group"_a, "known_focal"_a);
+      .def(py::init<int, double, bool>(), "group"_a, "focal"_a, "trusted"_a);
   py::class_<Model>(m, "Model")
-      .def(py::init<Motion, std::vector<LensPrior>, bool, bool, bool>(), "motion"_a, "priors"_a,
-           "distortion"_a, "shift"_a, "zoom"_a);
+      .def(py::init<Motion, std::vector<LensPrior>, bool, bool, bool>(), "motion"_a,
+           "lens_priors"_a, "distortion"_a, "shift"_a, "zoom"_a);
   py::enum_<Termination>(m, "Termination")
       .value("CONVERGED", Termination::kConverged)
       .value("OUT_OF_ITERATIONS", Termination::kOutOfIterations)
@@ -46,24 +44,11 @@ void BindAdjust(py::module_& m) {
          const Context& context) { return SolveCameras(lenses, links, model, context); },
       "lenses"_a, "links"_a, "model"_a, "context"_a, Unlocked());
   m.def(
-      "resolve_cameras",
-      [](const Cameras& cameras, const Links& links, const Model& model, const Context& context) {
-        return ResolveCameras(cameras, links, model, context);
-      },
-      "cameras"_a, "links"_a, "model"_a, "context"_a, Unlocked());
-  m.def(
       "adjust_bundle",
       [](const Cameras& cameras, const Links& links, const Model& model, const Context& context) {
         return AdjustBundle(cameras, links, model, {}, context);
       },
       "cameras"_a, "links"_a, "model"_a, "context"_a, Unlocked());
-  m.def(
-      "fit_local_warps",
-      [](const std::vector<const Features*>& photos, const Cameras& cameras, const Links& links,
-         const Context& context) {
-        return FitLocalWarps(Present(photos), cameras, links, context);
-      },
-      "photos"_a, "cameras"_a, "links"_a, "context"_a, Unlocked());
 }
 
 }  // namespace panoloom::bindings

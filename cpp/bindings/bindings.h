@@ -47,6 +47,7 @@ void BindCamera(py::module_& m);
 void BindFeatures(py::module_& m);
 void BindGeometry(py::module_& m);
 void BindAdjust(py::module_& m);
+void BindAlign(py::module_& m);
 void BindWarp(py::module_& m);
 void BindCompose(py::module_& m);
 void BindRender(py::module_& m);

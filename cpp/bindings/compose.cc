@@ -1,6 +1,5 @@
 #include "bindings/spline.h"
 #include "panoloom/compose/gain.h"
-#include "panoloom/compose/selection.h"
 
 namespace panoloom::bindings {
 
@@ -36,12 +35,6 @@ void BindCompose(py::module_& m) {
         return SolveGains(Present(proxies), cameras, {}, context);
       },
       "proxies"_a, "cameras"_a, "context"_a, Unlocked());
-  m.def(
-      "choose_drawn",
-      [](const Cameras& cameras, const std::vector<double>& qualities) {
-        return ChooseDrawn(cameras, qualities);
-      },
-      "cameras"_a, "qualities"_a, Unlocked());
 }
 
 }  // namespace panoloom::bindings

@@ -1,5 +1,4 @@
 #include "bindings/pickle.h"
-#include "panoloom/geometry/refine_ties.h"
 #include "panoloom/geometry/verify.h"
 
 namespace panoloom::bindings {
@@ -40,24 +39,12 @@ void BindLink(py::module_& m) {
       });
 
   m.def(
-      "summarise_link",
-      [](const Camera& a, const Camera& b, Link link, size_t count) {
-        link.a = 0, link.b = 1;
-        return std::pair(RootMeanSquare(std::array{a, b}, {&link, 1}),
-                         TiesOf(Thinned(link, count)));
+      "root_mean_square",
+      [](const Cameras& cameras, const Links& links) {
+        CheckLinks(links, cameras.size());
+        return RootMeanSquare(cameras, links);
       },
-      "a"_a, "b"_a, "link"_a, "count"_a);
-  const auto measure = [&](const char* name, auto* function) {
-    m.def(
-        name,
-        [function](const Cameras& cameras, const Links& links) {
-          CheckLinks(links, cameras.size());
-          return function(cameras, links);
-        },
-        "cameras"_a, "links"_a, Unlocked());
-  };
-  measure("typical_error", &TypicalErrorOf);
-  measure("root_mean_square", &RootMeanSquare);
+      "cameras"_a, "links"_a, Unlocked());
 }
 
 }  // namespace
@@ -74,10 +61,10 @@ void BindGeometry(py::module_& m) {
       .value("PROBABLE", Outcome::kProbable)
       .value("TOO_FEW_MATCHES", Outcome::kTooFewMatches)
       .value("LOOKS_DIFFERENT", Outcome::kLooksDifferent);
-  py::class_<Verdict>(m, "Verdict")
-      .def_readonly("outcome", &Verdict::outcome)
-      .def_readonly("link", &Verdict::link)
-      .def_readonly("matches", &Verdict::matches);
+  py::class_<Verification>(m, "Verification")
+      .def_readonly("outcome", &Verification::outcome)
+      .def_readonly("link", &Verification::link)
+      .def_readonly("matches", &Verification::matches);
 
   m.def(
       "match_features",
@@ -92,34 +79,11 @@ void BindGeometry(py::module_& m) {
       },
       "a"_a, "b"_a, "link"_a, "options"_a, Unlocked());
   m.def(
-      "sharpness", [](size_t photos, const Links& links) { return Sharpness(photos, links); },
-      "photos"_a, "links"_a, Unlocked());
-  m.def("cells_for", &CellsFor, "links"_a);
-  m.def(
       "verify_pairs",
       [](const FeatureList& photos, const std::vector<std::pair<int, int>>& pairs,
          const VerifyOptions& options,
          const Context& context) { return VerifyPairs(Present(photos), pairs, options, context); },
       "photos"_a, "pairs"_a, "options"_a, "context"_a, Unlocked());
-  m.def(
-      "verify_overlaps",
-      [](const FeatureList& photos, const Cameras& cameras, const Links& known,
-         const VerifyOptions& options, const Context& context) {
-        return VerifyOverlaps(Present(photos), cameras, known, options, context);
-      },
-      "photos"_a, "cameras"_a, "known"_a, "options"_a, "context"_a, Unlocked());
-  m.def(
-      "refine_link",
-      [](const std::array<Array<uint8_t>, 2>& pixels, const FeatureList& photos,
-         const std::array<Camera, 2>& cameras, const Link& link, int cells) {
-        const auto side = [&](int k) {
-          return Shot{ViewOf(pixels[k]), *Present(photos).at(k), cameras[k]};
-        };
-        const Shot a = side(0), b = side(1);
-        const py::gil_scoped_release unlocked;
-        return RefineLink(a, b, link, cells);
-      },
-      "pixels"_a, "photos"_a, "cameras"_a, "link"_a, "cells"_a);
 }
 
 }  // namespace panoloom::bindings

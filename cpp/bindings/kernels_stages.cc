@@ -5,6 +5,7 @@
 #include "panoloom/compose/pyramid.h"
 #include "panoloom/geometry/homography.h"
 #include "panoloom/matching/nearest.h"
+#include "panoloom/stitch/stitch.h"
 
 namespace panoloom::bindings {
 namespace {
@@ -69,7 +70,8 @@ void BindMatching(py::module_& m) {
         }
         return matches;
       });
-  // A row of `points` is a, b and their 2 x 2 turn. Returns the inliers, and where each a lands.
+  // A row of `points` is a, b and their 2 x 2 similarity. Returns the inliers, and where each a
+  // lands.
   m.def("find_consensus", [](const Rows<8>& points, double tolerance) {
     std::vector<Correspondence> all;
     for (const auto& p : points.rowwise()) {
@@ -100,12 +102,26 @@ std::pair<Eigen::VectorXd, std::vector<Matrix>> EvaluateTies(
   return {residuals, jacobians};
 }
 
+// What a C++ host gets: the cameras, the motion, the photos left out, and the picture.
+auto AlignAsHost(const std::vector<Array<uint8_t>>& photos, bool leave_out) {
+  std::vector<PhotoView> views(photos.size());
+  std::ranges::transform(photos, views.begin(), ViewOf);
+  const Context context(1);
+  const Panorama panorama = AlignGroup(views, {.leave_out = leave_out}, context);
+  const Image<Rgb> picture = Draw(panorama, views, context);
+  return std::tuple(panorama.cameras, panorama.motion, panorama.left_out,
+                    Array<uint8_t>(py::array_t<uint8_t>(
+                        {picture.Height(), picture.Width(), 3},
+                        std::vector<py::ssize_t>{3 * picture.Stride(), 3, 1}, &picture(0, 0).r)));
+}
+
 }  // namespace
 
 void BindStages(py::module_& m) {
   m.def("minimum_cut", &SidesAfter<MinimumCut>);
   m.def("coarse_to_fine_cut", &SidesAfter<CoarseToFineCut>);
   m.def("path_cut", &SidesAfter<PathCut>);
+  m.def("align_as_host", &AlignAsHost, "photos"_a, "leave_out"_a = false);
   BindPyramid(m);
   BindMatching(m);
   py::class_<Unknowns>(m, "Unknowns")

@@ -60,6 +60,12 @@ class Archive {
     if (reading_) image = {width, height};
     for (int y = 0; y < height; ++y) Copy(image.Row(y), width * sizeof(T));
   }
+  // A type that only one file binds lists its fields there, in Fields(Archive&, T&).
+  template <typename T>
+    requires requires(Archive& archive, T& value) { Fields(archive, value); }
+  void Walk(T& value) {
+    Fields(*this, value);
+  }
   void Walk(Mask& mask) {
     Image<uint8_t> marked = mask.Marked();
     int factor = mask.Factor();

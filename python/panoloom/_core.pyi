@@ -1,6 +1,6 @@
 """The C++ core. Its headers, under cpp/panoloom, state what each of these does."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import Enum
 from typing import Any
 
@@ -115,38 +115,20 @@ class Outcome(Enum):
     LOOKS_DIFFERENT = ...
     TOO_FEW_MATCHES = ...
 
-class Verdict:
+class Verification:
     outcome: Outcome
     link: Link
     matches: int
 
-def summarise_link(a: Camera, b: Camera, link: Link, count: int) -> tuple[float, Floats]: ...
-def typical_error(cameras: Sequence[Camera], links: Sequence[Link]) -> float: ...
 def root_mean_square(cameras: Sequence[Camera], links: Sequence[Link]) -> float: ...
 def match_features(a: Features, b: Features, options: VerifyOptions) -> Floats: ...
-def verify_ties(a: Lens, b: Lens, link: Link, options: VerifyOptions) -> Verdict: ...
-def sharpness(photos: int, links: Sequence[Link]) -> list[float]: ...
-def cells_for(links: int) -> int: ...
+def verify_ties(a: Lens, b: Lens, link: Link, options: VerifyOptions) -> Verification: ...
 def verify_pairs(
     photos: Sequence[Features],
     pairs: Sequence[tuple[int, int]],
     options: VerifyOptions,
     context: Context,
-) -> list[Verdict]: ...
-def verify_overlaps(
-    photos: Sequence[Features],
-    cameras: Sequence[Camera],
-    known: Sequence[Link],
-    options: VerifyOptions,
-    context: Context,
-) -> list[Link]: ...
-def refine_link(
-    pixels: tuple[Pixels, Pixels],
-    photos: tuple[Features, Features],
-    cameras: tuple[Camera, Camera],
-    link: Link,
-    cells: int,
-) -> Link: ...
+) -> list[Verification]: ...
 
 # adjust
 
@@ -158,12 +140,15 @@ class Motion(Enum):
 
 class LensPrior:
     def __init__(self, group: int, focal: float, trusted: bool) -> None: ...
-    @staticmethod
-    def of(lens: Lens, group: int, known_focal: float | None) -> LensPrior: ...
 
 class Model:
     def __init__(
-        self, motion: Motion, priors: Sequence[LensPrior], distortion: bool, shift: bool, zoom: bool
+        self,
+        motion: Motion,
+        lens_priors: Sequence[LensPrior],
+        distortion: bool,
+        shift: bool,
+        zoom: bool,
     ) -> None: ...
 
 class Termination(Enum):
@@ -193,15 +178,118 @@ class Solution:
 def solve_cameras(
     lenses: Sequence[Lens], links: Sequence[Link], model: Model, context: Context
 ) -> Solution: ...
-def resolve_cameras(
-    cameras: Sequence[Camera], links: Sequence[Link], model: Model, context: Context
-) -> Solution: ...
 def adjust_bundle(
     cameras: Sequence[Camera], links: Sequence[Link], model: Model, context: Context
 ) -> Adjustment: ...
-def fit_local_warps(
-    photos: Sequence[Features], cameras: Sequence[Camera], links: Sequence[Link], context: Context
-) -> list[Camera]: ...
+
+class PosePrior:
+    photo: int
+    origin: int | None
+    @staticmethod
+    def turning(
+        photo: int, rotation: ArrayLike, sigma_rad: float, origin: int | None = ...
+    ) -> PosePrior: ...
+    @staticmethod
+    def flat(
+        photo: int,
+        position_px: ArrayLike,
+        sigma_px: float,
+        angle_rad: float,
+        sigma_rad: float,
+        origin: int | None = ...,
+    ) -> PosePrior: ...
+    def between(self, photo: int, origin: int | None) -> PosePrior: ...
+
+# align
+
+class PhotoInfo:
+    lens_group: int
+    def __init__(
+        self,
+        lens: Lens,
+        lens_group: int,
+        known_focal: float | None,
+        exposure_quality: float,
+        excluded: Mask,
+        kept: Mask,
+    ) -> None: ...
+
+class AlignOptions:
+    def __init__(
+        self,
+        motion: Motion | None = ...,
+        fisheye: bool | None = ...,
+        distortion: bool = ...,
+        refine_ties: bool = ...,
+        local_warp: bool = ...,
+    ) -> None: ...
+
+class NearMiss:
+    other: int
+    outcome: Outcome
+
+class PlacedBy(Enum):
+    TIES = ...
+    TIES_AND_PRIOR = ...
+    PRIOR = ...
+
+class PlacedPhoto:
+    photo: int
+    camera: Camera
+    placed_by: PlacedBy
+    sharpness: float
+    drawn: bool
+
+class LinkSummary:
+    sample: Link
+    ties: int
+    rms_px: float
+
+class Reconstruction:
+    motion: Motion
+    members: list[PlacedPhoto]
+    links: list[LinkSummary]
+    rms_px: float
+    summary: SolveSummary
+
+class Cause(Enum):
+    UNLINKED = ...
+    OTHER_VIEWPOINT = ...
+    SAME_VIEW = ...
+    UNSOLVED = ...
+
+class LeftOut:
+    photo: int
+    cause: Cause
+    other: int
+
+class Alignment:
+    reconstructions: list[Reconstruction]
+    left_out: list[LeftOut]
+
+def exposure_quality(proxy: Reduced) -> float: ...
+def fingerprint(proxy: Reduced) -> int: ...
+def detect_fine_features(pixels: Pixels, excluded: Mask) -> Features: ...
+def propose_pairs(
+    photos: Sequence[PhotoInfo], priors: Sequence[PosePrior]
+) -> list[tuple[int, int]]: ...
+def find_links(
+    features: tuple[Features, ...],
+    proposed: Sequence[tuple[int, int]],
+    fine_features: Callable[[list[int]], Sequence[Features]],
+    progress: Callable[[str, int, int], None],
+    context: Context,
+) -> tuple[list[Link], list[NearMiss | None]]: ...
+def align_group(
+    features: Sequence[Features],
+    photos: Sequence[PhotoInfo],
+    links: Sequence[Link],
+    priors: Sequence[PosePrior],
+    options: AlignOptions,
+    pixels: Callable[[int], Pixels],
+    progress: Callable[[str, int, int], None],
+    context: Context,
+) -> Alignment: ...
 
 # warp
 
@@ -265,7 +353,6 @@ def solve_exposures(
 def solve_gains(
     proxies: Sequence[Reduced], cameras: Sequence[Camera], context: Context
 ) -> list[Exposure]: ...
-def choose_drawn(cameras: Sequence[Camera], qualities: Sequence[float]) -> list[bool]: ...
 
 # render
 

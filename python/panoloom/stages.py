@@ -76,8 +76,8 @@ def verify(matches: ArrayLike, size_a: tuple[int, int], size_b: tuple[int, int])
         check_whole("a photo's side", side, 1, 2**24)
     lenses = _core.Lens(*size_a, 1), _core.Lens(*size_b, 1)
     link = _core.Link(0, 1, checked_matches(matches))
-    verdict = _core.verify_ties(*lenses, link, _core.VerifyOptions())
-    return Verification(verdict.outcome == _core.Outcome.LINKED, verdict.link.ties, verdict.matches)
+    found = _core.verify_ties(*lenses, link, _core.VerifyOptions())
+    return Verification(found.outcome == _core.Outcome.LINKED, found.link.ties, found.matches)
 
 
 def adjust(

@@ -9,12 +9,23 @@
 #include <stdexcept>
 
 #include "panoloom/adjust/link_costs.h"
+#include "panoloom/adjust/prior_cost.h"
 
 namespace panoloom {
 namespace {
 
-// The likely value and spread of each parameter of a block. A spread of zero holds it still.
-struct Belief {
+// Sigmas of k1 and k2 for a wide lens, and of the optical centre in half diagonals.
+constexpr double kK1Sigma = 0.08, kK2Sigma = 0.03, kShiftSigma = 0.02;
+// Long lenses and scanners distort little, and their ties can hardly tell. The sigmas shrink from
+// a focal length of kWideFocal half diagonals on, down to this share.
+constexpr double kLeastDistortion = 0.2, kWideFocal = 2;
+// Of the logarithm of a photo's focal length over its group's: as far as a zoom lens goes.
+constexpr double kZoomSigma = 0.5;
+// Of a photo that faces a flat subject to within a few degrees.
+constexpr double kStretchSigma = 0.02, kKeystoneSigma = 0.03;
+
+// The mean and sigma of each parameter of a block. A sigma of zero holds it still.
+struct BlockPrior {
   Eigen::VectorXd mean, sigma;
 
   Eigen::VectorXd Free() const { return (sigma.array() > 0).cast<double>(); }
@@ -25,49 +36,57 @@ struct Belief {
   }
 };
 
-Belief LensBelief(const Lens& lens, const LensPrior& prior, const Model& model) {
+BlockPrior PriorOnLens(const Lens& lens, const LensPrior& prior, const Model& model) {
   const bool flat = model.motion != Motion::kRotation;
-  // Long lenses and scanners distort little, and their ties can hardly tell.
-  const double wide = flat ? 0.2 : std::clamp(2 * lens.Radius() / lens.focal, 0.2, 1.0);
+  const double wide =
+      flat ? kLeastDistortion
+           : std::clamp(kWideFocal * lens.Radius() / lens.focal, kLeastDistortion, 1.0);
   const double distortion = model.distortion ? wide : 0;
-  const double shift = model.shift ? 0.02 * lens.Radius() : 0;
+  const double shift = model.shift ? kShiftSigma * lens.Radius() : 0;
   return {LensVector(std::log(prior.focal / lens.focal), -lens.k1, -lens.k2, -lens.shift.x(),
                      -lens.shift.y()),
-          LensVector(flat ? 0 : prior.Sigma(), 0.08 * distortion, 0.03 * distortion, shift, shift)};
+          LensVector(flat ? 0 : prior.Sigma(), kK1Sigma * distortion, kK2Sigma * distortion, shift,
+                     shift)};
 }
 
-Belief PoseBelief(const Camera& camera, double group_focal, bool anchor, const Model& model) {
+BlockPrior PriorOnPose(const Camera& camera, double group_focal, bool anchor, const Model& model) {
   const double place = anchor ? 0 : HUGE_VAL;
   if (model.motion == Motion::kRotation) {
     return {Eigen::Vector4d(0, 0, 0, std::log(group_focal / camera.lens.focal)),
-            Eigen::Vector4d(place, place, place, model.zoom ? 0.5 : 0)};
+            Eigen::Vector4d(place, place, place, model.zoom ? kZoomSigma : 0)};
   }
-  // Every photo is believed to face the subject squarely. That picks the plane of the mosaic, and
+  // Every photo is taken to face the subject squarely. That picks the plane of the mosaic, and
   // keeps a long strip from curling or tapering.
   const Mat3 map = camera.WorldFromCamera() / camera.WorldFromCamera()(2, 2);
   const Mat2 linear =
       map.topLeftCorner<2, 2>() - map.topRightCorner<2, 1>() * map.block<1, 2>(2, 0);
   const Mat2 metric = linear.transpose() * linear;
-  const double stretch = model.motion == Motion::kSimilarity ? 0 : 0.02;
-  const double keystone = model.motion == Motion::kHomography ? 0.03 : 0;
-  Belief belief{Eigen::VectorXd(kMaxPoseSize), Eigen::VectorXd(kMaxPoseSize)};
-  belief.mean << 0, 0, 0, 0, 0.5 * (metric(0, 0) - metric(1, 1)) / metric.trace(),
+  const double stretch = model.motion == Motion::kSimilarity ? 0 : kStretchSigma;
+  const double keystone = model.motion == Motion::kHomography ? kKeystoneSigma : 0;
+  BlockPrior prior{Eigen::VectorXd(kMaxPoseSize), Eigen::VectorXd(kMaxPoseSize)};
+  prior.mean << 0, 0, 0, 0, 0.5 * (metric(0, 0) - metric(1, 1)) / metric.trace(),
       metric(0, 1) / metric.trace(), map(2, 0), map(2, 1);
-  belief.sigma << place, place, place, place, stretch, stretch, keystone, keystone;
-  return belief;
+  prior.sigma << place, place, place, place, stretch, stretch, keystone, keystone;
+  return prior;
 }
 
-// What a residual is worth against the beliefs. Neighbouring ties share their errors, parallax
+// What a residual is worth against the priors. Neighbouring ties share their errors, parallax
 // above all, so a link tells no more than a handful of independent ties would.
 double NoiseOf(std::span<const Camera> cameras, std::span<const Link> links) {
+  constexpr double kIndependentTies = 6;
+  // No tie is more exact than the first, and an error past the second, in half diagonals, is the
+  // start's rather than the ties'.
+  constexpr double kLeastNoisePx = 0.02, kMostNoise = 0.01;
+  if (links.empty()) return kLeastNoisePx;
   std::vector<double> errors, counts;
   for (const Link& link : links) {
     const Camera &a = cameras[link.a], &b = cameras[link.b];
     errors.push_back(LinkError(a, b, link) * a.lens.Radius());
     counts.push_back(static_cast<double>(link.ties.size()));
   }
-  const double error = std::clamp(Median(errors), 0.02, 0.01 * cameras[links[0].a].lens.Radius());
-  return error * std::sqrt(std::max(Median(counts) / 6, 1.0));
+  const double error =
+      std::clamp(Median(errors), kLeastNoisePx, kMostNoise * cameras[links[0].a].lens.Radius());
+  return error * std::sqrt(std::max(Median(counts) / kIndependentTies, 1.0));
 }
 
 // One lens for each group, between those that its photos have.
@@ -76,11 +95,18 @@ std::map<int, Lens> SharedLenses(std::span<const Camera> cameras, const std::set
   std::map<int, Lens> lenses;
   std::map<int, int> counts;
   for (const int i : linked) {
-    const int group = model.priors[i].group;
+    const int group = model.lens_priors[i].group;
     Lens& lens = lenses.try_emplace(group, cameras[i].lens).first->second;
     lens.focal *= std::pow(cameras[i].lens.focal / lens.focal, 1.0 / ++counts[group]);
   }
   return lenses;
+}
+
+// The priors' world is one more camera, which turns; or over a flat subject, is a similarity.
+Unknowns WorldUnknowns(std::span<const Camera> cameras, std::span<const PosePrior> priors) {
+  const Camera start({}, PriorWorld(cameras, priors));
+  const Model rigid{priors[0].flat ? Motion::kSimilarity : Motion::kRotation};
+  return {start, priors[0].flat, PriorOnPose(start, 1, false, rigid).Free(), LensVector::Zero()};
 }
 
 SolveSummary Minimise(ceres::Problem& problem, LinkCosts& costs, const BundleOptions& options) {
@@ -89,7 +115,7 @@ SolveSummary Minimise(ceres::Problem& problem, LinkCosts& costs, const BundleOpt
   solver.sparse_linear_algebra_library_type = ceres::EIGEN_SPARSE;
   solver.max_num_iterations = options.max_iterations;
   solver.function_tolerance = options.tolerance;
-  solver.initial_trust_region_radius = 1e6;
+  solver.initial_trust_region_radius = 1e6;  // The start is near, so hardly any damping.
   // The damping that is left keeps singular normal equations solvable. A failure would be logged.
   solver.max_trust_region_radius = 1e12;
   solver.max_num_consecutive_invalid_steps = options.max_iterations + 1;  // Giving up logs.
@@ -120,13 +146,17 @@ bool IsPossible(const Camera& camera) {
 void CheckProblem(std::span<const Camera> cameras, std::span<const Link> links,
                   const Model& model) {
   CheckLinks(links, cameras.size());
-  if (model.priors.size() != cameras.size())
+  CheckPosePriors(model.pose_priors, cameras.size());
+  if (std::ranges::count(model.pose_priors, model.motion == Motion::kRotation, &PosePrior::flat)) {
+    throw std::invalid_argument("the pose priors must be of the model's kind of motion");
+  }
+  if (model.lens_priors.size() != cameras.size())
     throw std::invalid_argument("each photo needs a prior");
   for (const Link& link : links) {
     if (link.ties.empty()) throw std::invalid_argument("a link has no ties");
   }
   for (size_t i = 0; i < cameras.size(); ++i) {
-    if (!(cameras[i].lens.focal > 0 && model.priors[i].focal > 0) ||
+    if (!(cameras[i].lens.focal > 0 && model.lens_priors[i].focal > 0) ||
         !cameras[i].WorldFromCamera().allFinite()) {
       throw std::invalid_argument("a camera needs a focal length and a pose");
     }
@@ -140,30 +170,36 @@ Adjustment AdjustBundle(std::span<const Camera> cameras, std::span<const Link> l
     throw std::invalid_argument("the options of an adjustment must be above zero");
   }
   std::vector<Camera> adjusted(cameras.begin(), cameras.end());
-  if (links.empty()) return {adjusted, {}};
   std::set<int> linked;
   for (const Link& link : links) linked.insert({link.a, link.b});
+  for (const PosePrior& prior : model.pose_priors) linked.insert({prior.photo, prior.origin});
+  linked.erase(PosePrior::kWorld);
+  if (linked.empty()) return {adjusted, {}};
+  const int anchor = links.empty() ? *linked.begin() : links[0].a;
   const std::map<int, Lens> lenses = SharedLenses(cameras, linked, model);
 
-  // Ceres orders blocks by their address, so they all lie in one array.
+  // Ceres orders blocks by their address, so they all lie in one array: the photos' poses, that
+  // of the priors' world, and the lenses.
   const size_t count = cameras.size();
-  std::vector<std::array<double, kMaxPoseSize>> blocks(count + lenses.size());
+  std::vector<std::array<double, kMaxPoseSize>> blocks(count + 1 + lenses.size());
   const auto pose = [&](int i) { return blocks[i].data(); };
   const auto lens = [&](int i) {
-    return blocks[count + std::distance(lenses.begin(), lenses.find(model.priors[i].group))].data();
+    return blocks[count + 1 +
+                  std::distance(lenses.begin(), lenses.find(model.lens_priors[i].group))]
+        .data();
   };
   LinkCosts costs(context);
   ceres::Problem::Options setting;
   setting.evaluation_callback = &costs;
   ceres::Problem problem(setting);
-  std::vector<Unknowns> unknowns(count);
+  std::vector<Unknowns> unknowns(count + 1);
   for (const int i : linked) {
-    const Lens& shared = lenses.at(model.priors[i].group);
-    Lens own = shared;
+    const Lens& shared = lenses.at(model.lens_priors[i].group);
+    Lens own = WithOptics(cameras[i].lens, shared);
     if (model.zoom) own.focal = cameras[i].lens.focal;
     const Camera start(own, cameras[i].CameraFromWorld());
-    const Belief of_pose = PoseBelief(start, shared.focal, i == links[0].a, model);
-    const Belief of_lens = LensBelief(shared, model.priors[i], model);
+    const BlockPrior of_pose = PriorOnPose(start, shared.focal, i == anchor, model);
+    const BlockPrior of_lens = PriorOnLens(shared, model.lens_priors[i], model);
     if (!of_pose.Sound() || !of_lens.Sound()) return {{}, {Termination::kNotFinite}};
     unknowns[i] = {start, model.motion != Motion::kRotation, of_pose.Free(), of_lens.Free()};
     problem.AddResidualBlock(of_pose.Cost(), nullptr, pose(i));
@@ -178,6 +214,15 @@ Adjustment AdjustBundle(std::span<const Camera> cameras, std::span<const Link> l
     if (!same_lens) used.push_back(lens(link.b));
     auto cost = std::make_unique<TieCost>(link, unknowns[link.a], unknowns[link.b], same_lens,
                                           options.huber_px, noise_px);
+    problem.AddResidualBlock(costs.Add(std::move(cost), used), nullptr, used);
+  }
+  if (!model.pose_priors.empty()) {
+    unknowns[count] = WorldUnknowns(cameras, model.pose_priors);
+  }
+  for (const PosePrior& prior : model.pose_priors) {
+    const PriorStep step(prior, cameras);
+    const std::vector<double*> used{pose(step.From()), pose(step.To())};
+    auto cost = std::make_unique<PriorCost>(step, unknowns[step.From()], unknowns[step.To()]);
     problem.AddResidualBlock(costs.Add(std::move(cost), used), nullptr, used);
   }
   SolveSummary summary = Minimise(problem, costs, options);

@@ -26,8 +26,9 @@ struct Adjustment {
 // Throws std::invalid_argument unless the three fit together.
 void CheckProblem(std::span<const Camera> cameras, std::span<const Link> links, const Model& model);
 
-// Moves the linked cameras to the least reprojection error, from a start that is near enough. One
-// of them keeps its place. Local warps are dropped. Prints nothing, however it ends.
+// Moves the cameras that have links or pose priors to the least cost of both, from a start that is
+// near enough. One of them keeps its place. Local warps are dropped. Prints nothing, however it
+// ends.
 Adjustment AdjustBundle(std::span<const Camera> cameras, std::span<const Link> links,
                         const Model& model, const BundleOptions& options, const Context& context);
 

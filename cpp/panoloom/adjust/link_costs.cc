@@ -9,7 +9,7 @@ using RowMatrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::R
 
 class LinkCosts::Condensed final : public ceres::CostFunction {
  public:
-  Condensed(std::unique_ptr<TieCost> cost, const std::vector<double*>& blocks)
+  Condensed(std::unique_ptr<ceres::CostFunction> cost, const std::vector<double*>& blocks)
       : cost_(std::move(cost)), blocks_(blocks) {
     const std::vector<int32_t>& sizes = cost_->parameter_block_sizes();
     *mutable_parameter_block_sizes() = sizes;
@@ -60,13 +60,13 @@ class LinkCosts::Condensed final : public ceres::CostFunction {
   bool Sound() const { return sound_; }
 
  private:
-  std::unique_ptr<TieCost> cost_;
+  std::unique_ptr<ceres::CostFunction> cost_;
   std::vector<double*> blocks_;
   Eigen::MatrixXd triangle_;
   bool sound_ = false;
 };
 
-ceres::CostFunction* LinkCosts::Add(std::unique_ptr<TieCost> cost,
+ceres::CostFunction* LinkCosts::Add(std::unique_ptr<ceres::CostFunction> cost,
                                     const std::vector<double*>& blocks) {
   return links_.emplace_back(new Condensed(std::move(cost), blocks));
 }

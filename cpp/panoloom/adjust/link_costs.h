@@ -1,13 +1,13 @@
 // Evaluates all links side by side, yet so that no sum depends on the threads.
 #pragma once
 
+#include <ceres/cost_function.h>
 #include <ceres/evaluation_callback.h>
 #include <ceres/iteration_callback.h>
 
 #include <memory>
 #include <vector>
 
-#include "panoloom/adjust/tie_cost.h"
 #include "panoloom/base/context.h"
 
 namespace panoloom {
@@ -27,8 +27,9 @@ class LinkCosts final : public ceres::EvaluationCallback, public ceres::Iteratio
  public:
   explicit LinkCosts(const Context& context) : context_(context) {}
 
-  // The result goes to a ceres::Problem with the same blocks, which then owns it.
-  ceres::CostFunction* Add(std::unique_ptr<TieCost> cost, const std::vector<double*>& blocks);
+  // The result goes to a ceres::Problem with the same blocks, up to four, which then owns it.
+  ceres::CostFunction* Add(std::unique_ptr<ceres::CostFunction> cost,
+                           const std::vector<double*>& blocks);
   void PrepareForEvaluation(bool jacobians, bool new_point) override;
   ceres::CallbackReturnType operator()(const ceres::IterationSummary& /*summary*/) override {
     return failed_ ? ceres::SOLVER_ABORT : ceres::SOLVER_CONTINUE;

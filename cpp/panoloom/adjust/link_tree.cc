@@ -3,7 +3,6 @@
 #include <Eigen/LU>
 #include <map>
 #include <queue>
-#include <stdexcept>
 
 #include "panoloom/adjust/relative_pose.h"
 
@@ -36,8 +35,8 @@ std::vector<double> LinkStrengths(std::span<const Camera> cameras, std::span<con
   return strengths;
 }
 
-std::vector<int> SpanningTree(size_t photos, std::span<const Link> links,
-                              std::span<const double> strengths) {
+std::vector<int> SpanningForest(size_t photos, std::span<const Link> links,
+                                std::span<const double> strengths) {
   std::vector<std::vector<int>> links_of(photos);
   for (int k = 0; k < std::ssize(links); ++k) {
     links_of[links[k].a].push_back(k);
@@ -49,17 +48,16 @@ std::vector<int> SpanningTree(size_t photos, std::span<const Link> links,
     placed[photo] = true;
     for (const int k : links_of[photo]) frontier.emplace(strengths[k], k);
   };
-  if (!links.empty()) place(links[std::ranges::max_element(strengths) - strengths.begin()].a);
   std::vector<int> tree;
-  while (!frontier.empty()) {
-    const int k = frontier.top().second;
-    frontier.pop();
-    if (placed[links[k].a] && placed[links[k].b]) continue;
-    tree.push_back(k);
-    place(placed[links[k].a] ? links[k].b : links[k].a);
-  }
-  if (tree.empty() || tree.size() + 1 != photos) {
-    throw std::invalid_argument("the links must join all photos");
+  for (const int root : OrderBy(links.size(), [&](int k) { return -strengths[k]; })) {
+    if (!placed[links[root].a]) place(links[root].a);
+    while (!frontier.empty()) {
+      const int k = frontier.top().second;
+      frontier.pop();
+      if (placed[links[k].a] && placed[links[k].b]) continue;
+      tree.push_back(k);
+      place(placed[links[k].a] ? links[k].b : links[k].a);
+    }
   }
   return tree;
 }
@@ -67,14 +65,12 @@ std::vector<int> SpanningTree(size_t photos, std::span<const Link> links,
 void ChainPoses(std::vector<Camera>& cameras, std::span<const Link> links,
                 std::span<const int> tree, Motion motion) {
   std::vector<bool> placed(cameras.size());
-  const int root = links[tree[0]].a;
-  cameras[root].SetCameraFromWorld(Mat3::Identity());
-  placed[root] = true;
   for (const int k : tree) {
     const Link& link = links[k];
     Camera &a = cameras[link.a], &b = cameras[link.b];
     const Mat3 b_from_a = RelativePose(a.lens, b.lens, link, motion);
-    if (placed[link.a]) {
+    if (!placed[link.a] && !placed[link.b]) a.SetCameraFromWorld(Mat3::Identity());
+    if (!placed[link.b]) {
       b.SetCameraFromWorld(b_from_a * a.CameraFromWorld());
     } else {
       a.SetCameraFromWorld(b_from_a.inverse() * b.CameraFromWorld());

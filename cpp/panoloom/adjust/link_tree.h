@@ -9,17 +9,17 @@
 
 namespace panoloom {
 
-// How far each link can be believed: by its ties, by how alike its photos look, and by whether it
+// How far each link can be trusted: by its ties, by how alike its photos look, and by whether it
 // agrees with the other two sides of its triangles.
 std::vector<double> LinkStrengths(std::span<const Camera> cameras, std::span<const Link> links,
                                   Motion motion);
 
-// The strongest spanning tree, in the order in which it grows from the strongest link. Throws
-// std::invalid_argument if the links do not join all photos.
-std::vector<int> SpanningTree(size_t photos, std::span<const Link> links,
-                              std::span<const double> strengths);
+// The strongest spanning tree of each patch of linked photos, in the order in which it grows from
+// its strongest link.
+std::vector<int> SpanningForest(size_t photos, std::span<const Link> links,
+                                std::span<const double> strengths);
 
-// Places each camera from its parent in the tree, keeping the lenses.
+// Places each camera from its parent in its tree, keeping the lenses. Each tree has its own world.
 void ChainPoses(std::vector<Camera>& cameras, std::span<const Link> links,
                 std::span<const int> tree, Motion motion);
 

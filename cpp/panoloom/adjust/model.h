@@ -1,9 +1,10 @@
-// What an adjustment may change, and how firmly the rest is believed.
+// What an adjustment may change, and the priors that hold the rest.
 #pragma once
 
 #include <optional>
 #include <vector>
 
+#include "panoloom/adjust/pose_prior.h"
 #include "panoloom/camera/camera.h"
 
 namespace panoloom {
@@ -11,7 +12,7 @@ namespace panoloom {
 // All but the first are flat subjects, from the stiffest to the freest.
 enum class Motion { kRotation, kSimilarity, kAffine, kHomography };
 
-// What is believed of one photo's lens before any tie is seen.
+// What is known of one photo's lens before any tie is seen.
 struct LensPrior {
   int group = 0;  // Photos of one group share a lens.
   double focal = 1;
@@ -28,12 +29,24 @@ struct LensPrior {
 
 struct Model {
   Motion motion = Motion::kRotation;
-  std::vector<LensPrior> priors;  // One for each photo.
+  std::vector<LensPrior> lens_priors;  // One for each photo.
   bool distortion = true;
   // Each group has an optical centre of its own.
   bool shift = false;
   // Each photo has a focal length of its own.
   bool zoom = false;
+  // Flat ones if the motion is flat, and turning ones if not.
+  std::vector<PosePrior> pose_priors;
 };
+
+// A photo's own lens with the kind, focal length, distortion and centre of another.
+inline Lens WithOptics(Lens lens, const Lens& optics) {
+  lens.kind = optics.kind;
+  lens.focal = optics.focal;
+  lens.k1 = optics.k1;
+  lens.k2 = optics.k2;
+  lens.shift = optics.shift;
+  return lens;
+}
 
 }  // namespace panoloom

@@ -35,9 +35,9 @@ Mat3 RelativeSimilarity(const Lens& a, const Lens& b, const Link& link) {
     product += (point(b, tie.b) - mean_b) * std::conj(point(a, tie.a) - mean_a);
     spread += std::norm(point(a, tie.a) - mean_a);
   }
-  const Point turn = (product + 1e-12) / spread, shift = mean_b - turn * mean_a;
-  return Mat3{{turn.real(), -turn.imag(), shift.real()},
-              {turn.imag(), turn.real(), shift.imag()},
+  const Point factor = (product + 1e-12) / spread, shift = mean_b - factor * mean_a;
+  return Mat3{{factor.real(), -factor.imag(), shift.real()},
+              {factor.imag(), factor.real(), shift.imag()},
               {0, 0, 1}};
 }
 

@@ -21,8 +21,12 @@ struct Solution {
   double typical_error = 0;
 };
 
-// Places one connected group, good to a pixel or two of its features. The lenses give each photo's
-// size and kind; focal lengths start from the model's priors.
+// The links whose entry is true.
+std::vector<Link> Kept(std::vector<Link> links, const std::vector<bool>& kept);
+
+// Places one group, good to a pixel or two of its features. The lenses give each photo's size and
+// kind; focal lengths start from the model's priors. Its pose priors only place what the links
+// leave apart. Throws std::invalid_argument if the two do not join all photos.
 //
 // The start is a spanning tree. With model.zoom, which a tree cannot start, the group grows photo
 // by photo instead, best match first, as Brown and Lowe do it.

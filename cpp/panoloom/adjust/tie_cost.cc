@@ -11,9 +11,9 @@ Mat3 Cross(const Vec3& v) {
   return Mat3{{0, -v.z(), v.y()}, {v.z(), 0, -v.x()}, {-v.y(), v.x(), 0}};
 }
 
-Mat3 Turn(const Vec3& vector, Mat3* generators) {
-  const double angle =
-      std::max(vector.norm(), 1e-4);  // Below that, the ratios are at their limits.
+Mat3 ExponentialMap(const Vec3& vector, Mat3* generators) {
+  constexpr double kTinyAngle = 1e-4;  // Below it, the ratios are at their limits.
+  const double angle = std::max(vector.norm(), kTinyAngle);
   const double sine = std::sin(angle) / angle, versine = 2 * Square(std::sin(angle / 2) / angle);
   const Mat3 cross = Cross(vector), twice = cross * cross;
   if (generators != nullptr) {
@@ -57,7 +57,7 @@ Camera Unknowns::At(const double* pose, const double* lens, Mat3* generators) co
   moved.k1 += shared[1];
   moved.k2 += shared[2];
   moved.shift += shared.tail<2>();
-  const Mat3 change = flat ? Deform(own, generators) : Turn(own.head<3>(), generators);
+  const Mat3 change = flat ? Deform(own, generators) : ExponentialMap(own.head<3>(), generators);
   return {moved, change * start.CameraFromWorld()};
 }
 
@@ -108,20 +108,20 @@ bool TieCost::Evaluate(const double* const* parameters, double* residuals,
     for (int from = 0; from < 2; ++from, row += 2) {
       const int to = 1 - from;
       const Vec3 ray = cameras[from].lens.Unproject(from == 0 ? tie.a : tie.b);
-      const Vec3 turned = other_from[from] * ray;
+      const Vec3 in_target = other_from[from] * ray;
       Lens::Jacobians source, target;
-      Vec2 error = cameras[to].lens.Project(turned, jacobians != nullptr ? &target : nullptr) -
+      Vec2 error = cameras[to].lens.Project(in_target, jacobians != nullptr ? &target : nullptr) -
                    (from == 0 ? tie.b : tie.a);
       const double weight = tie.weight / noise_px_;
       const Mat2 by_error = weight * FoldHuber(error, huber_px_);
       Vec2::Map(residuals + row) = weight * error;
       if (!error.allFinite()) return false;
       if (jacobians == nullptr) continue;
-      const Eigen::Matrix<double, 2, 3> by_turned = by_error * target.ray;
-      write(to, row, by_turned, turned, by_error * target.lens);
+      const Eigen::Matrix<double, 2, 3> by_target = by_error * target.ray;
+      write(to, row, by_target, in_target, by_error * target.lens);
       // The source pixel stays where it is, so its ray must undo what a change of the lens does.
       cameras[from].lens.Project(ray, &source);
-      const Eigen::Matrix<double, 2, 3> by_ray = -by_turned * other_from[from];
+      const Eigen::Matrix<double, 2, 3> by_ray = -by_target * other_from[from];
       const Mat2 by_pixel =
           by_ray * source.ray.transpose() * (source.ray * source.ray.transpose()).inverse();
       if (!by_pixel.allFinite()) return false;

@@ -18,7 +18,7 @@ using PoseVector = Eigen::Matrix<double, Eigen::Dynamic, 1, 0, kMaxPoseSize, 1>;
 // group's lens.
 //
 // A turning camera's pose is a rotation vector and its own log zoom. A flat one's is a change of
-// its homography: shift (2), turn, scale, stretch, shear and keystone (2).
+// its homography: shift (2), angle, scale, stretch, shear and keystone (2).
 struct Unknowns {
   Camera start;
   bool flat = false;

@@ -18,10 +18,15 @@ double SeenShare(const std::vector<Vec3>& rays, const Camera& by, double margin)
   return 1.0 * std::ranges::count_if(rays, seen) / rays.size();
 }
 
+// A sphere whose photos overlap by half has about six pairs for each photo. A few more for the
+// whole group cost little, and spare small sets.
+constexpr size_t kOverlapsPerPhoto = 6, kOverlapsOfAnyGroup = 100;
+
 // Keeps a spanning forest of the largest, and an even sample of the rest: the large ones are exact,
 // and the small ones reach far and close rings.
 std::vector<Overlap> Sampled(const std::vector<Overlap>& largest_first, size_t photos) {
-  const size_t most = kMostOverlapsPerPhoto * photos, count = largest_first.size();
+  const size_t most = kOverlapsOfAnyGroup + kOverlapsPerPhoto * photos,
+               count = largest_first.size();
   if (count <= most) return largest_first;
   const size_t samples = most - photos;
   Components joined(photos);
@@ -79,7 +84,7 @@ std::vector<Overlap> FindOverlaps(std::span<const Camera> cameras, double margin
 }
 
 std::vector<Overlap> DistinctOverlaps(std::span<const Camera> cameras, double margin) {
-  constexpr double kAlike = 0.35;
+  constexpr double kAlike = 0.35;  // In half diagonals: such views share most of their area.
   const std::vector<Overlap> all = FindOverlaps(cameras, margin);
   std::vector<std::vector<int>> partners(cameras.size());
   const auto has_one_like = [&](int photo, int other) {

@@ -35,12 +35,8 @@ std::vector<Vec2> PixelGrid(const Lens& lens, int side);
 // All overlapping pairs, with each photo enlarged by `margin` half diagonals.
 std::vector<Overlap> FindOverlaps(std::span<const Camera> cameras, double margin);
 
-// A sphere whose photos overlap by half has about this many pairs for each photo.
-inline constexpr size_t kMostOverlapsPerPhoto = 6;
-
 // The overlaps worth measuring: a photo needs only one of several partners that show nearly the
-// same. They join all that overlaps, and number at most kMostOverlapsPerPhoto for each photo,
-// however densely those were shot.
+// same. They join all that overlaps, and are few for each photo, however densely those were shot.
 std::vector<Overlap> DistinctOverlaps(std::span<const Camera> cameras, double margin);
 
 // How unlike two views are: the farthest that a corner of a moves in b, in half diagonals, taking

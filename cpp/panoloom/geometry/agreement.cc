@@ -8,6 +8,8 @@ namespace {
 constexpr int kSamples = 7;          // Along the side of a cell.
 constexpr double kSpacing = 2;       // In thumbnail pixels.
 constexpr double kFullContrast = 4;  // In grey levels.
+// In half diagonals: a cell whose middle lands further out misses the photo.
+constexpr double kReach = 1.2;
 
 // The brightness at a position in half diagonals from the middle, if that is in the photo.
 std::optional<double> Brightness(const Features& photo, const Vec2& position) {
@@ -38,7 +40,7 @@ Agreement MeasureAgreement(const Features& a, const Features& b, const PairMap& 
     for (int column = 0; column < columns; ++column) {
       const Vec2 corner = first + step * kSamples * Vec2(column, row);
       const Vec2 middle = map(corner + Vec2::Constant(0.5 * step * kSamples));
-      if (!(middle.norm() < 1.2)) continue;
+      if (!(middle.norm() < kReach)) continue;
       Vec2 mean = Vec2::Zero();
       Mat2 moments = Mat2::Zero();
       int count = 0;

@@ -10,7 +10,28 @@ namespace {
 
 using Points = std::span<const Correspondence>;
 
-Vec2 Straighten(const Vec2& point, double bend) { return point / (1 + bend * point.squaredNorm()); }
+// Refitting settles within a few rounds. Each looks this many tolerances out for more inliers.
+constexpr int kMostRefits = 6;
+constexpr double kWiderGate = 2;
+// Relative misses of a right match from its seed's similarity, which perspective causes: in its
+// place, and in its own scale and angle.
+constexpr double kPlaceSlack = 0.45, kShapeSlack = 0.6;
+// RANSAC stops at this chance of having missed the best, or after so many trials.
+constexpr double kMissChance = 1e-3;
+constexpr int kBlindTrials = 20000, kGuidedTrials = 500, kTrialsPerSeed = 4;
+// That a sample from an inlier succeeds: if guided; and if blind, given that all are inliers.
+constexpr double kGuidedSuccess = 0.33, kBlindSuccess = 0.5;
+// Refitting seldom lifts a sample to the best from below this share of its score.
+constexpr double kWorthRefitting = 0.7;
+// Lambda goes in steps from a fisheye's to strong pincushion, while each gains more than chance
+// would, and only with twice the points that a homography needs.
+constexpr double kLambdaStep = 0.08, kLeastLambda = -0.7, kMostLambda = 0.2;
+constexpr double kChanceFactor = 1.01, kChanceScore = 0.2;
+constexpr size_t kFewestForLambda = 8;
+
+Vec2 Undistort(const Vec2& point, double lambda) {
+  return point / (1 + lambda * point.squaredNorm());
+}
 
 Mat3 Shift(const Vec2& by) { return Eigen::Affine2d(Eigen::Translation2d(by)).matrix(); }
 
@@ -28,13 +49,13 @@ Consensus Score(Points points, const PairMap& map, double slack) {
 }
 
 // Refits for as long as that helps. A wider gate lets the inliers grow outwards.
-Consensus Improve(Points points, Consensus consensus, double bend) {
-  for (int round = 0; round < 6 && consensus.inliers.size() >= 3; ++round) {
-    const PairMap fitted = FitPairMap(points, consensus.inliers, bend);
-    const std::vector<int> near = Score(points, fitted, 2).inliers;
+Consensus Improve(Points points, Consensus consensus, double lambda) {
+  for (int round = 0; round < kMostRefits && consensus.inliers.size() >= 3; ++round) {
+    const PairMap fitted = FitPairMap(points, consensus.inliers, lambda);
+    const std::vector<int> near = Score(points, fitted, kWiderGate).inliers;
     Consensus next = Score(points, fitted, 1);
     if (near.size() > next.inliers.size()) {
-      Consensus grown = Score(points, FitPairMap(points, near, bend), 1);
+      Consensus grown = Score(points, FitPairMap(points, near, lambda), 1);
       if (grown.score > next.score) next = std::move(grown);
     }
     const bool settled = next.inliers.size() <= consensus.inliers.size();
@@ -50,11 +71,14 @@ Consensus Improve(Points points, Consensus consensus, double bend) {
 std::vector<int> DrawSample(Points points, int first, Random& random) {
   const Correspondence& seed = points[first];
   std::vector<int> fitting;
-  for (int k = 0; seed.turn.isZero() && k < 3; ++k) fitting.push_back(random.Below(points.size()));
-  for (int i = 0; !seed.turn.isZero() && i < std::ssize(points); ++i) {
-    const Vec2 expected = seed.turn * (points[i].a - seed.a);
-    if ((points[i].b - seed.b - expected).squaredNorm() < Square(0.45) * expected.squaredNorm() &&
-        (points[i].turn - seed.turn).squaredNorm() < Square(0.6) * seed.turn.squaredNorm()) {
+  for (int k = 0; seed.similarity.isZero() && k < 3; ++k)
+    fitting.push_back(random.Below(points.size()));
+  for (int i = 0; !seed.similarity.isZero() && i < std::ssize(points); ++i) {
+    const Vec2 expected = seed.similarity * (points[i].a - seed.a);
+    if ((points[i].b - seed.b - expected).squaredNorm() <
+            Square(kPlaceSlack) * expected.squaredNorm() &&
+        (points[i].similarity - seed.similarity).squaredNorm() <
+            Square(kShapeSlack) * seed.similarity.squaredNorm()) {
       fitting.push_back(i);
     }
   }
@@ -70,15 +94,16 @@ std::vector<int> DrawSample(Points points, int first, Random& random) {
 }  // namespace
 
 Vec2 PairMap::operator()(const Vec2& a) const {
-  const Vec3 mapped = b_from_a * Straighten(a, bend).homogeneous();
+  const Vec3 mapped = b_from_a * Undistort(a, lambda).homogeneous();
   if (!(mapped.z() > 0)) return Vec2::Constant(std::numeric_limits<double>::quiet_NaN());
   const Vec2 b = mapped.hnormalized();
-  return bend == 0 ? b : Vec2(2 * b / (1 + std::sqrt(1 - 4 * bend * b.squaredNorm())));
+  return lambda == 0 ? b : Vec2(2 * b / (1 + std::sqrt(1 - 4 * lambda * b.squaredNorm())));
 }
 
-PairMap PairMap::Inverse() const { return {b_from_a.inverse(), bend}; }
+PairMap PairMap::Inverse() const { return {b_from_a.inverse(), lambda}; }
 
 bool PairMap::IsSoundAt(const Vec2& a) const {
+  // SIFT matches nothing across a greater zoom or stretch.
   constexpr double kStep = 1e-4, kMaxZoom = 10, kMaxStretch = 3.5;
   const Vec2 here = (*this)(a);
   Mat2 jacobian;
@@ -89,12 +114,12 @@ bool PairMap::IsSoundAt(const Vec2& a) const {
          jacobian.squaredNorm() < (kMaxStretch + 1 / kMaxStretch) * area;
 }
 
-PairMap FitPairMap(Points points, std::span<const int> chosen, double bend) {
+PairMap FitPairMap(Points points, std::span<const int> chosen, double lambda) {
   using Row = Eigen::Matrix<double, 8, 1>;
   Vec2 mean_a = Vec2::Zero(), mean_b = Vec2::Zero();
   for (const int i : chosen) {
-    mean_a += Straighten(points[i].a, bend) / chosen.size();
-    mean_b += Straighten(points[i].b, bend) / chosen.size();
+    mean_a += Undistort(points[i].a, lambda) / chosen.size();
+    mean_b += Undistort(points[i].b, lambda) / chosen.size();
   }
   Eigen::Matrix<double, 8, 8> normal = Eigen::Matrix<double, 8, 8>::Zero();
   Row right = Row::Zero();
@@ -103,8 +128,8 @@ PairMap FitPairMap(Points points, std::span<const int> chosen, double bend) {
     right += target * row;
   };
   for (const int i : chosen) {
-    const Vec2 a = Straighten(points[i].a, bend) - mean_a;
-    const Vec2 b = Straighten(points[i].b, bend) - mean_b;
+    const Vec2 a = Undistort(points[i].a, lambda) - mean_a;
+    const Vec2 b = Undistort(points[i].b, lambda) - mean_b;
     add({a.x(), a.y(), 1, 0, 0, 0, -a.x() * b.x(), -a.y() * b.x()}, b.x());
     add({0, 0, 0, a.x(), a.y(), 1, -a.x() * b.y(), -a.y() * b.y()}, b.y());
   }
@@ -115,36 +140,36 @@ PairMap FitPairMap(Points points, std::span<const int> chosen, double bend) {
   add(kPull * Row::Unit(7), 0);
   const Row h = normal.ldlt().solve(right);
   const Mat3 centred{{h[0], h[1], h[2]}, {h[3], h[4], h[5]}, {h[6], h[7], 1}};
-  return {Shift(mean_b) * centred * Shift(-mean_a), bend};
+  return {Shift(mean_b) * centred * Shift(-mean_a), lambda};
 }
 
 Consensus FindConsensus(Points points) {
   const int count = static_cast<int>(points.size());
   Random random(count);
   Consensus best;
-  const bool blind = count > 0 && points[0].turn.isZero();
-  double trials = blind ? 20000 : std::min(4 * count, 500);
+  const bool blind = count > 0 && points[0].similarity.isZero();
+  double trials = blind ? kBlindTrials : std::min(kTrialsPerSeed * count, kGuidedTrials);
   for (int trial = 0; trial < trials; ++trial) {
     const std::vector<int> sample = DrawSample(points, trial % count, random);
     if (sample.size() < 3) continue;
     const PairMap map = FitPairMap(points, sample, 0);
     if (!map.IsSoundAt(points[sample[0]].a)) continue;
     Consensus consensus = Score(points, map, 1);
-    if (consensus.score <= 0.7 * best.score) continue;
+    if (consensus.score <= kWorthRefitting * best.score) continue;
     consensus = Improve(points, std::move(consensus), 0);
     if (consensus.score <= best.score) continue;
     best = std::move(consensus);
-    // A trial succeeds if it starts from an inlier, and then, if guided, about one time in three.
     const double share = 1.0 * best.inliers.size() / count;
-    const double chance = share * (blind ? 0.5 * std::pow(share, 3) : 0.33);
-    trials = std::min(trials, std::log(1e-3) / std::log1p(-chance));
+    const double chance = share * (blind ? kBlindSuccess * std::pow(share, 3) : kGuidedSuccess);
+    trials = std::min(trials, std::log(kMissChance) / std::log1p(-chance));
   }
   // Without distortion, the ties along the borders of a wide lens are lost.
-  for (const double step : {-0.08, 0.08}) {
-    while (best.inliers.size() >= 8 && best.map.bend + step > -0.7 && best.map.bend + step < 0.2) {
-      Consensus bent = Improve(points, best, best.map.bend + step);
-      if (bent.score < 1.01 * best.score + 0.2) break;
-      best = std::move(bent);
+  for (const double step : {-kLambdaStep, kLambdaStep}) {
+    while (best.inliers.size() >= kFewestForLambda && best.map.lambda + step > kLeastLambda &&
+           best.map.lambda + step < kMostLambda) {
+      Consensus distorted = Improve(points, best, best.map.lambda + step);
+      if (distorted.score < kChanceFactor * best.score + kChanceScore) break;
+      best = std::move(distorted);
     }
   }
   return best;

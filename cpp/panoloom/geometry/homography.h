@@ -11,14 +11,15 @@ namespace panoloom {
 
 struct Correspondence {
   Vec2 a, b;
-  Mat2 turn;         // The similarity from a's keypoint to b's; zero for all points if unknown.
+  Mat2 similarity;   // From a's keypoint to b's; zero for all points if unknown.
   double tolerance;  // How far an inlier may miss, in b.
 };
 
-// A homography between two photos that share the radial distortion p / (1 + bend |p|²).
+// A homography between two photos that share the division model of distortion, p / (1 + lambda
+// |p|²).
 struct PairMap {
   Mat3 b_from_a = Mat3::Identity();
-  double bend = 0;
+  double lambda = 0;
 
   // NaN beyond the horizon.
   Vec2 operator()(const Vec2& a) const;
@@ -30,7 +31,7 @@ struct PairMap {
 // Least squares over the chosen points, two or more. What they leave open, as a thin overlap does,
 // stays near a similarity.
 PairMap FitPairMap(std::span<const Correspondence> points, std::span<const int> chosen,
-                   double bend);
+                   double lambda);
 
 struct Consensus {
   PairMap map;

@@ -69,9 +69,11 @@ double RootMeanSquare(std::span<const Camera> cameras, std::span<const Link> lin
 
 std::vector<double> Sharpness(size_t photos, std::span<const Link> links) {
   CheckLinks(links, photos);
+  constexpr int kRounds = 30;          // Photos are only compared with those near by.
+  constexpr double kPullToZero = 0.2;  // In links. It keeps a long chain from drifting.
   std::vector<double> values(photos);
-  for (int round = 0; round < 30; ++round) {
-    std::vector<Vec2> pulls(photos, Vec2(0, 0.2));  // Sum and weight, with a slight pull to zero.
+  for (int round = 0; round < kRounds; ++round) {
+    std::vector<Vec2> pulls(photos, Vec2(0, kPullToZero));  // Sum and weight.
     for (const Link& link : links) {
       pulls[link.a] += Vec2(values[link.b] + link.sharpness, 1);
       pulls[link.b] += Vec2(values[link.a] - link.sharpness, 1);

@@ -10,9 +10,25 @@
 namespace panoloom {
 namespace {
 
-constexpr size_t kFewestTies = 6;
+constexpr size_t kFewestTies = 6;  // Fewer may all be chance likenesses.
 // Of a tie that only the smooth level, or only its features, could place.
 constexpr double kRoughWeight = 0.3;
+// A patch that only the smooth level can place must correlate this well, to be no look-alike.
+constexpr double kSureCorrelation = 0.97;
+// In half diagonals: a patch nearer to the edge would overhang.
+constexpr double kEdgeMargin = 0.01;
+// An overlap of this share of a photo gets the cells that were asked for.
+constexpr double kUsualOverlap = 0.3;
+// In patch radii of the smooth level: smaller cells would measure the same pixels again.
+constexpr double kLeastCellSide = 0.6;
+// In pixels of the smooth level: a larger blob has no detail within a patch.
+constexpr double kLargestSigma = 3;
+// If a cell's two best points fail, its others mostly do.
+constexpr size_t kTriesPerCell = 2;
+// Fine tracking has this many pixels to one of the smooth level.
+constexpr double kFineness = 6;
+// Past this zoom or this reach in pixels, a patch is too deformed to track and slow to cut out.
+constexpr double kMostZoom = 20, kMostReach = 100;
 
 // Whether a patch round the pixel holds nothing that is excluded.
 bool IsClear(const Features& photo, const Vec2& pixel) {
@@ -25,17 +41,19 @@ struct Cell {
   std::vector<Vec2> points;  // To track, the most promising first.
 };
 
-std::vector<Cell> Divide(const Shot& a, const Shot& b, const std::vector<Tie>& ties, int count) {
+std::vector<Cell> Divide(const LinkEnd& a, const LinkEnd& b, const std::vector<Tie>& ties,
+                         int count) {
   const Lens& lens = a.camera.lens;
-  const double margin = 0.01 * b.camera.lens.Radius();
+  const double margin = kEdgeMargin * b.camera.lens.Radius();
   const auto seen = [&](const Vec2& pixel) {
     return b.camera.lens.Inset(Transfer(a.camera, b.camera, pixel)) > margin;
   };
   const std::vector<Vec2> grid = PixelGrid(lens, 12);
   const double share = (std::ranges::count_if(grid, seen) + 1.0) / grid.size();
   // Small overlaps get fewer ties, though not in proportion: they may be all that holds a photo.
-  const double side = std::max(std::sqrt(std::sqrt(0.3 * share) * lens.width * lens.height / count),
-                               1.2 * kTrackRadius * a.features.coarse.step / 2);
+  const double side =
+      std::max(std::sqrt(std::sqrt(kUsualOverlap * share) * lens.width * lens.height / count),
+               kLeastCellSide * kTrackRadius * a.features.coarse.step);
   const auto key = [&](const Vec2& p) {
     return std::pair(Floor(p.y() / side), Floor(p.x() / side));
   };
@@ -43,9 +61,10 @@ std::vector<Cell> Divide(const Shot& a, const Shot& b, const std::vector<Tie>& t
   std::map<std::pair<int, int>, Cell> cells;
   for (const Tie& tie : ties) cells[key(tie.a)].matched.push_back(tie);
   for (const Keypoint& keypoint : a.features.keypoints) {
-    if (keypoint.sigma > 3 * a.features.coarse.step || !seen(keypoint.Position())) continue;
+    if (keypoint.sigma > kLargestSigma * a.features.coarse.step || !seen(keypoint.Position()))
+      continue;
     std::vector<Vec2>& points = cells[key(keypoint.Position())].points;
-    if (points.size() < 2 && (points.empty() || points[0] != keypoint.Position())) {
+    if (points.size() < kTriesPerCell && (points.empty() || points[0] != keypoint.Position())) {
       points.push_back(keypoint.Position());
     }
   }
@@ -79,11 +98,11 @@ std::vector<Cell> Divide(const Shot& a, const Shot& b, const std::vector<Tie>& t
 // Collects the ties of one pair.
 class Refiner {
  public:
-  Refiner(const Shot& a, const Shot& b)
-      : a_(a), b_(b), step_(std::max(Round(a.features.coarse.step / 6), 1)) {}
+  Refiner(const LinkEnd& a, const LinkEnd& b)
+      : a_(a), b_(b), step_(std::max(Round(a.features.coarse.step / kFineness), 1)) {}
 
   bool RefineMatched(const Cell& cell) {
-    for (size_t k = 0; k < std::min<size_t>(cell.matched.size(), 2); ++k) {
+    for (size_t k = 0; k < std::min(cell.matched.size(), kTriesPerCell); ++k) {
       const Tie& tie = cell.matched[k];
       const std::optional<Track> track = TrackFine(tie.a, tie.b);
       if (track && track->normal.isZero()) return Keep(tie.a, *track, 1);
@@ -107,7 +126,7 @@ class Refiner {
         Keep(point, *fine, 1);
         return;
       }
-      if (rough->correlation > 0.97) {
+      if (rough->correlation > kSureCorrelation) {
         Keep(point, *rough, kRoughWeight);
         return;
       }
@@ -132,13 +151,13 @@ class Refiner {
   std::optional<Track> TrackFine(const Vec2& point, const Vec2& guess) const {
     const Mat2 b_from_a = Jacobian(point);
     const double zoom = std::sqrt(std::abs(b_from_a.determinant()));
-    if (!(zoom > 0.05 && zoom < 20)) return std::nullopt;
+    if (!(zoom > 1 / kMostZoom && zoom < kMostZoom)) return std::nullopt;
     const int step_a = std::max(Round(step_ / zoom), step_);
     const int step_b = std::max(Round(step_a * zoom), 1);
     // Moved to where its samples are whole pixels, a's patch needs no interpolation.
     const Vec2 centre = point.array().floor() + 0.5;
     const double reach = (kTrackRadius + 3) * b_from_a.cwiseAbs().rowwise().sum().maxCoeff();
-    if (reach * step_a / step_b > 100) return std::nullopt;
+    if (reach * step_a / step_b > kMostReach) return std::nullopt;
     std::optional<Track> track =
         TrackPatch(Excerpt(a_.pixels, centre, step_a, kTrackRadius), centre,
                    Excerpt(b_.pixels, guess, step_b, Ceil(reach * step_a / step_b)),
@@ -165,7 +184,7 @@ class Refiner {
     return true;
   }
 
-  const Shot &a_, &b_;
+  const LinkEnd &a_, &b_;
   int step_;  // Pixels finer than this are mostly noise and the lens's blur.
   Link link_;
   std::vector<double> sharpness_;
@@ -173,7 +192,7 @@ class Refiner {
 
 }  // namespace
 
-Link RefineLink(const Shot& a, const Shot& b, const Link& link, int cells) {
+Link RefineLink(const LinkEnd& a, const LinkEnd& b, const Link& link, int cells) {
   if (cells < 1) throw std::invalid_argument("cells must be 1 or more");
   Refiner refiner(a, b);
   std::vector<Cell> bare;
@@ -189,7 +208,9 @@ Link RefineLink(const Shot& a, const Shot& b, const Link& link, int cells) {
   }
   Link refined = refiner.Finish();
   // Some patches find a likeness by chance, so an overlap without matches needs many that do.
-  const size_t needed = link.ties.empty() ? std::max(kFewestTies, bare.size() / 4) : kFewestTies;
+  constexpr size_t kCellsPerTie = 4;
+  const size_t needed =
+      link.ties.empty() ? std::max(kFewestTies, bare.size() / kCellsPerTie) : kFewestTies;
   if (refined.ties.size() < needed) refined.ties = link.ties;
   refined.a = link.a;
   refined.b = link.b;

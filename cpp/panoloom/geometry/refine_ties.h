@@ -6,8 +6,7 @@
 
 namespace panoloom {
 
-// One end of a link.
-struct Shot {
+struct LinkEnd {
   PhotoView pixels;
   const Features& features;
   const Camera& camera;
@@ -15,12 +14,13 @@ struct Shot {
 
 // Few links get many ties each, which a local warp needs; many links hold each other in place.
 inline int CellsFor(size_t links) {
-  return static_cast<int>(std::clamp<size_t>(5000 / std::max<size_t>(links, 1), 28, 220));
+  constexpr size_t kInAll = 5000, kFewest = 28, kMost = 220;
+  return static_cast<int>(std::clamp(kInAll / std::max<size_t>(links, 1), kFewest, kMost));
 }
 
 // Divides the overlap into about `cells` cells, and gives each a tie that is measured on the photos
 // themselves: one of the link's own, or a new one where it had none. The link may come without
 // ties, and goes back without any if the photos do not bear its overlap out. Thread-safe.
-Link RefineLink(const Shot& a, const Shot& b, const Link& link, int cells);
+Link RefineLink(const LinkEnd& a, const LinkEnd& b, const Link& link, int cells);
 
 }  // namespace panoloom

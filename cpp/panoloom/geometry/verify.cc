@@ -15,6 +15,16 @@ namespace {
 
 using Points = std::vector<Correspondence>;
 
+// The tolerance grows with the zoom from a to b, once that is clear of the keypoints' own scatter.
+constexpr double kSureZoom = 0.8;
+// A match that moves less, in half diagonals, stays put. A burst correlates this well unmoved.
+constexpr double kStill = 0.003, kBurstAgreement = 0.7;
+// A probable link correlates by kProbableAgreement + kProbableDoubt / inliers, over enough cells
+// that it is no chance.
+constexpr double kProbableAgreement = 0.6, kProbableDoubt = 1.2, kProbableCells = 3;
+// Two repeats of a pattern, and the true overlap.
+constexpr int kMostAttempts = 3;
+
 // Some of a photo's features.
 struct Selection {
   const Features& photo;
@@ -53,16 +63,16 @@ Points Correspond(const Selection& a, const Selection& b, const VerifyOptions& o
     const double zoom = to.sigma / from.sigma * a.photo.Radius() / b.photo.Radius();
     points.push_back({Centred(a.photo, from.Position()), Centred(b.photo, to.Position()),
                       zoom * Eigen::Rotation2Dd(to.angle - from.angle).matrix(),
-                      options.max_error * std::max(0.8 * zoom, 1.0)});
+                      options.max_error * std::max(kSureZoom * zoom, 1.0)});
   }
   return points;
 }
 
 // Dust, date stamps and logos stay put from photo to photo. So does everything in a burst.
 void DropOverlays(const Features& a, const Features& b, Points& points) {
-  const auto stays = [](const Correspondence& p) { return (p.a - p.b).norm() < 0.003; };
+  const auto stays = [](const Correspondence& p) { return (p.a - p.b).norm() < kStill; };
   const bool burst = 2 * std::ranges::count_if(points, stays) > std::ssize(points) &&
-                     MeasureAgreement(a, b, {}).correlation > 0.7;
+                     MeasureAgreement(a, b, {}).correlation > kBurstAgreement;
   if (!burst) std::erase_if(points, stays);
 }
 
@@ -70,56 +80,58 @@ void DropOverlays(const Features& a, const Features& b, Points& points) {
 Agreement AgreementOf(const Features& a, const Features& b, const Points& points,
                       const Consensus& consensus) {
   std::vector<double> zooms;
-  for (const int i : consensus.inliers) zooms.push_back(points[i].turn.col(0).norm());
+  for (const int i : consensus.inliers) zooms.push_back(points[i].similarity.col(0).norm());
   return Median(zooms) > 1 ? MeasureAgreement(a, b, consensus.map)
                            : MeasureAgreement(b, a, consensus.map.Inverse());
 }
 
-Verdict Judge(const Features& a, const Features& b, const Points& points,
-              const Consensus& consensus, const VerifyOptions& options) {
-  constexpr int kFewestInliers = 5;
-  Verdict verdict;
+Verification Judge(const Features& a, const Features& b, const Points& points,
+                   const Consensus& consensus, const VerifyOptions& options) {
+  constexpr int kFewestInliers = 5;  // Any four fit a homography.
+  Verification verification;
   const auto inliers = static_cast<double>(consensus.inliers.size());
   Vec2 centre = Vec2::Zero();
   TypicalError noise;
   for (const int i : consensus.inliers) {
     const Correspondence& point = points[i];
-    verdict.link.ties.push_back({PixelOf(a, point.a), PixelOf(b, point.b)});
+    verification.link.ties.push_back({PixelOf(a, point.a), PixelOf(b, point.b)});
     centre += point.a / inliers;
     noise.Add((consensus.map(point.a) - point.b).norm() * options.max_error / point.tolerance);
   }
-  if (inliers < kFewestInliers || !consensus.map.IsSoundAt(centre)) return verdict;
-  verdict.link.noise = noise.Value();
+  if (inliers < kFewestInliers || !consensus.map.IsSoundAt(centre)) return verification;
+  verification.link.noise = noise.Value();
 
   const PairMap inverse = consensus.map.Inverse();
-  verdict.matches = static_cast<int>(std::ranges::count_if(points, [&](const Correspondence& p) {
-    return Holds(b, consensus.map(p.a)) && Holds(a, inverse(p.b));
-  }));
-  const bool enough = inliers > options.alpha + options.beta * verdict.matches;
+  verification.matches =
+      static_cast<int>(std::ranges::count_if(points, [&](const Correspondence& p) {
+        return Holds(b, consensus.map(p.a)) && Holds(a, inverse(p.b));
+      }));
+  const bool enough = inliers > options.alpha + options.beta * verification.matches;
   const Agreement agreement =
-      points[0].turn.isZero() ? Agreement{1, 0} : AgreementOf(a, b, points, consensus);
-  verdict.link.agreement = agreement.correlation;
+      points[0].similarity.isZero() ? Agreement{1, 0} : AgreementOf(a, b, points, consensus);
+  verification.link.agreement = agreement.correlation;
   if (enough) {
     const bool alike = agreement.correlation >= options.min_agreement;
-    verdict.outcome = alike ? Outcome::kLinked : Outcome::kLooksDifferent;
-  } else if (agreement.cells >= 3 && agreement.correlation > 0.6 + 1.2 / inliers) {
-    verdict.outcome = Outcome::kProbable;
+    verification.outcome = alike ? Outcome::kLinked : Outcome::kLooksDifferent;
+  } else if (agreement.cells >= kProbableCells &&
+             agreement.correlation > kProbableAgreement + kProbableDoubt / inliers) {
+    verification.outcome = Outcome::kProbable;
   }
-  return verdict;
+  return verification;
 }
 
-Verdict Verify(const Selection& a, const Selection& b, const VerifyOptions& options) {
+Verification Verify(const Selection& a, const Selection& b, const VerifyOptions& options) {
   Points points = Correspond(a, b, options);
   DropOverlays(a.photo, b.photo, points);
-  Verdict first;
+  Verification first;
   // A repeated pattern may outvote the true overlap, or make it seem poorly matched. So the largest
   // consensus, if it fails, makes way for the next.
-  for (int attempt = 0; attempt < 3; ++attempt) {
+  for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
     const Consensus consensus = FindConsensus(points);
-    Verdict verdict = Judge(a.photo, b.photo, points, consensus, options);
-    verdict.link.ties = EvenSample(verdict.link.ties, kMostMatchedTies);
-    if (verdict.outcome == Outcome::kLinked) return verdict;
-    if (attempt == 0 || verdict.outcome < first.outcome) first = std::move(verdict);
+    Verification verification = Judge(a.photo, b.photo, points, consensus, options);
+    verification.link.ties = EvenSample(verification.link.ties, kMostMatchedTies);
+    if (verification.outcome == Outcome::kLinked) return verification;
+    if (attempt == 0 || verification.outcome < first.outcome) first = std::move(verification);
     if (static_cast<double>(consensus.inliers.size()) <= options.alpha) break;
     for (auto i = consensus.inliers.rbegin(); i != consensus.inliers.rend(); ++i) {
       points.erase(points.begin() + *i);
@@ -139,8 +151,8 @@ std::vector<Tie> MatchFeatures(const Features& a, const Features& b, const Verif
   return ties;
 }
 
-Verdict VerifyTies(const Lens& a, const Lens& b, std::span<const Tie> ties,
-                   const VerifyOptions& options) {
+Verification VerifyTies(const Lens& a, const Lens& b, std::span<const Tie> ties,
+                        const VerifyOptions& options) {
   const Features size_a{a.width, a.height}, size_b{b.width, b.height};
   Points points;
   for (const Tie& tie : ties) {
@@ -150,19 +162,19 @@ Verdict VerifyTies(const Lens& a, const Lens& b, std::span<const Tie> ties,
   return Judge(size_a, size_b, points, FindConsensus(points), options);
 }
 
-std::vector<Verdict> VerifyPairs(Photos photos, std::span<const std::pair<int, int>> pairs,
-                                 const VerifyOptions& options, const Context& context) {
-  std::vector<Verdict> verdicts(pairs.size());
+std::vector<Verification> VerifyPairs(Photos photos, std::span<const std::pair<int, int>> pairs,
+                                      const VerifyOptions& options, const Context& context) {
+  std::vector<Verification> verifications(pairs.size());
   context.ParallelFor(pairs.size(), [&](size_t i) {
     const auto [a, b] = pairs[i];
     const Link ends{.a = a, .b = b};
     CheckLinks({&ends, 1}, photos.size());
     const auto all = [](const Vec2&) { return true; };
-    verdicts[i] = Verify({*photos[a], all}, {*photos[b], all}, options);
-    verdicts[i].link.a = a;
-    verdicts[i].link.b = b;
+    verifications[i] = Verify({*photos[a], all}, {*photos[b], all}, options);
+    verifications[i].link.a = a;
+    verifications[i].link.b = b;
   });
-  return verdicts;
+  return verifications;
 }
 
 std::vector<Link> VerifyOverlaps(Photos photos, std::span<const Camera> cameras,
@@ -185,9 +197,9 @@ std::vector<Link> VerifyOverlaps(Photos photos, std::span<const Camera> cameras,
       });
     };
     const auto [a, b, share] = overlaps[i];
-    Verdict verdict = Verify(near(a, b), near(b, a), options);
-    if (verdict.outcome > Outcome::kProbable) return;
-    links[i] = std::move(verdict.link);
+    Verification verification = Verify(near(a, b), near(b, a), options);
+    if (verification.outcome > Outcome::kProbable) return;
+    links[i] = std::move(verification.link);
     links[i].a = a;
     links[i].b = b;
   });

@@ -32,7 +32,7 @@ enum class Outcome {
   kTooFewMatches,
 };
 
-struct Verdict {
+struct Verification {
   Outcome outcome = Outcome::kTooFewMatches;
   Link link;        // Holds the inliers, whatever the outcome.
   int matches = 0;  // Inside the overlap.
@@ -45,8 +45,8 @@ std::vector<Tie> MatchFeatures(const Features& a, const Features& b, const Verif
 
 // RANSAC and Brown and Lowe's test alone, for matches from anywhere. Of the lenses only the sizes
 // count.
-Verdict VerifyTies(const Lens& a, const Lens& b, std::span<const Tie> ties,
-                   const VerifyOptions& options);
+Verification VerifyTies(const Lens& a, const Lens& b, std::span<const Tie> ties,
+                        const VerifyOptions& options);
 
 // The links that the next two functions find keep an even sample of at most this many inliers:
 // two for each of the cells in which ties are measured later. Frames that nearly coincide
@@ -54,8 +54,8 @@ Verdict VerifyTies(const Lens& a, const Lens& b, std::span<const Tie> ties,
 inline constexpr size_t kMostMatchedTies = 440;
 
 // Matches each pair and runs RANSAC on it.
-std::vector<Verdict> VerifyPairs(Photos photos, std::span<const std::pair<int, int>> pairs,
-                                 const VerifyOptions& options, const Context& context);
+std::vector<Verification> VerifyPairs(Photos photos, std::span<const std::pair<int, int>> pairs,
+                                      const VerifyOptions& options, const Context& context);
 
 // The links that `known` lacks although the cameras predict an overlap, or nearly one. Only the
 // features around that overlap are matched, which is quick and leaves fewer look-alikes.

@@ -156,6 +156,7 @@ std::vector<Neighbours> FindNeighbours(const Index& index, const Context& contex
 std::vector<std::map<int, float>> CountVotes(const Index& index, size_t photos,
                                              const std::vector<Neighbours>& neighbours,
                                              const Context& context) {
+  constexpr float kWrongRatio = 0.9F, kRest = 0.001F;
   std::vector<std::map<int, float>> votes(photos);
   context.ParallelFor(photos, [&](size_t photo) {
     size_t id = std::lower_bound(index.photo.begin(), index.photo.end(), static_cast<int>(photo)) -
@@ -164,7 +165,7 @@ std::vector<std::map<int, float>> CountVotes(const Index& index, size_t photos,
       const auto& [similarity, others] = neighbours[id];
       for (int k = 0; k < CandidateOptions::kNeighbours && similarity[k] > 0; ++k) {
         const float ratio = DistanceOf(similarity[k]) / DistanceOf(similarity.back());
-        votes[photo][index.photo[others[k]]] += 0.001F + Square(std::max(0.9F - ratio, 0.0F));
+        votes[photo][index.photo[others[k]]] += kRest + Square(std::max(kWrongRatio - ratio, 0.0F));
       }
     }
   });

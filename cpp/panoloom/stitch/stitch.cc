@@ -3,11 +3,7 @@
 #include <Eigen/Geometry>
 #include <stdexcept>
 
-#include "panoloom/adjust/bundle.h"
-#include "panoloom/adjust/local_warp.h"
-#include "panoloom/adjust/solve.h"
-#include "panoloom/geometry/refine_ties.h"
-#include "panoloom/matching/candidates.h"
+#include "panoloom/stitch/place.h"
 #include "panoloom/warp/crop.h"
 
 namespace panoloom {
@@ -23,49 +19,21 @@ std::vector<const T*> Pointers(const std::vector<T>& values) {
   return pointers;
 }
 
-std::vector<Link> FindLinks(Photos photos, const Context& context) {
-  std::vector<int> groups(photos.size());
-  std::iota(groups.begin(), groups.end(), 0);
-  const auto pairs = CandidatePairs(photos, groups, {}, context);
-  std::vector<Link> links;
-  for (Verdict& verdict : VerifyPairs(photos, pairs, {}, context)) {
-    if (verdict.outcome == Outcome::kLinked) links.push_back(std::move(verdict.link));
+void CheckPlaced(const Placed& placed, bool leave_out) {
+  if (placed.largest.members.empty()) {
+    throw std::invalid_argument("the photos do not join, show only one view, or fit no cameras");
   }
-  return links;
-}
-
-void Require(const SolveSummary& summary) {
-  if (!summary.Usable()) throw std::invalid_argument("no cameras could be fitted to the photos");
-}
-
-// Leaves the exact links in `links`.
-std::vector<Camera> Place(std::span<const PhotoView> pixels, Photos photos,
-                          std::span<const Lens> lenses, const Model& model,
-                          std::vector<Link>& links, const Context& context) {
-  Solution solution = SolveCameras(lenses, links, model, context);
-  Require(solution.summary);
-  for (Link& link : VerifyOverlaps(photos, solution.cameras, links, {}, context)) {
-    links.push_back(std::move(link));
-  }
-  solution = ResolveCameras(solution.cameras, links, model, context);
-  Require(solution.summary);
-  context.ParallelFor(links.size(), [&](size_t k) {
-    const auto shot = [&](int i) { return Shot{pixels[i], *photos[i], solution.cameras[i]}; };
-    Link& link = links[k];
-    link = solution.kept[k] ? RefineLink(shot(link.a), shot(link.b), link, CellsFor(links.size()))
-                            : Link{};
-  });
-  std::erase_if(links, [](const Link& link) { return link.ties.empty(); });
-  const Adjustment adjusted = AdjustBundle(solution.cameras, links, model, {}, context);
-  Require(adjusted.summary);
-  return FitLocalWarps(photos, adjusted.cameras, links, context);
+  if (leave_out || placed.left_out.empty()) return;
+  std::string message = "these photos do not join the others:";
+  for (const int photo : placed.left_out) message.append(" ").append(std::to_string(photo));
+  throw std::invalid_argument(message);
 }
 
 // Makes the world's y point down and its z at the middle; for a flat subject, at the first photo.
-void Orient(std::vector<Camera>& cameras, const StitchOptions& options) {
+void Orient(std::vector<Camera>& cameras, Motion motion, const Vec3& up) {
   Mat3 old_from_new = cameras[0].WorldFromCamera();
-  if (options.motion == Motion::kRotation) {
-    const Vec3 down = -(old_from_new * options.up).normalized();
+  if (motion == Motion::kRotation) {
+    const Vec3 down = -(old_from_new * up).normalized();
     Vec3 middle = 0.01 * down.unitOrthogonal();
     for (const Camera& camera : cameras) middle += camera.Axis();
     const Vec3 right = down.cross(middle).normalized();
@@ -105,36 +73,35 @@ Panorama AlignGroup(std::span<const PhotoView> photos, const StitchOptions& opti
   if (!(options.scale > 0) || !std::isnormal(options.up.norm())) {
     throw std::invalid_argument("scale must be above zero, and up a direction");
   }
-  std::vector<Features> features(photos.size());
-  std::vector<Reduced> proxies(photos.size());
-  context.ParallelFor(photos.size(), [&](size_t i) {
-    const PhotoView photo = photos[i];
-    const Reduced working = Shrink(photo, WorkingFactor(photo.width, photo.height));
-    features[i] = DetectFeatures(working, photo.width, photo.height, {});
-    proxies[i] = MakeProxy(working);
-  });
-
-  Model model{options.motion};
-  std::vector<Lens> lenses;
-  std::vector<int> groups;
-  for (const PhotoView& photo : photos) {
-    const auto same_size = [&](PhotoView other) { return other.Bounds() == photo.Bounds(); };
-    groups.push_back(static_cast<int>(std::ranges::find_if(photos, same_size) - photos.begin()));
-    lenses.push_back({photo.width, photo.height, options.lens});
-    model.priors.push_back(LensPrior::For(lenses.back(), groups.back(), options.focal));
+  const Placed placed = PlacePhotos(photos, options.focal, {options.motion, options.lens}, context);
+  CheckPlaced(placed, options.leave_out);
+  const std::vector<PlacedPhoto>& members = placed.largest.members;
+  Panorama panorama{
+      .rms = placed.largest.rms_px, .motion = placed.largest.motion, .left_out = placed.left_out};
+  std::vector<bool> drawn;
+  for (const PlacedPhoto& member : members) {
+    panorama.cameras.push_back(member.camera);
+    drawn.push_back(member.drawn);
   }
-  std::vector<Link> links = FindLinks(Pointers(features), context);
-  Panorama panorama{Place(photos, Pointers(features), lenses, model, links, context)};
-  std::vector<Camera>& cameras = panorama.cameras;
-  panorama.rms = RootMeanSquare(cameras, links);
-  Orient(cameras, options);
+  Orient(panorama.cameras, panorama.motion, options.up);
+  const std::vector<Exposure> all_exposures = SolveExposures(
+      Pointers(placed.proxies), panorama.cameras, placed.lens_groups, drawn, context);
 
-  const Surface surface{options.motion == Motion::kRotation ? options.projection
-                                                            : Projection::kPlanar};
-  const std::vector<bool> drawn(photos.size(), true);
-  const auto exposures = SolveExposures(Pointers(proxies), cameras, groups, drawn, context);
-  panorama.plan = PlanPicture(Pointers(proxies), cameras, exposures,
-                              Sharpness(photos.size(), links), surface, {}, context);
+  std::vector<const Reduced*> proxies;
+  std::vector<Camera> cameras;
+  std::vector<Exposure> exposures;
+  std::vector<double> sharpness;
+  for (size_t k = 0; k < members.size(); ++k) {
+    if (!drawn[k]) continue;
+    panorama.drawn.push_back(members[k].photo);
+    proxies.push_back(&placed.proxies[k]);
+    cameras.push_back(panorama.cameras[k]);
+    exposures.push_back(all_exposures[k]);
+    sharpness.push_back(members[k].sharpness);
+  }
+  const Surface surface{panorama.motion == Motion::kRotation ? options.projection
+                                                             : Projection::kPlanar};
+  panorama.plan = PlanPicture(proxies, cameras, exposures, sharpness, surface, {}, context);
   std::vector<double> focals(cameras.size());
   std::ranges::transform(cameras, focals.begin(), [](const Camera& c) { return c.lens.focal; });
   panorama.canvas = Frame(surface, cameras, options.scale * Median(focals), context);
@@ -143,10 +110,10 @@ Panorama AlignGroup(std::span<const PhotoView> photos, const StitchOptions& opti
 
 Image<Rgb> Draw(const Panorama& panorama, std::span<const PhotoView> photos,
                 const Context& context) {
-  if (photos.size() != panorama.cameras.size())
+  if (photos.size() != panorama.cameras.size() + panorama.left_out.size())
     throw std::invalid_argument("each camera needs a photo");
   std::map<int, Raster> rasters;
-  for (int i = 0; i < std::ssize(photos); ++i) rasters[i] = {photos[i]};
+  for (int i = 0; i < std::ssize(panorama.drawn); ++i) rasters[i] = {photos[panorama.drawn[i]]};
   Image<Rgb> picture(panorama.canvas.width, panorama.canvas.height);
   Render(panorama.plan, panorama.canvas, rasters, 0, 0, Target::Of(picture.Mutable()), context);
   return picture;

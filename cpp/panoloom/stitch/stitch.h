@@ -1,6 +1,6 @@
 // From the pixels of one group of photos to their panorama, for programs without Python.
 //
-// Which photos belong together, how they were shot and which way is up are the host's to say.
+// Which photos belong together and which way is up are the host's to say.
 #pragma once
 
 #include <optional>
@@ -13,27 +13,36 @@
 namespace panoloom {
 
 struct StitchOptions {
-  Motion motion = Motion::kRotation;
-  LensKind lens = LensKind::kRectilinear;
+  // By default both are chosen. A flat motion is the stiffest that will be tried.
+  std::optional<Motion> motion;
+  std::optional<LensKind> lens;
   // In pixels, if it is known to a few percent.
   std::optional<double> focal;
-  // In the frame of the first photo: x right, y down, z forward. By default it is held level.
+  // In the frame of the first placed photo: x right, y down, z forward. By default it is held
+  // level.
   Vec3 up = -Vec3::UnitY();
   // Planar, cylindrical or spherical. A flat subject is always planar.
   Projection projection = Projection::kSpherical;
   // Relative to the photos' own resolution.
   double scale = 1;
+  // Whether to go on without the photos that do not join the largest panorama.
+  bool leave_out = false;
 };
 
 struct Panorama {
-  std::vector<Camera> cameras;
-  double rms = 0;  // Of the ties' errors, in pixels.
+  std::vector<Camera> cameras;  // One for each photo that is not left out, in their order.
+  double rms = 0;               // Of the ties' errors, in pixels.
   Plan plan;
   Canvas canvas;  // The largest rectangle without a gap.
+  Motion motion = Motion::kRotation;
+  // Numbers of photos, rising: those that could not be placed, and those of the plan's parts. Of
+  // photos that show the same, only the best is drawn.
+  std::vector<int> left_out, drawn;
 };
 
-// Photos of one size are taken to share a lens. Throws std::invalid_argument if they do not all
-// join up, or if the projection cannot hold them.
+// Photos of one size are taken to share a lens. Throws std::invalid_argument if they make no
+// panorama, if the projection cannot hold them, or, unless options.leave_out is set, if they do not
+// all join up. The message then names the others.
 Panorama AlignGroup(std::span<const PhotoView> photos, const StitchOptions& options,
                     const Context& context);
 

@@ -1,4 +1,4 @@
-"""The finished cameras of a group: level, evenly lit, and drawn only where they add something."""
+"""The finished cameras of a group: level and evenly lit."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,15 +7,11 @@ import numpy as np
 
 from panoloom import _core
 from panoloom.alignment.level import level
-from panoloom.alignment.models import Fit
 from panoloom.alignment.mosaic import upright_homographies
 from panoloom.alignment.shots import Shot
 from panoloom.camera import Camera, Light, Link, rounded
 from panoloom.photos.conform import conform
-from panoloom.photos.mask import to_core
 from panoloom.workers import Workers
-
-_TIES_KEPT = 16
 
 
 @dataclass(frozen=True)
@@ -24,66 +20,59 @@ class Group:
     """In the order in which the photos were given."""
     links: list[Link]
     rms: float
+    placed_by: list[_core.PlacedBy]
+    """How each camera was placed."""
 
 
-def describe(shots: Sequence[Shot], fit: Fit, lens_groups: list[int], workers: Workers) -> Group:
-    cameras = _cameras(shots, fit, lens_groups, workers)
+def describe(
+    shots: Sequence[Shot], found: _core.Reconstruction, lens_groups: list[int], workers: Workers
+) -> Group:
+    """There is a shot and a lens group for each of the reconstruction's members."""
+    cameras, members = _cameras(shots, found, lens_groups, workers), found.members
     order = np.argsort([camera.index for camera in cameras])
     places = order.argsort().tolist()
-    links = [_link(link, fit.cameras, places) for link in fit.links]
     return Group(
         [cameras[i] for i in order],
-        sorted(links, key=lambda link: (link.a, link.b)),
-        _core.root_mean_square(fit.cameras, fit.links),
+        sorted((_link(link, places) for link in found.links), key=lambda link: (link.a, link.b)),
+        found.rms_px,
+        [members[i].placed_by for i in order],
     )
 
 
 def _cameras(
-    shots: Sequence[Shot], fit: Fit, lens_groups: list[int], workers: Workers
+    shots: Sequence[Shot], found: _core.Reconstruction, lens_groups: list[int], workers: Workers
 ) -> list[Camera]:
+    members, flat = found.members, found.motion != _core.Motion.ROTATION
+    cameras, drawn = [member.camera for member in members], [member.drawn for member in members]
     _, _, proxies = conform([shot.photo for shot in shots], workers)
     workers.report("Evening light")
-    sharpness = np.array(_core.sharpness(len(shots), fit.links))
-    qualities = 3 * sharpness + [4 * _exposure_quality(proxy) for proxy in proxies]
-    masked = [
-        camera.masked(to_core(shot.excluded), to_core(shot.kept), 0)
-        for shot, camera in zip(shots, fit.cameras, strict=True)
-    ]
-    drawn = _core.choose_drawn(masked, qualities.tolist())
-    exposures = _core.solve_exposures(proxies, masked, lens_groups, drawn, workers.context())
+    exposures = _core.solve_exposures(proxies, cameras, lens_groups, drawn, workers.context())
     workers.report("Levelling")
-    poses = upright_homographies(fit.cameras) if fit.flat else level(shots, fit.cameras)
+    poses = upright_homographies(cameras) if flat else level(shots, cameras)
     return [
         Camera(
             index=shot.photo.index,
             path=shot.photo.path,
             width=shot.width,
             height=shot.height,
-            rotation=None if fit.flat else poses[i],
-            focal=None if fit.flat else camera.lens.focal,
-            homography=poses[i] if fit.flat else None,
+            rotation=None if flat else poses[i],
+            focal=None if flat else camera.lens.focal,
+            homography=poses[i] if flat else None,
             fisheye=camera.lens.fisheye,
             distortion=(camera.lens.k1, camera.lens.k2),
             shift=tuple(camera.lens.shift.tolist()),
             warp=rounded(camera.warp, 3),
             light=Light.of(exposures[i]),
-            sharpness=float(sharpness[i]),
+            sharpness=members[i].sharpness,
             drawn=drawn[i],
             excluded=shot.excluded,
             kept=shot.kept,
         )
-        for i, (shot, camera) in enumerate(zip(shots, fit.cameras, strict=True))
+        for i, (shot, camera) in enumerate(zip(shots, cameras, strict=True))
     ]
 
 
-def _link(link: _core.Link, cameras: Sequence[_core.Camera], places: list[int]) -> Link:
-    error, ties = _core.summarise_link(cameras[link.a], cameras[link.b], link, _TIES_KEPT)
-    a, b = places[link.a], places[link.b]
-    ties = ties if a < b else ties[:, [2, 3, 0, 1]]
-    return Link(min(a, b), max(a, b), len(link), round(error, 3), ties.round(2))
-
-
-def _exposure_quality(proxy: _core.Reduced) -> float:
-    """Highest for mid-tones, and lowest where black or clipped."""
-    values = proxy.pixels[::4, ::4, 1].astype(np.float32)
-    return float(np.mean(1 - ((values - 120) / 135) ** 2))
+def _link(link: _core.LinkSummary, places: list[int]) -> Link:
+    a, b = places[link.sample.a], places[link.sample.b]
+    ties = link.sample.ties if a < b else link.sample.ties[:, [2, 3, 0, 1]]
+    return Link(min(a, b), max(a, b), link.ties, round(link.rms_px, 3), ties.round(2))

@@ -1,4 +1,4 @@
-"""Links from matches that a caller brings."""
+"""Links from matches that a caller brings, and its priors."""
 
 from collections.abc import Mapping, Sequence
 
@@ -12,12 +12,13 @@ from panoloom.arrays import Floats
 Matches = Mapping[tuple[int, int], ArrayLike]
 """By the places of two photos in the list."""
 
-_FEWEST = 3
+_FEWEST = 3  # Any two fit some pose.
+_FARTHEST_PX = 1e9  # Outside any photo, and far from overflow.
 
 
 def checked_matches(matches: ArrayLike) -> Floats:
     ties = np.asarray(matches, np.float64)
-    if ties.ndim != 2 or ties.shape[1] != 4 or not (np.abs(ties) < 1e9).all():
+    if ties.ndim != 2 or ties.shape[1] != 4 or not (np.abs(ties) < _FARTHEST_PX).all():
         raise ValueError(f"matches must be N × 4 finite numbers, not of shape {ties.shape}")
     return ties
 
@@ -37,9 +38,24 @@ def given_links(shots: Sequence[Shot], matches: Matches, photos: int) -> list[_c
         link = _core.Link(a, b, ties if a == places[first] else ties[:, [2, 3, 0, 1]])
         if len(ties) > options.alpha / (1 - options.beta):
             lens_a, lens_b = (_core.Lens(shots[i].width, shots[i].height, 1) for i in (a, b))
-            verdict = _core.verify_ties(lens_a, lens_b, link, options)
-            if verdict.outcome != _core.Outcome.LINKED:
+            found = _core.verify_ties(lens_a, lens_b, link, options)
+            if found.outcome != _core.Outcome.LINKED:
                 continue
-            link = verdict.link.between(a, b)
+            link = found.link.between(a, b)
         links[a, b] = link
     return [links[pair] for pair in sorted(links)]
+
+
+def given_priors(
+    shots: Sequence[Shot], priors: Sequence[_core.PosePrior], photos: int
+) -> list[_core.PosePrior]:
+    """Those on photos that could be read, renumbered to the shots and in their order."""
+    places: dict[int | None, int] = {shot.photo.index: k for k, shot in enumerate(shots)}
+    kept = []
+    for prior in priors:
+        ends = [prior.photo] if prior.origin is None else [prior.photo, prior.origin]
+        if not 0 <= min(ends) <= max(ends) < photos:
+            raise ValueError(f"a prior must be on the photos, not on {ends}")
+        if all(end in places for end in ends):
+            kept.append(prior.between(places[prior.photo], places.get(prior.origin)))
+    return sorted(kept, key=lambda p: (p.photo, -1 if p.origin is None else p.origin))

@@ -1,6 +1,7 @@
-"""Connected components of the photos that links join."""
+"""Connected components of the photos that links and priors join."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 
 from panoloom import _core
 
@@ -30,15 +31,28 @@ class Components:
         return [self.of(photo) for photo in range(len(self._parents))]
 
 
-def split(count: int, links: Sequence[_core.Link]) -> list[tuple[list[int], list[_core.Link]]]:
-    """Each component's photos, and its links renumbered to them."""
-    labels = Components(count, links).labels()
-    parts: dict[int, tuple[list[int], list[_core.Link]]] = {}
+@dataclass(frozen=True)
+class Part:
+    """One component. Its links and priors count by places in `photos`."""
+
+    photos: list[int] = field(default_factory=list)
+    links: list[_core.Link] = field(default_factory=list)
+    priors: list[_core.PosePrior] = field(default_factory=list)
+
+
+def split(count: int, links: Sequence[_core.Link], priors: Sequence[_core.PosePrior]) -> list[Part]:
+    joined = Components(count + 1, links)  # The last is the priors' world.
+    for prior in priors:
+        joined.join(prior.photo, count if prior.origin is None else prior.origin)
+    labels = joined.labels()[:count]
+    parts = {label: Part() for label in labels}
     places = []
     for photo, label in enumerate(labels):
-        members = parts.setdefault(label, ([], []))[0]
-        places.append(len(members))
-        members.append(photo)
+        places.append(len(parts[label].photos))
+        parts[label].photos.append(photo)
     for link in links:
-        parts[labels[link.a]][1].append(link.between(places[link.a], places[link.b]))
+        parts[labels[link.a]].links.append(link.between(places[link.a], places[link.b]))
+    for prior in priors:
+        origin = None if prior.origin is None else places[prior.origin]
+        parts[labels[prior.photo]].priors.append(prior.between(places[prior.photo], origin))
     return list(parts.values())

@@ -15,22 +15,53 @@ _ROLL = np.radians(1.2)
 _PITCH = np.radians(17)
 # The scene's lines are asked when the cameras leave the vertical less certain than this.
 _UNCERTAIN = np.radians(1.3)
+# More would only take time.
 _MOST_PHOTOS_FOR_LINES = 12
 _MOST_PHOTOS_FOR_SKY = 24
+_MOST_STARTS = 6
+_SKY_STEP = 8
+# Views that spread less than this are one view at many angles. The pull towards a level view then
+# grows until it outweighs their rolls, and each photo's sky outweighs its twist.
 _ONE_VIEW = np.radians(13)
+_ONE_VIEW_PULL = 2000
+_ONE_VIEW_SKY = 8
+_HARDLY_ONE_VIEW = 1e-3
+# The roll at which a photo counts as twisted on purpose. It narrows as the vertical settles.
+_TWISTS = np.radians([12, 8, 5, 4, 4])
+# A photo whose x axis is within 45° of the vertical was held upright, which is a little unusual.
+_HELD_UPRIGHT = 0.7
+_HELD_UPRIGHT_COST = 0.5
+# Between starts, the pitch only breaks ties: people do look up and down.
+_PITCH_COST = 1 / 8
+# Plainly upright photos roll by at most three sigmas, and their y axes agree with the vertical.
+_PLAIN_ROLL = 3 * _ROLL
+_PLAIN_AGREEMENT = 0.8
+# With a smaller majority, the photos disagree on what is up. The sky then decides, and a little
+# the mean view, since a sweep passes over one's head sooner than under one's feet.
+_CLEAR_MAJORITY = 0.3
+_OVERHEAD = 0.2
+# Cosines between the x axes of photos that turned about that axis: in a ring, and through a pole.
+_RING_AXES = 0.9
+_SWEEP_AXES = 0.95
+# Views that leave no wider gap reach from past the feet to past the head.
+_WIDEST_GAP = np.radians(160)
+# In grey levels. The slope of a photo with less contrast says little.
+_LEAST_CONTRAST = 10
 
 
 def level(shots: Sequence[Shot], cameras: Sequence[_core.Camera]) -> list[Floats]:
     """World-to-camera rotations in a world whose y points down and whose z faces the middle."""
     rotations = np.array([camera.camera_from_world for camera in cameras])
     sky = _towards_sky(shots, cameras)
-    down, belief = down_from_cameras(rotations, sky)
+    down, information = down_from_cameras(rotations, sky)
     if _is_sideways_ring(rotations, down):
         axis = np.linalg.eigh(rotations[:, 2].T @ rotations[:, 2])[1][:, 0]
         down = -axis if axis @ sky > 0 else axis
-    elif np.linalg.eigvalsh(belief)[1] < _UNCERTAIN**-2:
+    elif np.linalg.eigvalsh(information)[1] < _UNCERTAIN**-2:
         step = -(-len(shots) // _MOST_PHOTOS_FOR_LINES)
-        down = down_from_lines([s.features for s in shots[::step]], cameras[::step], down, belief)
+        down = down_from_lines(
+            [s.features for s in shots[::step]], cameras[::step], down, information
+        )
     side = np.cross(down, np.eye(3)[np.abs(down).argmin()])
     side /= np.linalg.norm(side)
     rotations = rotations @ np.array([side, down, np.cross(side, down)]).T
@@ -45,7 +76,7 @@ def down_from_cameras(rotations: Floats, sky: Floats) -> tuple[Floats, Floats]:
     Where those axes are parallel, as in a vertical sweep, a weak pull makes the mean view level.
     Photos that were twisted on purpose count little, and those held upright count by their y axis.
     Where the photos disagree on what is upright, `sky` decides.
-    Also returns the matrix M for which d·M·d is the squared error of a direction d, in sigmas.
+    Also returns the information matrix M: d·M·d is the squared error of a direction d, in sigmas.
     """
     rights, downs, views = rotations.swapaxes(0, 1)
     level_view = views.T @ views / len(views) / _PITCH**2
@@ -55,35 +86,43 @@ def down_from_cameras(rotations: Floats, sky: Floats) -> tuple[Floats, Floats]:
     one_view = (1 - np.linalg.norm(downs.mean(0))) * np.exp(-((spread / _ONE_VIEW) ** 2))
 
     def settle(down: Floats) -> tuple[float, Floats, Floats]:
-        for scale in np.radians([12, 8, 5, 4, 4]):
+        for scale in _TWISTS:
             # A camera that looks steeply up or down has a level y axis anyway.
-            turned = (np.abs(rights @ down) > 0.7) & (np.abs(downs @ down) < np.abs(rights @ down))
+            turned = (np.abs(rights @ down) > _HELD_UPRIGHT) & (
+                np.abs(downs @ down) < np.abs(rights @ down)
+            )
             axes = np.where(turned[:, None], downs, rights)
             weights = 1 / (1 + (axes @ down / scale) ** 2) ** 2
-            belief = (axes.T * weights) @ axes / _ROLL**2 + level_view
-            down = np.linalg.eigh(belief + 2000 * one_view * level_view)[1][:, 0]
-        twist = np.log1p((axes @ down / scale) ** 2).sum() + 0.5 * turned.sum()
+            information = (axes.T * weights) @ axes / _ROLL**2 + level_view
+            down = np.linalg.eigh(information + _ONE_VIEW_PULL * one_view * level_view)[1][:, 0]
+        twist = np.log1p((axes @ down / scale) ** 2).sum() + _HELD_UPRIGHT_COST * turned.sum()
         votes = np.cbrt(downs @ down).mean()
-        if abs(votes) < 0.3:  # A sweep passes over one's head sooner than under one's feet.
-            votes = -(sky + 0.2 * views.mean(0)) @ down
+        if abs(votes) < _CLEAR_MAJORITY:
+            votes = -(sky + _OVERHEAD * views.mean(0)) @ down
         down = down if votes > 0 else -down
-        cost = twist + down @ level_view @ down / 8 + 8 * len(views) * one_view * sky @ down
-        return cost, down, belief
+        pitch = down @ level_view @ down * _PITCH_COST
+        cost = twist + pitch + _ONE_VIEW_SKY * len(views) * one_view * sky @ down
+        return cost, down, information
 
     plain = np.linalg.eigh(rights.T @ rights / _ROLL**2 + level_view)[1][:, 0]
     # Other starts only matter if some photos are not plainly upright in the first.
-    upright = np.abs(rights @ plain).max() < 3 * _ROLL and abs((downs @ plain).mean()) > 0.8
-    starts = [plain] if upright and one_view < 1e-3 else [plain, *downs[:: -(-len(downs) // 6)]]
+    upright = (
+        np.abs(rights @ plain).max() < _PLAIN_ROLL
+        and abs((downs @ plain).mean()) > _PLAIN_AGREEMENT
+    )
+    others = downs[:: -(-len(downs) // _MOST_STARTS)]
+    starts = [plain] if upright and one_view < _HARDLY_ONE_VIEW else [plain, *others]
+    # Rounded, so that the first of two starts that end alike wins.
     return min(map(settle, starts), key=lambda result: round(result[0], 2))[1:]
 
 
 def _is_sideways_ring(rotations: Floats, down: Floats) -> bool:
     """Nobody sweeps from their feet over their head and on: such photos lie on their side."""
     rights, views = rotations[:, 0], rotations[:, 2]
-    if np.abs(rights @ rights[0]).min() < 0.9:
+    if np.abs(rights @ rights[0]).min() < _RING_AXES:
         return False
     angles = np.sort(np.arctan2(views @ down, views @ np.cross(rights[0], down)))
-    return bool(np.diff(angles, append=angles[0] + 2 * np.pi).max() < np.radians(160))
+    return bool(np.diff(angles, append=angles[0] + 2 * np.pi).max() < _WIDEST_GAP)
 
 
 def _towards_sky(shots: Sequence[Shot], cameras: Sequence[_core.Camera]) -> Floats:
@@ -91,10 +130,10 @@ def _towards_sky(shots: Sequence[Shot], cameras: Sequence[_core.Camera]) -> Floa
     total = np.zeros(3)
     step = -(-len(shots) // _MOST_PHOTOS_FOR_SKY)
     for shot, camera in zip(shots[::step], cameras[::step], strict=True):
-        blue = shot.proxy.pixels[::8, ::8, 2].astype(np.float32)
+        blue = shot.proxy.pixels[::_SKY_STEP, ::_SKY_STEP, 2].astype(np.float32)
         for axis, means in enumerate((blue.mean(0), blue.mean(1))):
             slope = means @ np.linspace(-1, 1, len(means)) * 3**0.5 / len(means)
-            total += slope / (blue.std() + 10) * camera.camera_from_world[axis]
+            total += slope / (blue.std() + _LEAST_CONTRAST) * camera.camera_from_world[axis]
     return total / len(shots[::step])
 
 
@@ -105,7 +144,7 @@ def _heading(cameras: Sequence[_core.Camera]) -> float:
     views = np.array([camera.camera_from_world[2] for camera in cameras])
     middles = np.arctan2(views[:, 0], views[:, 2])
     rights = np.array([camera.camera_from_world[0] for camera in cameras])
-    if not sided.all() and (rights @ rights[0]).min() > 0.95:  # A sweep through a pole.
+    if not sided.all() and (rights @ rights[0]).min() > _SWEEP_AXES:  # A sweep through a pole.
         return float(np.arctan2(-rights[:, 2].mean(), rights[:, 0].mean()))
     if sided.any():
         width, opposite = widest_gap(bounds[sided, 0], bounds[sided, 2])

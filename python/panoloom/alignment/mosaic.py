@@ -9,14 +9,22 @@ from panoloom import _core
 from panoloom.arrays import Floats
 from panoloom.camera import photo_frame
 
+_MOST_COMPARED = 64  # Enough to find the typical photo, in linear time.
+
 
 def upright_homographies(cameras: Sequence[_core.Camera]) -> list[Floats]:
     """From each photo to a mosaic that has the angle and the pixel size of a typical photo."""
     maps: list[Any] = [np.linalg.inv(photo_frame(c.lens) @ c.camera_from_world) for c in cameras]
     middles = [np.array([c.lens.width - 1, c.lens.height - 1]) / 2 for c in cameras]
-    turns = np.array([_turn(*both) for both in zip(maps, middles, strict=True)])
-    typical = int(np.abs(np.log(turns[:, None] / turns[:: -(-len(turns) // 64)])).sum(1).argmin())
-    back = 1 / turns[typical]
+    similarities = np.array([_similarity(*both) for both in zip(maps, middles, strict=True)])
+    typical = int(
+        np.abs(
+            np.log(similarities[:, None] / similarities[:: -(-len(similarities) // _MOST_COMPARED)])
+        )
+        .sum(1)
+        .argmin()
+    )
+    back = 1 / similarities[typical]
     upright = np.array([[back.real, -back.imag, 0], [back.imag, back.real, 0], [0, 0, 1]])
 
     # That photo's pixels fall on the mosaic's, so it is not even resampled.
@@ -36,7 +44,7 @@ def _apply(matrix: Floats, point: Floats) -> Floats:
     return mapped[:2] / float(mapped[2])
 
 
-def _turn(matrix: Floats, point: Floats) -> complex:
+def _similarity(matrix: Floats, point: Floats) -> complex:
     """The scale and angle of a homography at a point."""
     here, right, below = (
         complex(*_apply(matrix, point + d)) for d in np.array([[0, 0], [1, 0], [0, 1]])

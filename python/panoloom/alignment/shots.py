@@ -1,11 +1,8 @@
 """Reading each photo once, and what alignment keeps of it."""
 
-import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-
-import numpy as np
 
 from panoloom import _core
 from panoloom.errors import PhotoError
@@ -24,7 +21,6 @@ class Shot:
     proxy: _core.Reduced
     excluded: Mask | None
     kept: Mask | None
-    looked_harder: bool = False
 
 
 @dataclass(frozen=True)
@@ -70,16 +66,25 @@ def read_shots(
     return sorted(shots, key=_content), strays
 
 
-def look_harder(shot: Shot) -> _core.Features:
-    """More features: fainter ones, and at twice the resolution."""
-    factor = _core.working_factor(shot.width, shot.height)
-    options = _core.SiftOptions()
-    options.max_features *= 4
-    options.min_contrast /= 3
-    if factor == 1:
-        options.double_below_pixels = float("inf")
-    finer = _core.shrink(shot.photo.shallow_pixels(again=False), (factor + 1) // 2)
-    return _core.detect_features(finer, shot.width, shot.height, options, to_core(shot.excluded))
+def fine_features(shot: Shot) -> _core.Features:
+    pixels = shot.photo.shallow_pixels(again=False)
+    return _core.detect_fine_features(pixels, to_core(shot.excluded))
+
+
+def photo_infos(shots: Sequence[Shot]) -> list[_core.PhotoInfo]:
+    """Photos of one size whose EXIF names the same lens, or none, share a lens."""
+    groups: dict[tuple[str, int, int], int] = {}
+    return [
+        _core.PhotoInfo(
+            _core.Lens(shot.width, shot.height, 1),
+            groups.setdefault((shot.photo.header.exif.lens, shot.width, shot.height), i),
+            shot.photo.header.exif.focal or None,
+            _core.exposure_quality(shot.proxy),
+            to_core(shot.excluded),
+            to_core(shot.kept),
+        )
+        for i, shot in enumerate(shots)
+    ]
 
 
 def _check(photo: Photo) -> Stray | None:
@@ -109,4 +114,4 @@ def _read(job: tuple[Photo, Mask | None], again: bool) -> tuple[_core.Features, 
 
 def _content(shot: Shot) -> tuple[int, str, float]:
     exif = shot.photo.header.exif
-    return zlib.crc32(np.ascontiguousarray(shot.proxy.pixels[::3]).data), exif.lens, exif.focal or 0
+    return _core.fingerprint(shot.proxy), exif.lens, exif.focal or 0

@@ -7,45 +7,65 @@ import numpy as np
 from panoloom import _core
 from panoloom.arrays import Floats
 
+# The error of a segment's direction.
 _TOLERANCE = np.radians(1.0)
+# In tolerances: a line that agrees with a vertical, and one that is roughly upright.
+_AGREEING = 1.5
+_UPRIGHT = 12
+# Fewer lines, or a smaller share of the upright ones, may agree by chance. More only take time.
 _FEWEST_LINES = 7
+_LEAST_SHARE = 0.4
 _MOST_LINES = 600
+# The verticals that are tried: far along the way that the cameras leave open, and a little across.
+_ALONG = np.radians(np.arange(-60, 61, 1.5))
+_ACROSS = np.radians(np.arange(-7, 8))
+# A line is evidence if it would no longer agree with a pitch this much further.
+_OTHER_PITCH = np.radians(12)
+# A line within 8° of the vanishing point passes near it whatever its direction.
+_LEAST_SQUARED_SINE = 0.02
+# Cauchy's loss for leaving the cameras' vertical: its scale in sigmas, and its weight in lines.
+_DOUBT_SIGMAS = 2
+_DOUBT_WEIGHT = 2
+# A line of this length, in half diagonals, counts once. No single line may decide.
+_UNIT_LENGTH = 0.2
+_MOST_WEIGHT = 2
+_REWEIGHTINGS = 4  # Later ones change nothing that shows.
 
 
 def down_from_lines(
-    photos: Sequence[_core.Features], cameras: Sequence[_core.Camera], down: Floats, belief: Floats
+    photos: Sequence[_core.Features],
+    cameras: Sequence[_core.Camera],
+    down: Floats,
+    information: Floats,
 ) -> Floats:
-    """Improve on the cameras' `down` and `belief`, if enough lines agree on one direction."""
+    """Improve on the cameras' `down` and `information`, if enough lines agree on one direction."""
     normals, middles, weights = _lines(photos, cameras)
     if len(weights) < _FEWEST_LINES:
         return down
 
     def misses(downs: Floats) -> Floats:
         """The angle between each line and the way from its middle to each vanishing point."""
-        sines = np.sqrt(np.maximum(1 - (downs @ middles.T) ** 2, 0.02))
+        sines = np.sqrt(np.maximum(1 - (downs @ middles.T) ** 2, _LEAST_SQUARED_SINE))
         return np.asarray(downs @ normals.T / sines / _TOLERANCE)
 
-    _, free, firm = np.linalg.eigh(belief)[1].T
-    along, across = (
-        grid.reshape(-1, 1)
-        for grid in np.meshgrid(np.radians(np.arange(-60, 61, 1.5)), np.radians(np.arange(-7, 8)))
-    )
+    _, free, firm = np.linalg.eigh(information)[1].T
+    along, across = (grid.reshape(-1, 1) for grid in np.meshgrid(_ALONG, _ACROSS))
     tried = np.cos(along) * down + np.sin(along) * free + np.sin(across) * firm
-    support = np.maximum(1 - (misses(tried) / 1.5) ** 2, 0) @ weights
+    support = np.maximum(1 - (misses(tried) / _AGREEING) ** 2, 0) @ weights
     # People tip all their photos alike, so the cameras may be much further off than they seem.
-    doubt = 2 * np.log1p(np.sum(tried @ belief * tried, 1) / 4)
+    doubt = _DOUBT_WEIGHT * np.log1p(np.sum(tried @ information * tried, 1) / _DOUBT_SIGMAS**2)
     found: Floats = tried[(support - doubt).argmax()]
 
     # Lines straight ahead suit any pitch. Only those that speak for this one are evidence.
-    agree = np.abs(misses(found)) < 1.5
-    choosy = np.abs(normals @ free) * np.radians(12) > 1.5 * _TOLERANCE
-    upright = np.abs(misses(found)) < 12
+    agree = np.abs(misses(found)) < _AGREEING
+    choosy = np.abs(normals @ free) * _OTHER_PITCH > _AGREEING * _TOLERANCE
+    upright = np.abs(misses(found)) < _UPRIGHT
     share = weights[agree].sum() / max(weights[upright].sum(), 1e-9)
-    if (agree & choosy).sum() < _FEWEST_LINES or share < 0.4:
+    if (agree & choosy).sum() < _FEWEST_LINES or share < _LEAST_SHARE:
         return down
-    for _ in range(4):
+    for _ in range(_REWEIGHTINGS):
         trust = weights / (1 + misses(found) ** 2) ** 2 / _TOLERANCE**2
-        best = np.linalg.eigh(belief + (normals.T * trust) @ normals)[1][:, 0]
+        best = np.linalg.eigh(information + (normals.T * trust) @ normals)[1][:, 0]
         found = best if best @ found > 0 else -best
     return found
 
@@ -62,7 +82,8 @@ def _lines(
     length = np.concatenate(lengths)
     longest = np.argsort(-length, kind="stable")[:_MOST_LINES]
     starts, ends = _unit(np.concatenate(rays)[longest]).swapaxes(0, 1)
-    return _unit(np.cross(starts, ends)), _unit(starts + ends), np.minimum(length[longest] / 0.2, 2)
+    weights = np.minimum(length[longest] / _UNIT_LENGTH, _MOST_WEIGHT)
+    return _unit(np.cross(starts, ends)), _unit(starts + ends), weights
 
 
 def _unit(vectors: Floats) -> Floats:

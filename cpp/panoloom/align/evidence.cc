@@ -1,0 +1,69 @@
+#include "panoloom/align/evidence.h"
+
+#include <set>
+
+#include "panoloom/align/group.h"
+#include "panoloom/camera/overlaps.h"
+
+namespace panoloom {
+namespace {
+
+constexpr std::array<uint32_t, 256> kCrc32 = [] {
+  std::array<uint32_t, 256> table{};
+  for (uint32_t byte = 0; byte < table.size(); ++byte) {
+    uint32_t crc = byte;
+    for (int bit = 0; bit < 8; ++bit) crc = (crc >> 1) ^ (crc % 2 * 0xEDB88320);
+    table[byte] = crc;
+  }
+  return table;
+}();
+
+}  // namespace
+
+uint32_t Fingerprint(const Reduced& proxy) {
+  constexpr int kRowStep = 3;  // Photos that differ at all differ in these rows.
+  uint32_t crc = ~0U;
+  for (int y = 0; y < proxy.pixels.Height(); y += kRowStep) {
+    for (const auto& [r, g, b] : std::span(proxy.pixels.Row(y), proxy.pixels.Width())) {
+      for (const uint8_t byte : {r, g, b}) crc = (crc >> 8) ^ kCrc32[(crc ^ byte) & 0xFF];
+    }
+  }
+  return ~crc;
+}
+
+Features DetectFineFeatures(PhotoView photo, const Mask& excluded) {
+  constexpr int kMorePoints = 4;  // As there are more pixels.
+  constexpr double kFainter = 3;  // Down to about the noise of 8 bits.
+  const int factor = WorkingFactor(photo.width, photo.height);
+  SiftOptions options;
+  options.max_features *= kMorePoints;
+  options.min_contrast /= kFainter;
+  if (factor == 1) options.double_below_pixels = HUGE_VAL;
+  return DetectFeatures(Shrink(photo, CeilDiv(factor, 2)), photo.width, photo.height, options,
+                        excluded);
+}
+
+std::vector<std::pair<int, int>> ProposePairs(std::span<const PhotoInfo> photos,
+                                              std::vector<PosePrior> priors) {
+  // In half diagonals: room for the priors' errors, and for a focal length that is only a guess.
+  constexpr double kMargin = 0.2;
+  std::set<std::pair<int, int>> pairs;
+  for (const Group& group : Split(Group::Of(photos.size(), {}, std::move(priors)))) {
+    if (group.priors.empty()) continue;
+    std::vector<Camera> cameras;
+    std::vector<int> lens_groups;
+    for (const PhotoInfo& photo : group.Pick(photos)) {
+      const double focal = LensPrior::For(photo.lens, 0, photo.known_focal).focal;
+      cameras.emplace_back(WithOptics(photo.lens, {.kind = photo.lens.kind, .focal = focal}),
+                           Mat3::Identity());
+      lens_groups.push_back(photo.lens_group);
+    }
+    PlaceByPriors(cameras, {}, group.priors, lens_groups);
+    for (const auto& [a, b, share] : DistinctOverlaps(cameras, kMargin)) {
+      pairs.emplace(group.photos[a], group.photos[b]);
+    }
+  }
+  return {pairs.begin(), pairs.end()};
+}
+
+}  // namespace panoloom

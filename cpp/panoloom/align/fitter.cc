@@ -1,0 +1,193 @@
+#include "panoloom/align/fitter.h"
+
+#include <stdexcept>
+
+#include "panoloom/adjust/bundle.h"
+
+namespace panoloom {
+namespace {
+
+// The thresholds here only spare the time of solving a model that could hardly win.
+
+// A fit is at the noise floor within this factor of a free homography for each pair.
+constexpr double kNearNoise = 1.5;
+// Tracking places no tie more exactly.
+constexpr double kTrackingNoisePx = 0.12;
+// Of log(focal): three sigmas of a known focal length.
+constexpr double kStrainedFocal = 0.15;
+// Ordinary lenses pull their corners in by a smaller share.
+constexpr double kStrongBarrel = 0.05;
+// In half diagonals. Through a longer lens, turning looks like sliding.
+constexpr double kLongLens = 4.5;
+// No plane holds two views 120° apart, if a fit better than kRoughError says that they are.
+constexpr double kWideCosine = -0.5, kRoughError = 0.01;
+// Frames close together tell little of the model. If wider pairs raise the error by this factor,
+// they may tell otherwise.
+constexpr double kSurprise = 1.5;
+
+template <typename Measure>
+double MedianOfLenses(const Fit& fit, const Measure& measure) {
+  std::vector<double> values;
+  values.reserve(fit.cameras.size());
+  for (const Camera& camera : fit.cameras) values.push_back(measure(camera.lens));
+  return Median(values);
+}
+
+bool IsAtNoiseFloor(const Fit& fit, std::span<const Link> links) {
+  std::vector<double> noises;
+  for (const Link& link : links) noises.push_back(link.noise);
+  const Fit floor{{.typical_error = kNearNoise * Median(noises)}};
+  return fit.Error() <= floor.Error();
+}
+
+bool IsExact(const Fit& fit) {
+  return fit.typical_error * MedianOfLenses(fit, std::mem_fn(&Lens::Radius)) < kTrackingNoisePx;
+}
+
+bool StrainsFocal(const Fit& fit, std::span<const PhotoInfo> photos) {
+  for (size_t i = 0; i < fit.cameras.size(); ++i) {
+    const double focal = fit.cameras[i].lens.focal;
+    if (std::abs(std::log(focal / photos[i].known_focal.value_or(focal))) > kStrainedFocal) {
+      return true;
+    }
+  }
+  return false;
+}
+
+bool HasStrongBarrel(const Fit& fit) {
+  return MedianOfLenses(fit, [](const Lens& lens) { return -lens.k1 - lens.k2; }) > kStrongBarrel;
+}
+
+bool SpansWidely(const Fit& fit) {
+  constexpr size_t kMostViews = 64;  // Enough to find two far apart.
+  const double focal = MedianOfLenses(fit, [](const Lens& l) { return l.focal / l.Radius(); });
+  if (fit.Error() > kRoughError || (focal > kLongLens && !fit.hypothesis.trusts_focal))
+    return false;
+  for (size_t i = 0; i < fit.cameras.size(); i += 1 + fit.cameras.size() / kMostViews) {
+    const Vec3 axis = fit.cameras[i].CameraFromWorld().row(2);
+    const auto opposed = [&](const Camera& other) {
+      return other.CameraFromWorld().row(2).dot(axis) < kWideCosine;
+    };
+    if (std::ranges::any_of(fit.cameras, opposed)) return true;
+  }
+  return false;
+}
+
+template <typename T>
+Hypothesis With(Hypothesis hypothesis, T Hypothesis::* field, T value) {
+  hypothesis.*field = value;
+  return hypothesis;
+}
+
+}  // namespace
+
+Fitter::Fitter(std::span<const PhotoInfo> photos, std::span<const PosePrior> priors,
+               const AlignOptions& options, const Context& context)
+    : photos_(photos), priors_(priors), options_(options), context_(context) {
+  for (const PosePrior& prior : priors) {
+    if (!options_.motion) options_.motion = prior.flat ? Motion::kSimilarity : Motion::kRotation;
+    if (prior.flat == (options_.motion == Motion::kRotation)) {
+      throw std::invalid_argument("the priors and the motion must be all flat or all turning");
+    }
+  }
+  if (!options_.motion && options.lens == LensKind::kFisheye) options_.motion = Motion::kRotation;
+}
+
+Fit Fitter::Choose(std::span<const Link> links) const {
+  Fit turning{{.summary = {Termination::kStuck}}};
+  if (options_.motion.value_or(Motion::kRotation) == Motion::kRotation) {
+    turning = BestTurning(links);
+    if (options_.motion || SpansWidely(turning)) return turning;
+  }
+  const auto wins = [&](const Fit& flat) {
+    return ScoreOfMotion(flat, photos_) < ScoreOfMotion(turning, photos_);
+  };
+  Fit stiff = Solve({options_.motion.value_or(Motion::kSimilarity)}, links);
+  if (IsAtNoiseFloor(wins(stiff) ? stiff : turning, links)) return wins(stiff) ? stiff : turning;
+  Fit free = Solve({Motion::kHomography}, links);
+  if (turning.Usable() && !wins(stiff) && !wins(free)) return turning;
+  if (Score(stiff, photos_) <= Score(free, photos_)) return stiff;
+  // Polishing only frees parameters, so the model between the two has its turn here.
+  if (stiff.hypothesis.motion != Motion::kSimilarity) return free;
+  return Better(std::move(free), Solve({Motion::kAffine}, links));
+}
+
+Fit Fitter::Extend(const Fit& fit, std::span<const Link> links) const {
+  Fit extended{ResolveCameras(fit.cameras, links, ModelOf(fit.hypothesis), context_),
+               fit.hypothesis};
+  return extended.Error() > kSurprise * fit.Error() ? Choose(links) : extended;
+}
+
+Fit Fitter::Polish(const Fit& fit, std::span<const Link> links) const {
+  Fit best = Adjust(fit.hypothesis, fit, links);
+  const auto challenge = [&]<typename T>(T Hypothesis::* field, T value) {
+    if (!best.Usable() || IsExact(best) || best.hypothesis.*field == value) return;
+    best = Better(best, Adjust(With(best.hypothesis, field, value), best, links));
+  };
+  if (fit.hypothesis.Flat()) {
+    challenge(&Hypothesis::motion, std::max(best.hypothesis.motion, Motion::kAffine));
+    challenge(&Hypothesis::motion, Motion::kHomography);
+    challenge(&Hypothesis::distortion, options_.distortion);
+  } else {
+    challenge(&Hypothesis::shift, true);
+    // A zoom may only have stood in for the shift.
+    const bool shifted = best.hypothesis.shift != fit.hypothesis.shift;
+    challenge(&Hypothesis::zoom, !(fit.hypothesis.zoom && shifted));
+  }
+  return best;
+}
+
+Fit Fitter::BestTurning(std::span<const Link> links) const {
+  const bool known =
+      std::ranges::any_of(photos_, [](const PhotoInfo& p) { return p.known_focal.has_value(); });
+  const Hypothesis plain{.lens = options_.lens.value_or(LensKind::kRectilinear),
+                         .distortion = options_.distortion};
+  Fit best = Solve(With(plain, &Hypothesis::trusts_focal, known), links);
+  const auto challenge = [&](const Hypothesis& hypothesis, bool suspected) {
+    if (suspected || !IsAtNoiseFloor(best, links)) best = Better(best, Solve(hypothesis, links));
+  };
+  if (known) challenge(plain, StrainsFocal(best, photos_));
+  if (!options_.lens) {
+    challenge(With(plain, &Hypothesis::lens, LensKind::kFisheye), HasStrongBarrel(best));
+  }
+  challenge(With(best.hypothesis, &Hypothesis::zoom, true), false);
+  return best;
+}
+
+Fit Fitter::Better(Fit holder, Fit challenger) const {
+  return std::move(Score(challenger, photos_) < Score(holder, photos_) ? challenger : holder);
+}
+
+Fit Fitter::Solve(const Hypothesis& hypothesis, std::span<const Link> links) const {
+  if (std::ranges::count(rejected_, hypothesis) > 0) return {{{Termination::kStuck}}, hypothesis};
+  return {SolveCameras(LensesOf(hypothesis), links, ModelOf(hypothesis), context_), hypothesis};
+}
+
+Fit Fitter::Adjust(const Hypothesis& hypothesis, const Fit& start,
+                   std::span<const Link> links) const {
+  auto [cameras, summary] = AdjustBundle(start.cameras, links, ModelOf(hypothesis), {}, context_);
+  if (!summary.Usable()) return {{summary}, hypothesis};
+  const double error = TypicalErrorOf(cameras, links);
+  return {{summary, std::move(cameras), std::vector(links.size(), true), error}, hypothesis};
+}
+
+std::vector<Lens> Fitter::LensesOf(const Hypothesis& hypothesis) const {
+  std::vector<Lens> lenses;
+  for (const PhotoInfo& photo : photos_) {
+    lenses.push_back(WithOptics(photo.lens, {.kind = hypothesis.lens}));
+  }
+  return lenses;
+}
+
+Model Fitter::ModelOf(const Hypothesis& hypothesis) const {
+  Model model{hypothesis.motion, {}, hypothesis.distortion, hypothesis.shift, hypothesis.zoom};
+  const std::vector<Lens> lenses = LensesOf(hypothesis);
+  for (size_t i = 0; i < lenses.size(); ++i) {
+    const auto focal = hypothesis.trusts_focal ? photos_[i].known_focal : std::nullopt;
+    model.lens_priors.push_back(LensPrior::For(lenses[i], photos_[i].lens_group, focal));
+  }
+  model.pose_priors.assign(priors_.begin(), priors_.end());
+  return model;
+}
+
+}  // namespace panoloom

@@ -1,0 +1,192 @@
+#include "panoloom/align/pair_search.h"
+
+#include <map>
+#include <stdexcept>
+
+#include "panoloom/matching/candidates.h"
+
+namespace panoloom {
+namespace {
+
+// Between two reports of progress.
+constexpr size_t kPairsPerBatch = 256;
+// A photo that is still alone would vote as before. They sit out when they are more than this
+// many, and this many times the others, so that voting again stays cheap.
+constexpr size_t kFewStrays = 100, kStraysPerJoined = 4;
+// Fine features take a photo at full size and are slow to match, so few pairs get them in one
+// round.
+constexpr size_t kFinePairs = 8, kPhotosPerFinePair = 16;
+// Matches in an overlap that does not correlate still count for this much.
+constexpr double kLeastAgreement = 0.1;
+
+class PairSearch {
+ public:
+  PairSearch(Photos photos, const Progress& progress, const Context& context)
+      : photos_(photos.begin(), photos.end()),
+        progress_(progress),
+        context_(context),
+        joined_(photos.size()),
+        has_fine_(photos.size()) {}
+
+  FoundLinks Run(std::span<const PhotoPair> proposed, const FineFeatureSource& fine_features) {
+    progress_(Stage::kMatching, 0, 1);
+    Verify(proposed);
+    // Brackets and bursts fill all of a photo's places, so groups vote again among themselves.
+    for (bool again = false; Verify(Untried(Candidates(again)));) again = true;
+    AcceptProbable();
+    for (bool gained = true; gained;) {
+      const std::vector<PhotoPair> pairs = WorthFineFeatures();
+      if (pairs.empty()) break;
+      FetchFineFeatures(pairs, fine_features);
+      gained = Verify(pairs);
+      gained |= AcceptProbable();
+    }
+    return {std::move(links_), NearMisses()};
+  }
+
+ private:
+  struct Attempt {
+    PhotoPair pair;
+    Outcome outcome;
+    size_t inliers;
+    double promise;
+    Link probable;  // Only for that outcome.
+  };
+
+  bool Apart(PhotoPair pair) { return joined_.Of(pair.first) != joined_.Of(pair.second); }
+
+  std::vector<int> MostPromising() const {
+    return OrderBy(attempts_.size(), [&](int k) { return -attempts_[k].promise; });
+  }
+
+  std::vector<PhotoPair> Untried(std::vector<PhotoPair> pairs) const {
+    std::erase_if(pairs, [&](PhotoPair pair) { return tried_.contains(pair); });
+    return pairs;
+  }
+
+  std::vector<PhotoPair> Candidates(bool again) {
+    const CandidateOptions options;
+    const int count = static_cast<int>(photos_.size());
+    std::vector<PhotoPair> pairs;
+    if (count <= options.partners + 1) {
+      for (int a = 0; a < count; ++a) {
+        for (int b = a + 1; b < count; ++b) {
+          if (Apart({a, b})) pairs.emplace_back(a, b);
+        }
+      }
+      return pairs;
+    }
+    const std::vector<int> voters = Voters();
+    std::vector<const Features*> features;
+    std::vector<int> groups;
+    for (const int i : voters) features.push_back(photos_[i]), groups.push_back(joined_.Of(i));
+    if (std::ranges::count(groups, groups[0]) == std::ssize(groups)) return pairs;
+    // Once photos have joined up, each group rather than each photo gets its few partners.
+    std::vector<int> places(count, again ? 2 * options.partners : count);
+    for (const auto& [a, b] : CandidatePairs(features, groups, options, context_)) {
+      if (std::max(places[groups[a]], places[groups[b]]) <= 0) continue;
+      --places[groups[a]], --places[groups[b]];
+      pairs.emplace_back(voters[a], voters[b]);
+    }
+    return pairs;
+  }
+
+  std::vector<int> Voters() {
+    std::vector<int> all(photos_.size()), sizes(photos_.size());
+    std::iota(all.begin(), all.end(), 0);
+    for (const int i : all) ++sizes[joined_.Of(i)];
+    std::vector<int> joined = all;
+    std::erase_if(joined, [&](int i) { return sizes[joined_.Of(i)] == 1; });
+    const size_t strays = all.size() - joined.size();
+    const bool crowd = strays > std::max(kFewStrays, kStraysPerJoined * joined.size());
+    return crowd && !joined.empty() ? joined : all;
+  }
+
+  // Returns whether any groups were joined.
+  bool Verify(std::span<const PhotoPair> pairs) {
+    bool gained = false;
+    for (size_t first = 0; first < pairs.size(); first += kPairsPerBatch) {
+      progress_(Stage::kMatching, first, pairs.size());
+      const auto batch = pairs.subspan(first, std::min(kPairsPerBatch, pairs.size() - first));
+      for (auto& [outcome, link, matches] : VerifyPairs(photos_, batch, {}, context_)) {
+        const auto [entry, fresh] = tried_.try_emplace({link.a, link.b}, attempts_.size());
+        Attempt& attempt = fresh ? attempts_.emplace_back() : attempts_[entry->second];
+        attempt = {entry->first, outcome, link.ties.size(),
+                   link.ties.size() * std::max(link.agreement, kLeastAgreement)};
+        if (outcome == Outcome::kLinked) {
+          gained |= joined_.Join(link.a, link.b);
+          links_.push_back(std::move(link));
+        } else if (outcome == Outcome::kProbable) {
+          attempt.probable = std::move(link);
+        }
+      }
+    }
+    return gained;
+  }
+
+  bool AcceptProbable() {
+    const size_t before = links_.size();
+    for (const int k : MostPromising()) {
+      const Attempt& attempt = attempts_[k];
+      const auto [a, b] = attempt.pair;
+      if (attempt.outcome == Outcome::kProbable && joined_.Join(a, b)) {
+        links_.push_back(attempt.probable);
+      }
+    }
+    return links_.size() > before;
+  }
+
+  std::vector<PhotoPair> WorthFineFeatures() {
+    std::vector<PhotoPair> pairs;
+    for (const int k : MostPromising()) {
+      const PhotoPair pair = attempts_[k].pair;
+      if (Apart(pair) && !(has_fine_[pair.first] && has_fine_[pair.second])) pairs.push_back(pair);
+    }
+    pairs.resize(std::min(pairs.size(), kFinePairs + photos_.size() / kPhotosPerFinePair));
+    return pairs;
+  }
+
+  void FetchFineFeatures(std::span<const PhotoPair> pairs, const FineFeatureSource& source) {
+    std::vector<int> wanted;
+    for (const auto& [a, b] : pairs) {
+      for (const int i : {a, b}) {
+        if (!has_fine_[i]) wanted.push_back(i);
+        has_fine_[i] = true;
+      }
+    }
+    const std::vector<const Features*> found = source(wanted);
+    if (found.size() != wanted.size()) throw std::invalid_argument("each photo needs features");
+    for (size_t k = 0; k < wanted.size(); ++k) photos_[wanted[k]] = found[k];
+  }
+
+  std::vector<std::optional<NearMiss>> NearMisses() const {
+    std::vector<std::optional<NearMiss>> misses(photos_.size());
+    for (const int k : MostPromising()) {
+      const Attempt& attempt = attempts_[k];
+      const auto [a, b] = attempt.pair;
+      if (attempt.outcome == Outcome::kLinked || attempt.inliers < VerifyOptions().alpha) continue;
+      if (!misses[a]) misses[a] = {b, attempt.outcome};
+      if (!misses[b]) misses[b] = {a, attempt.outcome};
+    }
+    return misses;
+  }
+
+  std::vector<const Features*> photos_;
+  const Progress& progress_;
+  const Context& context_;
+  Components joined_;
+  std::vector<bool> has_fine_;
+  std::vector<Attempt> attempts_;
+  std::map<PhotoPair, size_t> tried_;  // Places among the attempts.
+  std::vector<Link> links_;
+};
+
+}  // namespace
+
+FoundLinks FindLinks(Photos photos, std::span<const PhotoPair> proposed,
+                     const FineFeatureSource& fine_features, const Progress& progress,
+                     const Context& context) {
+  return PairSearch(photos, progress, context).Run(proposed, fine_features);
+}
+
+}  // namespace panoloom
