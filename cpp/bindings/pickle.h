@@ -67,6 +67,12 @@ class Archive {
     if (reading_) buffer = {width, height, format};
     Copy(buffer.Row<std::byte>(0), buffer.Size());
   }
+  // A type that only one file binds lists its fields there, in Fields(Archive&, T&).
+  template <typename T>
+    requires requires(Archive& archive, T& value) { Fields(archive, value); }
+  void Walk(T& value) {
+    Fields(*this, value);
+  }
   void Walk(Mask& mask) {
     Image<uint8_t> marked = mask.Marked();
     int factor = mask.Factor();

@@ -55,10 +55,14 @@ void BindRender(py::module_& m) {
           [](const Plan& plan) { return WindowLists(plan.levels.black, plan.levels.gain); })
       .def(
           "reblend",
-          [](const Plan& plan, const std::vector<const Reduced*>& proxies, const Context& context) {
-            return Reblend(plan, Present(proxies), context);
+          [](const Plan& plan, const std::vector<py::array>& photos, bool linear,
+             const Context& context) {
+            std::vector<Raster> frames(photos.size());
+            for (size_t i = 0; i < photos.size(); ++i) frames[i] = RasterOf(photos[i], linear);
+            const py::gil_scoped_release unlocked;
+            return Reblend(plan, frames, context);
           },
-          "proxies"_a, "context"_a, Unlocked())
+          "photos"_a, "linear"_a, "context"_a)
       .def(Pickled<Plan>())
       .def("only",
            [](const Plan& plan, const std::vector<int>& photos) {

@@ -12,17 +12,21 @@ from numpy.typing import ArrayLike
 
 from panoloom import _core
 from panoloom._core import Features
-from panoloom.api import align
+from panoloom.api.camera import Camera, frame_of, reconstruction_of
 from panoloom.api.panorama import Panorama
 from panoloom.api.project import Project
-from panoloom.camera import Camera
-from panoloom.photos.photo import Photo, PhotoLike
+from panoloom.api.stitch import align
+from panoloom.io.sources import PhotoLike, sources_of
 from panoloom.pipeline.align.given import Matches, checked_matches
-from panoloom.pipeline.align.known import with_light
+from panoloom.pipeline.draw.drawing import Drawing
+from panoloom.pipeline.frames.cache import PhotoCache
+from panoloom.pipeline.frames.proxies import first_look, looked_at
+from panoloom.pipeline.photometry import solve_photometry
 from panoloom.runtime.workers import Workers
 from panoloom.scene.arrays import Floats
+from panoloom.scene.composition import Composition
 from panoloom.scene.mask import to_core
-from panoloom.scene.options import Lens, Motion, Options, Picture, check_whole, split
+from panoloom.scene.options import LensKind, Motion, Options, Picture, check_whole, split
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -50,13 +54,13 @@ class Verification:
 
 def features(photo: PhotoLike, *, count: int | None = None) -> Features:
     """SIFT points spread over the photo, with `keypoints` (x, y, σ, angle) and `descriptors`."""
-    options, source = _core.SiftOptions(), Photo(0, photo)
+    options, [source], cache = _core.SiftOptions(), sources_of([photo]), PhotoCache()
     if count is not None:
         check_whole("count", count, 1, 100_000)
         options.max_features = count
-    thumbnail, working = source.study(again=False)
-    size = source.header.width, source.header.height
-    return _core.detect_features(working, *size, options, to_core(thumbnail.transparent))
+    header, seen = cache.header(source), first_look(source, cache, again=False)
+    size = header.width, header.height
+    return _core.detect_features(seen.working, *size, options, to_core(seen.transparent))
 
 
 def candidates(photos: Sequence[Features]) -> list[tuple[int, int]]:
@@ -76,8 +80,8 @@ def verify(matches: ArrayLike, size_a: tuple[int, int], size_b: tuple[int, int])
         check_whole("a photo's side", side, 1, 2**24)
     lenses = _core.Lens(*size_a, 1), _core.Lens(*size_b, 1)
     link = _core.Link(0, 1, checked_matches(matches))
-    verdict = _core.verify_ties(*lenses, link, _core.VerifyOptions())
-    return Verification(verdict.outcome == _core.Outcome.LINKED, verdict.link.ties, verdict.matches)
+    found = _core.verify_ties(*lenses, link, _core.VerifyOptions())
+    return Verification(found.outcome == _core.Outcome.LINKED, found.link.ties, found.matches)
 
 
 def adjust(
@@ -85,7 +89,7 @@ def adjust(
     matches: Matches,
     *,
     motion: Motion = "auto",
-    lens: Lens = "auto",
+    lens: LensKind = "auto",
     **options: "Unpack[Options]",
 ) -> Project:
     """Group the photos and adjust their cameras, starting from these matches."""
@@ -98,10 +102,10 @@ def from_cameras(
     """The panorama of cameras that are known, one for each photo. Only their light is solved."""
     if not cameras or len(photos) != len(cameras):
         raise ValueError("there must be one camera for each photo")
-    if len({camera.rotation is None for camera in cameras}) > 1:
-        raise ValueError("the cameras must all have rotations, or all homographies")
+    reconstruction = reconstruction_of(cameras)
     drawing, run = split(options)
     picture, workers = Picture(**drawing), Workers(**run)
-    sizes = [(camera.width, camera.height) for camera in cameras]
-    pile = [Photo(i, photo, sizes[i], workers.store) for i, photo in enumerate(photos)]
-    return Panorama(tuple(pile), with_light(pile, cameras, workers), 0.0, picture)
+    cache = PhotoCache(workers.store)
+    frames = looked_at(list(map(frame_of, cameras, sources_of(photos))), cache, workers)
+    photometry = solve_photometry(frames, reconstruction, cache, workers)
+    return Panorama(Drawing(Composition(frames, reconstruction, photometry, picture), cache))

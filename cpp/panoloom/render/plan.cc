@@ -180,13 +180,19 @@ Plan PlanPicture(Proxies proxies, std::span<const Camera> cameras,
   return plan;
 }
 
-Plan Reblend(Plan plan, Proxies proxies, const Context& context) {
-  const auto differs = [&](const Reduced* proxy) {
-    return proxy->pixels.Bounds().Empty() || proxy->pixels.Format() != proxies[0]->pixels.Format();
+Plan Reblend(Plan plan, std::span<const Raster> frames, const Context& context) {
+  const auto differs = [&](const Raster& frame) {
+    return frame.Bounds().Empty() || frame.format != frames[0].format;
   };
-  if (!plan.bands || proxies.size() != plan.parts.size() || std::ranges::any_of(proxies, differs)) {
-    throw std::invalid_argument("each part of a whole plan needs a proxy, in one format");
+  if (!plan.bands || frames.size() != plan.parts.size() || std::ranges::any_of(frames, differs)) {
+    throw std::invalid_argument("each part of a whole plan needs a frame, in one format");
   }
+  std::vector<Reduced> reduced(frames.size());
+  std::vector<const Reduced*> proxies(frames.size());
+  context.ParallelFor(frames.size(), [&](size_t i) {
+    reduced[i] = MakeProxy(Shrink(frames[i], WorkingFactor(frames[i].width, frames[i].height)));
+    proxies[i] = &reduced[i];
+  });
   Adopt(proxies, plan);
   AddOffsets(proxies, plan, context);
   return plan;

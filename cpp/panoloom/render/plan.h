@@ -52,7 +52,7 @@ Plan PlanPicture(Proxies proxies, std::span<const Camera> cameras,
                  const Surface& surface, const PlanOptions& options, const Context& context);
 
 // The same seams and gains, blended for other frames of the same cameras. These share one format,
-// which may be any.
-Plan Reblend(Plan plan, Proxies proxies, const Context& context);
+// which may be any, and may come reduced to any size.
+Plan Reblend(Plan plan, std::span<const Raster> frames, const Context& context);
 
 }  // namespace panoloom

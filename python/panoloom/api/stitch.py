@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,19 +11,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from panoloom import _core
-from panoloom.api.panorama import Panorama
-from panoloom.api.project import Project, Unmatched
-from panoloom.camera import native_scale
+from panoloom.api.panorama import Panorama, drawing_of
+from panoloom.api.project import Project, project_of
+from panoloom.io.sources import PhotoLike, sources_of
 from panoloom.io.targets import identity
-from panoloom.photos.photo import Photo, PhotoLike
-from panoloom.pipeline.align.describe import Group
 from panoloom.pipeline.align.given import Matches
-from panoloom.pipeline.align.pile import align_pile
+from panoloom.pipeline.frames.cache import PhotoCache
+from panoloom.pipeline.frames.masks import MaskLike
+from panoloom.pipeline.pile import Known, align_pile
 from panoloom.runtime.workers import Workers
 from panoloom.scene.arrays import Pixels
 from panoloom.scene.errors import CanvasError, LeftOutWarning, LimitError, MaskError, PhotoError
-from panoloom.scene.mask import MaskLike
-from panoloom.scene.options import Lens, Motion, Options, Picture, check_choice, split
+from panoloom.scene.frame import Source
+from panoloom.scene.options import LensKind, Motion, Options, Picture, check_choice, split
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -37,7 +38,7 @@ def align(
     photos: Iterable[PhotoLike],
     *,
     motion: Motion = "auto",
-    lens: Lens = "auto",
+    lens: LensKind = "auto",
     exclude: Masks | None = None,
     keep: Masks | None = None,
     matches: Matches | None = None,
@@ -50,37 +51,27 @@ def align(
     photos are joined by those instead of being searched for overlaps.
     """
     check_choice("motion", motion, Motion)
-    check_choice("lens", lens, Lens)
+    check_choice("lens", lens, LensKind)
     drawing, run = split(options)
     picture, workers = Picture(**drawing), Workers(**run)
-    pile = [Photo(i, source, store=workers.store) for i, source in enumerate(_listed(photos))]
-    excluded, kept = _by_index("exclude", exclude, pile), _by_index("keep", keep, pile)
-    masks = tuple(dict.fromkeys(_paths([*excluded.values(), *kept.values()])))
-    inputs = [*(photo.path for photo in pile if photo.path), *masks]
-    panoramas, unmatched = [], []
-    for found in align_pile(pile, excluded, kept, motion, lens, workers, matches):
-        if isinstance(found, Group):
-            members = tuple(pile[camera.index] for camera in found.cameras)
-            cameras, links = tuple(found.cameras), tuple(found.links)
-            panoramas.append(Panorama(members, cameras, found.rms, picture, None, links, inputs))
-        else:
-            photo = pile[found.index]
-            photo.release()
-            photo.thumbnail = None
-            unmatched.append(Unmatched(photo.index, photo.path, found.reason, found.unreadable))
+    sources, cache = sources_of(_listed(photos)), PhotoCache(workers.store)
+    excluded, kept = _by_index("exclude", exclude, sources), _by_index("keep", keep, sources)
+    known = Known(motion, lens, excluded, kept, matches=matches)
+    alignment = align_pile(sources, known, picture, cache, workers)
     _core.return_freed_memory()
-    if len(panoramas) > 1:
-        workers.report("Framing")
-        panoramas.sort(key=_size, reverse=True)
-    unmatched.sort(key=lambda photo: photo.index)
-    return Project(tuple(panoramas), tuple(unmatched), masks)
+    masks = tuple(dict.fromkeys(_paths([*excluded.values(), *kept.values()])))
+    project = project_of(replace(alignment, masks=masks), cache)
+    if len(project.panoramas) < 2:
+        return project
+    workers.report("Framing")
+    return replace(project, panoramas=tuple(sorted(project.panoramas, key=_size, reverse=True)))
 
 
 def stitch(
     photos: Iterable[PhotoLike],
     *,
     motion: Motion = "auto",
-    lens: Lens = "auto",
+    lens: LensKind = "auto",
     exclude: Masks | None = None,
     keep: Masks | None = None,
     **options: "Unpack[Options]",
@@ -104,7 +95,10 @@ def stitch(
 
 
 def _listed(photos: Iterable[PhotoLike]) -> list[PhotoLike]:
-    one_array = isinstance(photos, np.ndarray) and (photos.ndim < 3 or photos.shape[2] <= 4)
+    # Three axes are a stack of grey photos, unless the last is too short to be their width.
+    one_array = isinstance(photos, np.ndarray) and (
+        photos.ndim < 3 or photos.shape[2] < _core.SMALLEST_SIDE
+    )
     if one_array or isinstance(photos, str | os.PathLike):
         raise ValueError("photos must be a list of paths or arrays, not a single one")
     sources = list(islice(photos, MAX_PHOTOS + 1))
@@ -117,7 +111,7 @@ def _paths(sources: Iterable[PhotoLike | MaskLike]) -> list[Path]:
     return [Path(one).absolute() for one in sources if isinstance(one, str | os.PathLike)]
 
 
-def _by_index(name: str, masks: Masks | None, pile: Sequence[Photo]) -> dict[int, MaskLike]:
+def _by_index(name: str, masks: Masks | None, pile: Sequence[Source]) -> dict[int, MaskLike]:
     if not isinstance(masks, Mapping | None):
         raise ValueError(f"{name} must map photos, by their places or paths, to masks")
     if not masks:
@@ -138,8 +132,10 @@ def _by_index(name: str, masks: Masks | None, pile: Sequence[Photo]) -> dict[int
 
 
 def _size(panorama: Panorama) -> float:
+    """At the photos' own resolution, so that a preview sorts alike."""
+    native = drawing_of(panorama).composition.reconstruction.native_scale
     try:
-        scale = panorama.canvas.scale / native_scale(panorama.cameras)  # A preview sorts alike.
+        scale = panorama.canvas.scale / native
         return panorama.width * panorama.height / scale**2
     except CanvasError:
         return sum(camera.width * camera.height for camera in panorama.cameras)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from panoloom import _core
 from panoloom.scene.canvas import Canvas
-from panoloom.scene.frame import Frame
+from panoloom.scene.frame import Frame, Source
 from panoloom.scene.mask import to_core
 from panoloom.scene.options import Picture
 from panoloom.scene.photometry import Photometry
@@ -58,6 +58,10 @@ class Unmatched:
     path: Path | None
     reason: str
     unreadable: bool = False
+
+    @staticmethod
+    def of(source: Source, reason: str, *, unreadable: bool = False) -> "Unmatched":
+        return Unmatched(source.index, source.path, reason, unreadable)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The small copies of the photos on which light, seams and the coarse blend are worked out."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -9,11 +10,12 @@ from panoloom.io.sources import read_pixels
 from panoloom.pipeline.frames.cache import PhotoCache, unchanged
 from panoloom.pipeline.frames.conform import common_format
 from panoloom.pipeline.frames.fingerprint import fingerprint, same_view
+from panoloom.runtime import needs
 from panoloom.runtime.workers import Workers
 from panoloom.scene.arrays import Pixels
 from panoloom.scene.errors import PhotoError
 from panoloom.scene.frame import Frame, Source
-from panoloom.scene.mask import Mask, make_mask
+from panoloom.scene.mask import Mask, make_mask, union
 from panoloom.scene.pixels import PixelFormat
 
 
@@ -23,6 +25,10 @@ class FirstLook(NamedTuple):
     proxy: _core.Reduced
     transparent: Mask | None
     fingerprint: str
+
+    def completed(self, frame: Frame) -> Frame:
+        excluded = union(frame.excluded, self.transparent)
+        return replace(frame, excluded=excluded, fingerprint=self.fingerprint)
 
 
 def first_look(source: Source, cache: PhotoCache, *, again: bool) -> FirstLook:
@@ -36,6 +42,17 @@ def first_look(source: Source, cache: PhotoCache, *, again: bool) -> FirstLook:
     working = _working_copy(decoded.pixels, header.format)
     proxy = _core.make_proxy(working)
     return FirstLook(working, proxy, transparent, fingerprint(proxy.pixels))
+
+
+def looked_at(frames: Sequence[Frame], cache: PhotoCache, workers: Workers) -> list[Frame]:
+    """With their transparency and fingerprints, for frames that need no aligning."""
+    workers.make_room(needs.to_align([cache.checked_header(frame) for frame in frames]))
+    job = partial(first_look, cache=cache, again=workers.executor is None)
+    looks, completed = workers.spread("Reading", job, [frame.source for frame in frames]), []
+    for frame, seen in zip(frames, looks, strict=True):
+        cache.keep_proxy(frame.source, seen.proxy)
+        completed.append(seen.completed(frame))
+    return completed
 
 
 def format_of(frames: Sequence[Frame], cache: PhotoCache) -> PixelFormat:

@@ -1,0 +1,1 @@
+"""From frames to geometry: surveys, links, groups, and the straightening of each."""

@@ -1,0 +1,57 @@
+"""Finding which photos of a pile overlap, and why the others do not."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from panoloom import _core
+from panoloom.pipeline.align.surveys import Survey, fine_features, photo_infos
+from panoloom.pipeline.frames.cache import PhotoCache
+from panoloom.runtime.workers import Workers
+
+# With fewer, a photo that overlaps by a third has too few matches for a link.
+_FEW_FEATURES = 25
+
+
+@dataclass(frozen=True)
+class Linked:
+    surveys: Sequence[Survey]
+    """Those that were hard to link have finer features than they came with."""
+    links: Sequence[_core.Link]
+    near_misses: Sequence[_core.NearMiss | None]
+
+
+def find_links(
+    surveys: Sequence[Survey],
+    priors: Sequence[_core.PosePrior],
+    cache: PhotoCache,
+    workers: Workers,
+) -> Linked:
+    refined = list(surveys)
+
+    def refine(photos: list[int]) -> list[_core.Features]:
+        job, wanted = partial(fine_features, cache=cache), [surveys[i] for i in photos]
+        for i, features in zip(photos, workers.spread("Looking closer", job, wanted), strict=True):
+            refined[i] = replace(surveys[i], features=features)
+        return [refined[i].features for i in photos]
+
+    proposed = _core.propose_pairs(photo_infos(surveys), priors) if priors else []
+    features = tuple(survey.features for survey in surveys)
+    links, misses = _core.find_links(features, proposed, refine, workers.report, workers.context())
+    return Linked(refined, links, misses)
+
+
+def why_unlinked(linked: Linked, photo: int) -> str:
+    survey, miss = linked.surveys[photo], linked.near_misses[photo]
+    if len(linked.surveys) == 1:
+        return "there is no other photo to join it to"
+    if len(survey.features) < _FEW_FEATURES:
+        if survey.unmatchable:
+            return "it has too little detail to match where it is not masked or transparent"
+        return "it has too little detail to match: it is blank, blurred or very dark"
+    if miss is None:
+        return "it overlaps no other photo"
+    other = linked.surveys[miss.other].frame.source.name
+    if miss.outcome == _core.Outcome.LOOKS_DIFFERENT:
+        return f"a part of it looks like {other}, but the rest does not"
+    return f"it has too little in common with any other photo; {other} comes nearest"

@@ -1,0 +1,105 @@
+"""From a pile of photos to its panoramas, and a reason for each photo that is left out."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+from panoloom import _core
+from panoloom.pipeline.align.given import Matches, given_links, given_priors
+from panoloom.pipeline.align.groups import Group, Placed, align_group, align_options
+from panoloom.pipeline.align.links import Linked, find_links, why_unlinked
+from panoloom.pipeline.align.surveys import survey_frames
+from panoloom.pipeline.frames.cache import PhotoCache
+from panoloom.pipeline.frames.opening import Masks, open_frames
+from panoloom.pipeline.graph import split
+from panoloom.pipeline.photometry import solve_photometry
+from panoloom.runtime.workers import Workers
+from panoloom.scene.composition import Alignment, Composition, Unmatched
+from panoloom.scene.errors import PhotoError
+from panoloom.scene.frame import Source
+from panoloom.scene.lens import ValidRegion
+from panoloom.scene.options import LensKind, Motion, Picture
+
+
+@dataclass(frozen=True)
+class Known:
+    """What a caller knows of a pile beforehand. It names photos by their indices."""
+
+    motion: Motion = "auto"
+    lens: LensKind = "auto"
+    exclude: Masks = field(default_factory=dict)
+    keep: Masks = field(default_factory=dict)
+    valid: Mapping[int, ValidRegion] = field(default_factory=dict)
+    priors: Sequence[_core.PosePrior] = ()
+    matches: Matches | None = None
+    """With these, the photos are not searched for overlaps."""
+
+
+def align_pile(
+    sources: Sequence[Source], known: Known, options: Picture, cache: PhotoCache, workers: Workers
+) -> Alignment:
+    frames, refused = open_frames(sources, known.exclude, known.keep, cache, workers)
+    surveys, unreadable = survey_frames(frames, known.valid, cache, workers)
+    priors = given_priors(surveys, known.priors, len(sources))
+    if known.matches is None:
+        linked = find_links(surveys, priors, cache, workers)
+    else:
+        links = given_links(surveys, known.matches, len(sources))
+        linked = Linked(surveys, links, [None] * len(surveys))
+    groups, alone = _groups(linked, priors)
+    by_index = {survey.frame.source.index: survey.frame for survey in surveys}
+    del surveys, linked  # The groups have all that is still needed.
+
+    compositions, unmatched = [], [*refused, *unreadable, *alone]
+    for found in _place(groups, align_options(known.motion, known.lens), cache, workers):
+        if isinstance(found, Unmatched):
+            unmatched.append(found)
+            continue
+        members = tuple(by_index[index] for index in found.indices)
+        try:
+            photometry = solve_photometry(members, found.reconstruction, cache, workers)
+            compositions.append(Composition(members, found.reconstruction, photometry, options))
+        except PhotoError as error:
+            unmatched += _failed((frame.source for frame in members), error)
+    for photo in unmatched:
+        cache.release(sources[photo.index])
+    return Alignment(compositions, sorted(unmatched, key=lambda photo: photo.index))
+
+
+def _groups(
+    linked: Linked, priors: Sequence[_core.PosePrior]
+) -> tuple[list[Group], list[Unmatched]]:
+    groups, alone = [], []
+    for part in split(len(linked.surveys), linked.links, priors):
+        surveys = [linked.surveys[i] for i in part.photos]
+        if len(surveys) > 1:
+            groups.append(Group(surveys, part.links, part.priors))
+        else:
+            alone.append(Unmatched.of(surveys[0].frame.source, why_unlinked(linked, *part.photos)))
+    return groups, alone
+
+
+def _place(
+    groups: Sequence[Group], options: _core.AlignOptions, cache: PhotoCache, workers: Workers
+) -> list[Placed | Unmatched]:
+    """On a cluster a group is one job. Here, each in turn has all the threads."""
+    job = partial(_place_one, options=options, cache=cache)
+    if workers.executor:
+        results = workers.spread("Adjusting", job, groups)
+    else:
+        results = (job(group, workers=workers) for group in groups)
+    return [one for result in results for one in result]
+
+
+def _place_one(
+    group: Group, options: _core.AlignOptions, cache: PhotoCache, workers: Workers | None = None
+) -> Sequence[Placed | Unmatched]:
+    try:
+        return align_group(group, options, cache, workers or Workers(cache.store))
+    except PhotoError as error:
+        return _failed((survey.frame.source for survey in group.surveys), error)
+
+
+def _failed(sources: Iterable[Source], error: PhotoError) -> list[Unmatched]:
+    """One panorama's failure does not lose the others."""
+    return [Unmatched.of(source, f"its panorama failed: {error}") for source in sources]
