@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from panoloom.io import icc
 from panoloom.io.vips import compute, image_of
-from panoloom.scene.pixels import Samples
+from panoloom.scene.arrays import Pixels
 
 _PROFILE = "icc-profile-data"
 _SAME_DELTA_E = 1.0  # About the least that can be seen.
@@ -36,11 +36,15 @@ def same_space(a: bytes | None, b: bytes | None) -> bool:
     return a == b or bool(np.linalg.norm(_cube(a) - _cube(b), axis=-1).max() < _SAME_DELTA_E)
 
 
-def convert(pixels: Samples, source: bytes | None, target: bytes | None) -> Samples:
-    """H×W×3 pixels in another space, or the very same array if the spaces are alike."""
+def convert(pixels: Pixels, source: bytes | None, target: bytes | None) -> Pixels:
+    """Grey or RGB pixels in another space, or the very same array if the spaces are alike."""
     if same_space(source, target):
         return pixels
-    return _transform(pixels, _as_rgb(source), _as_rgb(target) if _can_be_target(target) else None)
+    source, target = _as_rgb(source), _as_rgb(target) if _can_be_target(target) else None
+    if pixels.shape[2] == 3:
+        return _transform(pixels, source, target)
+    greys = np.arange(np.iinfo(pixels.dtype).max + 1, dtype=pixels.dtype).repeat(3)
+    return np.asarray(_transform(greys.reshape(1, -1, 3), source, target)[0, :, 1][pixels])
 
 
 def embeddable(profile: bytes | None, *, grey: bool) -> bytes | None:
@@ -95,10 +99,10 @@ def _measure(levels: NDArray[np.float64], profile: bytes | None, pcs: str) -> ND
     # libvips puts a profile of its own in the place of one that it cannot use.
     if measured.get(_PROFILE) != image.get(_PROFILE):
         raise pyvips.Error("the profile is damaged")
-    return np.asarray(measured.numpy(), np.float64)
+    return compute(measured).astype(np.float64)
 
 
-def _transform(pixels: Samples, source: bytes | None, target: bytes | None) -> Samples:
+def _transform(pixels: Pixels, source: bytes | None, target: bytes | None) -> Pixels:
     # libvips takes the target only as a file, which it has read by the time the call returns.
     with tempfile.TemporaryDirectory(prefix="panoloom-") as folder:
         file = Path(folder, "target.icc")
@@ -109,7 +113,7 @@ def _transform(pixels: Samples, source: bytes | None, target: bytes | None) -> S
     return compute(image)
 
 
-def _tagged(pixels: Samples, profile: bytes | None) -> pyvips.Image:
+def _tagged(pixels: Pixels, profile: bytes | None) -> pyvips.Image:
     spaces = ("b-w", "grey16") if pixels.shape[2] == 1 else ("srgb", "rgb16")
     image = image_of(pixels).copy(interpretation=spaces[pixels.itemsize - 1])
     image.set_type(pyvips.GValue.blob_type, _PROFILE, profile or icc.named_profile("sRGB"))

@@ -8,12 +8,11 @@ from numpy.typing import NDArray
 
 from panoloom.io.decoders.base import strips_of
 from panoloom.io.overpaint import find_overpaint
-from panoloom.scene.arrays import Flags
+from panoloom.scene.arrays import Flags, Pixels
 from panoloom.scene.errors import MaskError
-from panoloom.scene.pixels import Samples
 
-Original = Callable[[], Samples | None]
-"""Gives the masked photo in 8 bits, if it can be had. Most masks are read without."""
+Original = Callable[[], Pixels | None]
+"""Gives the masked photo in its own format, if it can be had. Most masks are read without."""
 
 # Shares of the full scale.
 _WHITE_FROM = 5 / 8  # JPEG's ringing lifts no grey from under half bright to this.
@@ -29,8 +28,13 @@ _FEW_LEVELS = 16
 _FEWEST_FLAT = 16
 
 
-def marks_of_picture(pixels: Samples, alpha: Samples | None, original: Original) -> Flags:
-    """Of H×W×3 pixels and their H×W alpha. Raises MaskError if the paint cannot be told."""
+def marks_of_picture(pixels: Pixels, alpha: Pixels | None, original: Original) -> Flags:
+    """Of a file's pixels and alpha. Raises MaskError if the paint cannot be told."""
+    if pixels.shape[2] not in (1, 3):
+        raise MaskError(f"it has {pixels.shape[2]} channels; save it as grey or RGB")
+    if pixels.dtype.kind != "u":  # These have no white, as the numbers of an array have none.
+        return marks_of_array(pixels if alpha is None else np.dstack([pixels, alpha]), original)
+    pixels = np.broadcast_to(pixels, (*pixels.shape[:2], 3))
     shown = _shown(alpha)
     if shown is not None and _one_colour(pixels, shown):
         return shown
@@ -58,18 +62,18 @@ def marks_of_array(array: NDArray[Any], original: Original) -> Flags:
     return levels > 0 if levels.min() == levels.max() else _above_ground(levels)
 
 
-def _as_samples(array: NDArray[Any]) -> Samples:
+def _as_samples(array: NDArray[Any]) -> Pixels:
     if array.dtype in (np.uint8, np.uint16):
         return array
     values = np.abs(array.astype(np.float32))
     if not np.isfinite(peak := values.max()):
         raise MaskError("it holds numbers that are not finite")
     full = 1 if peak <= 1 else max(peak, 255)
-    samples: Samples = np.ceil(values / full * 65535).astype(np.uint16)
+    samples: Pixels = np.ceil(values / full * 65535).astype(np.uint16)
     return samples
 
 
-def _shown(alpha: Samples | None) -> Flags | None:
+def _shown(alpha: Pixels | None) -> Flags | None:
     """Where a layer has paint. None if it is no layer, as all of it shows."""
     if alpha is None:
         return None
@@ -79,13 +83,13 @@ def _shown(alpha: Samples | None) -> Flags | None:
     return alpha > low + int(_SHOWS_FROM * (high - low))
 
 
-def _one_colour(pixels: Samples, where: Flags) -> bool:
+def _one_colour(pixels: Pixels, where: Flags) -> bool:
     """But for the rounding of an editor that keeps its colours multiplied by alpha."""
     spreads = (np.ptp(pixels[..., channel][where]) for channel in range(3))
     return not where.any() or max(spreads) < _NOISE * np.iinfo(pixels.dtype).max
 
 
-def _on_ground(pixels: Samples) -> Flags:
+def _on_ground(pixels: Pixels) -> Flags:
     """What is half bright; and beside white, colours on black, or else all that stands out."""
     full = np.iinfo(pixels.dtype).max
     red, green, blue = pixels.transpose(2, 0, 1)
@@ -100,16 +104,16 @@ def _on_ground(pixels: Samples) -> Flags:
     return bright | coloured
 
 
-def _has_white(pixels: Samples) -> bool:
+def _has_white(pixels: Pixels) -> bool:
     white = 3 * _WHITE_FROM * np.iinfo(pixels.dtype).max
     return any(_sum(strip).max() > white for strip in strips_of(pixels))
 
 
-def _sum(pixels: Samples) -> NDArray[np.uint32]:
+def _sum(pixels: Pixels) -> NDArray[np.uint32]:
     return pixels[..., 0].astype(np.uint32) + pixels[..., 1] + pixels[..., 2]
 
 
-def _above_ground(levels: Samples) -> Flags:
+def _above_ground(levels: Pixels) -> Flags:
     """Where the levels are over halfway from the background to the faintest paint."""
     used, flat = _used_and_flat(levels)
     low, high = used[0], used[-1]
@@ -121,7 +125,7 @@ def _above_ground(levels: Samples) -> Flags:
     return levels > (ground + min(paints, default=high)) // 2
 
 
-def _used_and_flat(levels: Samples) -> tuple[list[int], list[int]]:
+def _used_and_flat(levels: Pixels) -> tuple[list[int], list[int]]:
     """The levels that occur; and those that fill areas, as soft edges and ringing do not."""
     size = int(levels.max()) + 1
     counts, flat = np.zeros((2, size), np.int64)

@@ -7,9 +7,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from panoloom.io.vips import compute, image_of
-from panoloom.scene.arrays import Flags
+from panoloom.scene.arrays import Flags, Pixels
 from panoloom.scene.errors import MaskError
-from panoloom.scene.pixels import Samples
 
 # At this side, compression and resampling have averaged out, and a brush stroke has not.
 _SIDE = 400
@@ -30,13 +29,14 @@ _ADVICE = "paint on black, or on an empty layer, and save only that"
 
 
 def find_overpaint(
-    pixels: Samples, shown: Flags | None, original: Callable[[], Samples | None]
+    pixels: Pixels, shown: Flags | None, original: Callable[[], Pixels | None]
 ) -> Flags | None:
     """The paint, at a reduced size. None for a drawing, and MaskError for any other photo."""
     shaded, textured = _shading(pixels, shown)
     if shaded < _SOME_SHADING:
         return None
-    if (photo := original()) is not None:
+    # Data has no one look, so a painted copy of it cannot be compared with it.
+    if (photo := original()) is not None and photo.dtype.kind == "u" and photo.shape[2] in (1, 3):
         height, width = pixels.shape[:2]
         scale = min(_SIDE / max(width, height), 1 / _LEAST_REDUCTION)
         size = max(round(width * scale), 1), max(round(height * scale), 1)
@@ -64,7 +64,7 @@ def _paint(copy: NDArray[np.int16], changed: Flags) -> Flags:
     return marks
 
 
-def _shading(pixels: Samples, shown: Flags | None) -> tuple[float, float]:
+def _shading(pixels: Pixels, shown: Flags | None) -> tuple[float, float]:
     """The share of the picture whose tones vary, and the share in which they are rough too."""
     step = max(max(pixels.shape) // _SIDE, 1)
     if min(pixels.shape[:2]) <= 2 * step:
@@ -84,11 +84,11 @@ def _is_middling(value: NDArray[np.int16]) -> Flags:
     return (value > _EXTREME) & (value < 255 - _EXTREME)
 
 
-def _in_bytes(samples: Samples) -> NDArray[np.int16]:
+def _in_bytes(samples: Pixels) -> NDArray[np.int16]:
     return (samples >> 8 * (samples.itemsize - 1)).astype(np.int16)
 
 
-def _reduced(pixels: Samples, width: int, height: int) -> NDArray[np.int16]:
+def _reduced(pixels: Pixels, width: int, height: int) -> NDArray[np.int16]:
     image = image_of(pixels)
     across, down = width / image.width, height / image.height
     return _in_bytes(compute(image.resize(across, vscale=down, kernel="linear")))

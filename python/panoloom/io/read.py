@@ -1,16 +1,16 @@
 """Decoding photos and masks. Thread-safe."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import pyvips
 
 from panoloom.io.decoders import open_photo
 from panoloom.io.decoders.base import Decoded
 from panoloom.io.marks import Original, marks_of_picture
 from panoloom.io.vips import compute, image_of
-from panoloom.scene.arrays import Flags
-from panoloom.scene.pixels import Samples
+from panoloom.scene.arrays import Flags, Pixels
 
 __all__ = ["Decoded", "read_mask", "read_photo", "resize"]
 
@@ -23,32 +23,28 @@ def read_photo(path: Path, white_balance: Sequence[float] | None = None) -> Deco
 
 def read_mask(path: Path, original: Original = lambda: None) -> Flags:
     """What a picture marks. Raises PhotoError or MaskError."""
-    return marks_of_picture(*_read_with_alpha(path), original)
+    return marks_of_picture(*read_photo(path), original)
 
 
-def resize(pixels: Samples, width: int, height: int) -> Samples:
-    """Reduce with a Lanczos filter. A point at x moves to (x + 0.5) * scale - 0.5."""
+def resize(pixels: Pixels, width: int, height: int) -> Pixels:
+    """Reduce with a Lanczos filter. A point at x moves to (x + 0.5) * scale - 0.5.
+
+    A pixel has no data if under half of its weight has. Otherwise it is the mean of the rest.
+    """
     image = image_of(pixels)
-    across, down = width / image.width, height / image.height
+
+    def reduced(full: pyvips.Image) -> pyvips.Image:
+        return full.resize(width / image.width, vscale=height / image.height)
+
     if pixels.dtype == np.uint8:
-        return compute(image.resize(across, vscale=down))
-    # libvips' integer weights are only good to about 9 bits.
-    return compute(image.cast("float").resize(across, vscale=down).rint().cast("ushort"))
-
-
-def _read_with_alpha(path: Path) -> tuple[Samples, Samples | None]:
-    """A decoder keeps only whether alpha is over half, so its levels are taken from the strips."""
-    with open_photo(path) as decoder:
-        if not decoder.layout.alpha:
-            return decoder.decode(None).pixels, None
-        alpha, assemble = np.empty(decoder.size[::-1], decoder.layout.dtype), decoder.assemble
-
-        def noting_alpha(strips: Iterable[Samples]) -> Iterator[Samples]:
-            rows = decoder.as_stored(alpha)
-            for strip in strips:
-                rows[: len(strip)] = strip[..., decoder.layout.channels - 1]
-                rows = rows[len(strip) :]
-                yield strip
-
-        decoder.assemble = lambda strips: assemble(noting_alpha(strips))  # type: ignore[method-assign]
-        return decoder.decode(None).pixels, alpha
+        return compute(reduced(image))
+    if pixels.dtype.kind != "f":  # libvips' integer weights are only good to about 9 bits.
+        return compute(reduced(image.cast("float")).rint().cast(image.format))
+    if np.isfinite([pixels.min(), pixels.max()]).all():
+        return compute(reduced(image))
+    known = image.abs() < np.inf
+    weight = reduced(known.cast("double") / 255)
+    mean = reduced(known.ifthenelse(image, 0).cast("double")) / weight
+    result = compute(mean.cast("float"))
+    result[compute(weight < 0.5) > 0] = np.nan
+    return result

@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from panoloom.io.colour import embeddable
 from panoloom.io.encoders.base import Encoder
@@ -16,7 +18,7 @@ from panoloom.io.formats import picture_format
 from panoloom.scene.errors import OutputError
 from panoloom.scene.metadata import Metadata
 from panoloom.scene.options import check_whole
-from panoloom.scene.pixels import Layout
+from panoloom.scene.pixels import FLOAT32, UINT8, UINT16, Layout, PixelFormat
 
 __all__ = ["Encoder", "fit", "make_encoder", "write_strips"]
 
@@ -25,17 +27,17 @@ class _Format(NamedTuple):
     encoder: type[Encoder]
     max_side: int
     """What common readers open, which can be less than the format allows."""
-    deep: bool
+    deepest: np.dtype[Any]
     alpha: bool
 
 
 _FORMATS = {
-    "JPEG": _Format(JpegEncoder, 65_500, deep=False, alpha=False),
-    "PNG": _Format(PngEncoder, 1_000_000, deep=True, alpha=True),
-    "TIFF": _Format(TiffEncoder, 10_000_000, deep=True, alpha=True),
-    "WebP": _Format(WebpEncoder, 16_383, deep=False, alpha=True),
-    "AVIF": _Format(AvifEncoder, 16_384, deep=True, alpha=True),
-    "Deep Zoom": _Format(DeepZoomEncoder, 10_000_000, deep=False, alpha=False),
+    "JPEG": _Format(JpegEncoder, 65_500, UINT8, alpha=False),
+    "PNG": _Format(PngEncoder, 1_000_000, UINT16, alpha=True),
+    "TIFF": _Format(TiffEncoder, 10_000_000, FLOAT32, alpha=True),
+    "WebP": _Format(WebpEncoder, 16_383, UINT8, alpha=True),
+    "AVIF": _Format(AvifEncoder, 16_384, UINT16, alpha=True),
+    "Deep Zoom": _Format(DeepZoomEncoder, 10_000_000, UINT8, alpha=False),
 }
 
 
@@ -49,8 +51,21 @@ def fit(path: Path, layout: Layout) -> Layout:
             f"{path}: {layout.width} × {layout.height} pixels is too large for {kind}; "
             f"{advice} --max-size {held.max_side}"
         )
-    channels = layout.channels - (layout.alpha and not held.alpha)
-    return replace(layout, channels=channels, deep=layout.deep and held.deep)
+    return layout if kind == "TIFF" else replace(layout, format=_nearest(layout.format, kind))
+
+
+def _nearest(wanted: PixelFormat, kind: str) -> PixelFormat:
+    """Data that a format cannot hold exactly becomes a picture to look at."""
+    held = _FORMATS[kind]
+    if kind == "PNG" and wanted.dtype.kind == "u" and wanted.channels in (1, 3):
+        return wanted
+    return replace(
+        wanted,
+        dtype=UINT8 if wanted.dtype.itemsize == 1 else held.deepest,
+        channels=1 if wanted.channels == 1 else 3,
+        alpha=wanted.alpha and held.alpha,
+        linear=False,
+    )
 
 
 def make_encoder(path: Path, layout: Layout, metadata: Metadata, quality: int) -> Encoder:
@@ -58,7 +73,8 @@ def make_encoder(path: Path, layout: Layout, metadata: Metadata, quality: int) -
     check_whole("quality", quality, 1, 100)
     if fit(path, layout) != layout:
         raise ValueError(f"{picture_format(path)} cannot hold {layout}")
-    metadata = replace(metadata, profile=embeddable(metadata.profile, grey=layout.grey))
+    profile = embeddable(layout.format.profile, grey=layout.format.channels == 1)
+    layout = replace(layout, format=replace(layout.format, profile=profile))
     return _FORMATS[picture_format(path)].encoder(layout, metadata, int(quality))
 
 

@@ -1,15 +1,15 @@
-"""What all decoders share: the contract, and turning stored rows into upright RGB."""
+"""What all decoders share: the contract, and turning stored rows into upright ones."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from panoloom.io.directories import Directories
-from panoloom.scene.pixels import Layout, Samples
+from panoloom.scene.arrays import Pixels
+from panoloom.scene.pixels import Layout
 
 STRIP_ROWS = 128
 
@@ -22,19 +22,18 @@ class Damaged(Exception):
     """A library could not make sense of the file."""
 
 
-@dataclass(frozen=True)
-class Decoded:
-    pixels: Samples
-    """Upright, C-contiguous, H×W×3, of uint8 or uint16."""
-    opaque: NDArray[np.bool_] | None = None
-    """H×W: where alpha is at least half. None without alpha."""
+class Decoded(NamedTuple):
+    pixels: Pixels
+    """Upright, C-contiguous, H×W×channels, in the file's own sample type."""
+    alpha: Pixels | None = None
+    """H×W levels, of the same type."""
 
 
 class Decoder(ABC):
     """One open photo, which can be decoded once. Opening it decodes nothing."""
 
     layout: Layout
-    """Before turning."""
+    """Before turning. Its format says what is stored, and not yet what that means."""
     orientation: int = 1
     profile: bytes | None = None
     converts: bool = False
@@ -57,20 +56,19 @@ class Decoder(ABC):
     def white_balance(self) -> tuple[float, ...] | None:
         return None
 
-    def assemble(self, strips: Iterable[Samples]) -> Decoded:
+    def assemble(self, strips: Iterable[Pixels]) -> Decoded:
         """Put each stored strip straight in its upright place, so there is no second copy."""
-        layout, shape = self.layout, self.size[::-1]
-        pixels = np.empty((*shape, 3), layout.dtype)
-        opaque = np.empty(shape, np.bool_) if layout.alpha else None
-        half = np.iinfo(layout.dtype).max // 2
-        for top, strip in zip(range(0, layout.height, STRIP_ROWS), strips, strict=True):
+        stored, shape = self.layout.format, self.size[::-1]
+        pixels = np.empty((*shape, stored.channels), stored.dtype)
+        alpha = np.empty(shape, stored.dtype) if stored.alpha else None
+        for top, strip in zip(range(0, self.layout.height, STRIP_ROWS), strips, strict=True):
             rows = slice(top, top + STRIP_ROWS)
             # By channel, and in strips that stay in the cache, NumPy turns faster than libvips.
-            for channel in range(3):
-                self.as_stored(pixels)[rows, :, channel] = strip[..., 0 if layout.grey else channel]
-            if opaque is not None:
-                self.as_stored(opaque)[rows] = strip[..., layout.channels - 1] > half
-        return Decoded(pixels, opaque)
+            for channel in range(stored.channels):
+                self.as_stored(pixels)[rows, :, channel] = strip[..., channel]
+            if alpha is not None:
+                self.as_stored(alpha)[rows] = strip[..., stored.channels]
+        return Decoded(pixels, alpha)
 
     def as_stored(self, upright: NDArray[Any]) -> NDArray[Any]:
         """A view that undoes the orientation."""
@@ -79,5 +77,5 @@ class Decoder(ABC):
         return view.swapaxes(0, 1) if self.orientation >= 5 else view
 
 
-def strips_of(samples: Samples) -> Iterator[Samples]:
+def strips_of(samples: Pixels) -> Iterator[Pixels]:
     return (samples[top : top + STRIP_ROWS] for top in range(0, len(samples), STRIP_ROWS))

@@ -8,8 +8,9 @@ import pyvips
 
 from panoloom.io.decoders.base import STRIP_ROWS, Decoded, Decoder, Refusal
 from panoloom.io.directories import Directories, parse_block
-from panoloom.io.vips import SAMPLE_TYPES, compute
-from panoloom.scene.pixels import Layout, Samples
+from panoloom.io.vips import DTYPES, compute
+from panoloom.scene.arrays import Pixels
+from panoloom.scene.pixels import Layout, PixelFormat
 
 ONLY_UNSIGNED = "only unsigned samples of up to 16 bits are supported"
 _PROFILES_BYTES = 24 << 20
@@ -20,18 +21,18 @@ class CommonDecoder(Decoder):
 
     def __init__(self, image: pyvips.Image) -> None:
         self._image = image
-        if image.format not in SAMPLE_TYPES:
+        if image.format not in DTYPES:
             raise Refusal(ONLY_UNSIGNED)
         self.converts = image.interpretation == "cmyk"
         grey = image.interpretation in ("b-w", "grey16") or image.bands < 3
         alpha = image.bands > (1 if grey else 3) + self.converts
-        channels = (1 if grey else 3) + alpha
-        self.layout = Layout(image.width, image.height, channels, image.format == "ushort")
+        stored = PixelFormat(DTYPES[image.format], 1 if grey else 3, alpha)
+        self.layout = Layout(image.width, image.height, stored)
         orientation = field(image, "orientation")
         self.orientation = orientation if orientation in range(1, 9) else 1
         self.profile = field(image, "icc-profile-data")
-        stored = image.width * image.height * image.bands * self.layout.dtype.itemsize
-        self.work_bytes = self._library_bytes(stored) + _PROFILES_BYTES * self.converts
+        size = image.width * image.height * image.bands * stored.dtype.itemsize
+        self.work_bytes = self._library_bytes(size) + _PROFILES_BYTES * self.converts
 
     def directories(self) -> Directories:
         return parse_block(field(self._image, "exif-data"))
@@ -43,10 +44,10 @@ class CommonDecoder(Decoder):
 
     @property
     def _is_plain(self) -> bool:
-        """Upright RGB, which libvips can decode straight into the result."""
-        return self.orientation == 1 and self.layout.channels == self._image.bands == 3
+        """Whether libvips can decode it straight into the result."""
+        return self.orientation == 1 and self.layout.format.channels == self._image.bands
 
-    def _strips(self, image: pyvips.Image) -> Iterator[Samples]:
+    def _strips(self, image: pyvips.Image) -> Iterator[Pixels]:
         return fetch_strips(image)
 
     def _library_bytes(self, stored: int) -> int:
@@ -71,7 +72,7 @@ def load(source: pyvips.Source, loader: str, fail_on: str = "error", **more: boo
     return pyvips.Operation.call(name, source, access="sequential", fail_on=fail_on, **more)
 
 
-def fetch_strips(image: pyvips.Image) -> Iterator[Samples]:
+def fetch_strips(image: pyvips.Image) -> Iterator[Pixels]:
     """libvips forgets what it has read ahead after each, so a loader's blocks must divide them."""
     width, height = image.width, image.height
     for top in range(0, height, STRIP_ROWS):

@@ -11,7 +11,8 @@ from panoloom.io.decoders.base import Damaged, Refusal, strips_of
 from panoloom.io.decoders.heif import HeifDecoder
 from panoloom.io.decoders.stated import UNSPECIFIED
 from panoloom.io.directories import Directories, parse_block
-from panoloom.scene.pixels import Layout, Samples
+from panoloom.scene.arrays import Pixels
+from panoloom.scene.pixels import UINT8, UINT16, Layout, PixelFormat
 
 # How libheif's messages start when it lacks something, rather than the file.
 _LACKS = ("Unsupported feature", "Error while loading plugin", "Memory allocation error")
@@ -22,10 +23,11 @@ class HeicDecoder(HeifDecoder):
         with _with_cause():
             self._file = file = pillow_heif.open_heif(path.read_bytes(), convert_hdr_to_8bit=False)
             info, (width, height) = file.info, file.size
-        channels = (3 if file.mode.startswith("RGB") else 1) + file.has_alpha
+        dtype = UINT16 if info["bit_depth"] > 8 else UINT8
+        stored = PixelFormat(dtype, 3 if file.mode.startswith("RGB") else 1, file.has_alpha)
         stated = info.get("nclx_profile", {})
         super().__init__(
-            Layout(width, height, channels, info["bit_depth"] > 8),
+            Layout(width, height, stored),
             bits=info["bit_depth"],
             premultiplied=file.premultiplied_alpha,
             profile=info.get("icc_profile"),
@@ -34,12 +36,12 @@ class HeicDecoder(HeifDecoder):
                 stated.get("transfer_characteristics", UNSPECIFIED),
             ),
         )
-        self.work_bytes = 8 * self.layout.dtype.itemsize * width * height + 3 * path.stat().st_size
+        self.work_bytes = 8 * dtype.itemsize * width * height + 3 * path.stat().st_size
 
     def directories(self) -> Directories:
         return parse_block(self._file.info["exif"])
 
-    def _strips(self) -> Iterator[Samples]:
+    def _strips(self) -> Iterator[Pixels]:
         with _with_cause():
             samples = np.atleast_3d(np.asarray(self._file))
         if samples.shape[1::-1] != self.size:

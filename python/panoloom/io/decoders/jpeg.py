@@ -9,7 +9,7 @@ import pyvips
 
 from panoloom.io.decoders.base import Damaged, Decoded, Refusal
 from panoloom.io.decoders.common import CommonDecoder, field, load, source_of
-from panoloom.scene.pixels import Samples
+from panoloom.scene.arrays import Pixels
 
 # The markers that start a frame, by its coding.
 _DECODED = (0xC0, 0xC1, 0xC2, 0xC3, 0xC9, 0xCA)
@@ -60,8 +60,9 @@ def _check_frame(path: Path) -> None:
             file.seek(length - 3, os.SEEK_CUR)
 
 
-def _has_filler(samples: Samples) -> bool:
+def _has_filler(samples: Pixels) -> bool:
     """Find the mid-grey that libjpeg puts for lost blocks, at the end or in a run of eight."""
     whole = samples.shape[1] // 64 * 64
-    runs = ((row[:whole] == 128).reshape(-1, 64 * 3).all(axis=1).any() for row in samples[::8])
+    run = 64 * samples.shape[2]
+    runs = ((row[:whole] == 128).reshape(-1, run).all(axis=1).any() for row in samples[::8])
     return bool((samples[-2:, -2:] == 128).all() or any(runs))

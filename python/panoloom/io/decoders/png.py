@@ -28,7 +28,7 @@ class PngDecoder(CommonDecoder):
 
     def __init__(self, path: Path) -> None:
         super().__init__(load(source_of(path), "png"))
-        chunks, grey = _colour_chunks(path), self.layout.grey
+        chunks, grey = _colour_chunks(path), self.layout.format.channels == 1
         primaries, curve, _, full_range = chunks.get(b"cICP", (UNSPECIFIED, UNSPECIFIED, 0, 1))
         if (primaries, curve) != (UNSPECIFIED, UNSPECIFIED):
             self.profile = profile_of_code_points(primaries, curve, grey=grey)
@@ -41,11 +41,11 @@ class PngDecoder(CommonDecoder):
             self._image = self._in_full_range()
 
     def _in_full_range(self) -> pyvips.Image:
-        layout, step = self.layout, 256 if self.layout.deep else 1
-        gain = np.iinfo(layout.dtype).max / ((_VIDEO_WHITE - _VIDEO_BLACK) * step)
-        colours = layout.channels - layout.alpha
-        gains = [gain] * colours + [1] * layout.alpha
-        offsets = [-_VIDEO_BLACK * step * gain] * colours + [0] * layout.alpha
+        stored = self.layout.format
+        step = (stored.full_scale + 1) // 256
+        gain = stored.full_scale / ((_VIDEO_WHITE - _VIDEO_BLACK) * step)
+        gains = [gain] * stored.channels + [1] * stored.alpha
+        offsets = [-_VIDEO_BLACK * step * gain] * stored.channels + [0] * stored.alpha
         return self._image.linear(gains, offsets).rint().cast(self._image.format)
 
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from panoloom.io.decoders.base import Damaged, Decoded, Decoder, Refusal, strips_of
 from panoloom.io.directories import EXIF_MARK, Directories, parse_block, read_directories
-from panoloom.scene.pixels import Layout
+from panoloom.scene.pixels import UINT16, Layout, PixelFormat
 
 _ORIENTATION_OF_FLIP = (1, 2, 4, 3, 5, 8, 6, 7)
 _TAGS_WITHIN_BYTES = 1 << 18
@@ -34,7 +34,8 @@ class RawDecoder(Decoder):
         # LibRaw stretches oblong pixels.
         width = int(sizes.width * max(sizes.pixel_aspect, 1) + 0.5)
         height = int(sizes.height / min(sizes.pixel_aspect, 1) + 0.5)
-        self.layout = Layout(width, height, 1 if self._raw.num_colors == 1 else 3, deep=True)
+        channels = 1 if self._raw.num_colors == 1 else 3
+        self.layout = Layout(width, height, PixelFormat(UINT16, channels))
         self.orientation = _ORIENTATION_OF_FLIP[sizes.flip % 8]
         self.work_bytes = (
             12 * sizes.raw_width * sizes.raw_height + path.stat().st_size + _TILES_BYTES

@@ -12,7 +12,7 @@ from panoloom.io.decoders.common import ONLY_UNSIGNED, CommonDecoder, load, sour
 from panoloom.io.directories import Directories, Tag, number, read_directories
 from panoloom.io.ifd import Reader, Values
 from panoloom.io.vips import compute
-from panoloom.scene.pixels import Samples
+from panoloom.scene.arrays import Pixels
 
 # Absent, none, the three for faxes, LZW, JPEG, deflate by both its numbers, PackBits and WebP.
 _COMPRESSIONS = (0, 1, 2, 3, 4, 5, 7, 8, 32946, 32773, 50001)
@@ -60,7 +60,7 @@ class TiffDecoder(CommonDecoder):
     def directories(self) -> Directories:
         return self._directories
 
-    def _strips(self, image: pyvips.Image) -> Iterator[Samples]:
+    def _strips(self, image: pyvips.Image) -> Iterator[Pixels]:
         """In one go, as the file's strips may be of any height, and libvips cannot go back.
 
         A `pyvips.Region` would stream them, but with many cores its cache outgrows the picture.

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any, BinaryIO, ClassVar
 
 from panoloom.io.targets import atomic_file
+from panoloom.scene.arrays import Pixels
 from panoloom.scene.metadata import Metadata
-from panoloom.scene.pixels import Layout, Samples
+from panoloom.scene.pixels import Layout
 
 BASE_BYTES = 4 << 20
 """Room for a codec's tables and buffers."""
@@ -35,11 +36,11 @@ class Encoder(ABC):
         """The peak memory of `write`, with the encoded strip that it is working on."""
         return 2 * self._raw_strip_bytes + BASE_BYTES
 
-    def encode(self, top: int, strip: Samples) -> object:
+    def encode(self, top: int, strip: Pixels) -> object:
         """Encode the rows from `top` on. Pure and thread-safe; the result is picklable."""
         layout = self.layout
-        shape = (min(self.rows, layout.height - top), layout.width, layout.channels)
-        if top % self.rows or strip.shape != shape or strip.dtype != layout.dtype:
+        shape = (min(self.rows, layout.height - top), layout.width, layout.format.bands)
+        if top % self.rows or strip.shape != shape or strip.dtype != layout.format.dtype:
             raise ValueError(f"{strip.dtype} {strip.shape} at row {top} is no strip of {layout}")
         return self._encode(strip)
 
@@ -48,7 +49,7 @@ class Encoder(ABC):
         """Join the encoded strips. The picture appears whole or not at all."""
 
     @abstractmethod
-    def _encode(self, strip: Samples) -> object: ...
+    def _encode(self, strip: Pixels) -> object: ...
 
     @property
     def _raw_strip_bytes(self) -> int:

@@ -18,22 +18,26 @@ def exif_block(layout: Layout, metadata: Metadata) -> bytes:
     """EXIF as a TIFF file without a picture."""
     # The standard requires these of compressed pictures, and bars them from TIFF files.
     compressed = {
-        Tag.COMPONENTS: Field(UNDEFINED, b"\1\0\0\0" if layout.grey else b"\1\2\3\0"),
+        Tag.COMPONENTS: Field(
+            UNDEFINED, b"\1\0\0\0" if layout.format.channels == 1 else b"\1\2\3\0"
+        ),
         Tag.PIXEL_WIDTH: Field(LONG, [layout.width]),
         Tag.PIXEL_HEIGHT: Field(LONG, [layout.height]),
     }
-    fields = {**exif_fields(metadata, compressed), Tag.YCBCR_POSITIONING: Field(SHORT, [1])}
+    fields = {**exif_fields(layout, metadata, compressed), Tag.YCBCR_POSITIONING: Field(SHORT, [1])}
     start = len(ifd.pack_header(0))
     return ifd.pack_header(start) + ifd.pack_directory(fields, start)
 
 
-def exif_fields(metadata: Metadata, more_exif: dict[Tag, Field] | None = None) -> Fields:
+def exif_fields(
+    layout: Layout, metadata: Metadata, more_exif: dict[Tag, Field] | None = None
+) -> Fields:
     """The first directory, with those that it points to."""
-    tags = metadata.tags
+    tags, own = metadata.tags, layout.format
     exif: dict[int, Field] = {
         Tag.EXIF_VERSION: Field(UNDEFINED, b"0232"),
         Tag.FLASHPIX_VERSION: Field(UNDEFINED, b"0100"),
-        Tag.COLOUR_SPACE: Field(SHORT, [_UNCALIBRATED if metadata.profile else _SRGB]),
+        Tag.COLOUR_SPACE: Field(SHORT, [_UNCALIBRATED if own.profile or own.linear else _SRGB]),
     }
     exif.update((more_exif or {}).items())
     if tags.date:

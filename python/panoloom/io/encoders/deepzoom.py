@@ -19,7 +19,7 @@ from panoloom.io.encoders.base import BASE_BYTES, Encoder
 from panoloom.io.encoders.jpeg import compress_tiles, profile_segments, with_segments
 from panoloom.io.formats import TILE_NAMES, tiles_folder
 from panoloom.io.targets import atomic_file, atomic_folder
-from panoloom.scene.pixels import Samples
+from panoloom.scene.arrays import Pixels
 
 _TILE_PX = 256
 _RUN_PX = 8 * _TILE_PX
@@ -27,7 +27,7 @@ _RUN_PX = 8 * _TILE_PX
 
 class _Row(NamedTuple):
     tiles: list[bytes]
-    half: Samples
+    half: Pixels
 
 
 class DeepZoomEncoder(Encoder):
@@ -43,7 +43,7 @@ class DeepZoomEncoder(Encoder):
         return 5 * self._raw_strip_bytes + 2 * BASE_BYTES
 
     def write(self, path: Path, strips: Iterable[_Row], *, overwrite: bool, threads: int) -> None:
-        profile = self.metadata.profile
+        profile = self.layout.format.profile
         segments = b"" if same_space(profile, None) else profile_segments(profile)
         top_level = (max(self.layout.width, self.layout.height) - 1).bit_length()
         with (
@@ -59,10 +59,10 @@ class DeepZoomEncoder(Encoder):
                 halves = _save(folder / str(level), rows, segments)
             deque(halves, maxlen=0)  # Pulling on the smallest level draws all the others through.
 
-    def _encode(self, strip: Samples) -> _Row:
+    def _encode(self, strip: Pixels) -> _Row:
         return self._cut(strip, map)
 
-    def _cut(self, strip: Samples, apply: Callable[..., Iterable[list[bytes]]]) -> _Row:
+    def _cut(self, strip: Pixels, apply: Callable[..., Iterable[list[bytes]]]) -> _Row:
         rows, width, channels = strip.shape
         half = np.empty((-(-rows // 2), -(-width // 2), channels), np.uint8)
 
@@ -87,7 +87,7 @@ class DeepZoomEncoder(Encoder):
         )
 
 
-def _save(folder: Path, rows: Iterable[_Row], segments: bytes) -> Iterator[Samples]:
+def _save(folder: Path, rows: Iterable[_Row], segments: bytes) -> Iterator[Pixels]:
     """Write one level, and pass on its halved rows."""
     folder.mkdir()
     for y, row in enumerate(rows):
@@ -96,13 +96,13 @@ def _save(folder: Path, rows: Iterable[_Row], segments: bytes) -> Iterator[Sampl
         yield row.half
 
 
-def _in_pairs(halves: Iterator[Samples]) -> Iterator[Samples]:
+def _in_pairs(halves: Iterator[Pixels]) -> Iterator[Pixels]:
     for upper in halves:
         lower = next(halves, None)
         yield upper if lower is None else np.concatenate([upper, lower])
 
 
-def _halve(pixels: Samples, half: Samples) -> None:
+def _halve(pixels: Pixels, half: Pixels) -> None:
     """Average squares of four. libvips rounds up twice in this, which adds up over the levels."""
     rows, width, channels = pixels.shape
     if rows % 2 or width % 2:

@@ -14,7 +14,7 @@ from panoloom.io.directories import EXIF_MARK
 from panoloom.io.encoders.base import BASE_BYTES, StreamEncoder
 from panoloom.io.encoders.blocks import exif_block, xmp_packet
 from panoloom.io.vips import image_of, single_threaded
-from panoloom.scene.pixels import Samples
+from panoloom.scene.arrays import Pixels
 
 FULL_CHROMA_FROM_QUALITY = 90
 
@@ -36,14 +36,14 @@ class JpegEncoder(StreamEncoder):
         # Noise at quality 100 grows by half, and the result is copied once.
         return (5 if self.quality > 95 else 4) * self._raw_strip_bytes + BASE_BYTES
 
-    def _encode(self, strip: Samples) -> bytes:
+    def _encode(self, strip: Pixels) -> bytes:
         return _compress(strip, self.quality, restart_rows=1)
 
     def _join(self, file: BinaryIO, strips: Iterable[bytes]) -> None:
         segments = _segment(_APP1, EXIF_MARK + exif_block(self.layout, self.metadata))
         if xmp := xmp_packet(self.layout, self.metadata):
             segments += _segment(_APP1, _XMP_MARK + xmp)
-        segments += profile_segments(self.metadata.profile)
+        segments += profile_segments(self.layout.format.profile)
         join_strips(file, strips, self.layout.height, segments)
 
 
@@ -59,7 +59,7 @@ def join_strips(file: BinaryIO, strips: Iterable[Any], height: int, segments: by
     file.write(_END_OF_IMAGE)
 
 
-def compress_tiles(tiles: Sequence[Samples], quality: int) -> list[bytes]:
+def compress_tiles(tiles: Sequence[Pixels], quality: int) -> list[bytes]:
     """A JPEG file for each. Several must be of one size, and a multiple of 16 rows high.
 
     A call to libvips costs as much as a tile, so they are encoded as one column and cut apart.
@@ -72,7 +72,7 @@ def compress_tiles(tiles: Sequence[Samples], quality: int) -> list[bytes]:
     return [header + scan + _END_OF_IMAGE for scan in scans]
 
 
-def _compress(pixels: Samples, quality: int, restart_rows: int) -> bytes:
+def _compress(pixels: Pixels, quality: int, restart_rows: int) -> bytes:
     """A JPEG file without metadata. `restart_rows` is rounded up to whole blocks."""
     _, width, channels = pixels.shape
     subsampled = channels == 3 and quality < FULL_CHROMA_FROM_QUALITY

@@ -13,7 +13,7 @@ import numpy as np
 
 from panoloom.io.encoders.base import BASE_BYTES, StreamEncoder, deflater
 from panoloom.io.encoders.blocks import exif_block, xmp_packet
-from panoloom.scene.pixels import Samples
+from panoloom.scene.arrays import Pixels
 
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _COLOUR_TYPES = {1: 0, 2: 4, 3: 2, 4: 6}
@@ -36,7 +36,7 @@ class PngEncoder(StreamEncoder):
     def strip_bytes(self) -> int:
         return 2 * self._raw_strip_bytes + 6 * self.layout.row_bytes + 2 * BASE_BYTES
 
-    def _encode(self, strip: Samples) -> _Strip:
+    def _encode(self, strip: Pixels) -> _Strip:
         stream = deflater(-zlib.MAX_WBITS)
         chunks, adler, length = [], 1, 0
         for piece in self._filtered(strip):
@@ -46,7 +46,7 @@ class PngEncoder(StreamEncoder):
         chunks.append(_chunk(b"IDAT", stream.flush(zlib.Z_SYNC_FLUSH)))
         return _Strip(chunks, adler, length)
 
-    def _filtered(self, strip: Samples) -> Iterator[memoryview]:
+    def _filtered(self, strip: Pixels) -> Iterator[memoryview]:
         """The first row as differences along it, and the others from the row above."""
         row_bytes = self.layout.row_bytes
         pixel_bytes = row_bytes // self.layout.width
@@ -71,18 +71,18 @@ class PngEncoder(StreamEncoder):
 
     def _header(self) -> Iterator[bytes]:
         layout, metadata = self.layout, self.metadata
-        bits, colours = 16 if layout.deep else 8, _COLOUR_TYPES[layout.channels]
+        bits, colours = 8 * layout.format.dtype.itemsize, _COLOUR_TYPES[layout.format.bands]
         yield _SIGNATURE
         yield _chunk(b"IHDR", struct.pack(">IIBB3x", layout.width, layout.height, bits, colours))
-        if metadata.profile:
-            yield _chunk(b"iCCP", b"ICC profile\0\0" + zlib.compress(metadata.profile))
+        if layout.format.profile:
+            yield _chunk(b"iCCP", b"ICC profile\0\0" + zlib.compress(layout.format.profile))
         yield _chunk(b"eXIf", exif_block(layout, metadata))
         if xmp := xmp_packet(layout, metadata):
             yield _chunk(b"iTXt", b"XML:com.adobe.xmp" + bytes(5) + xmp)
         yield _chunk(b"IDAT", _ZLIB_HEADER)
 
 
-def _big_endian(rows: Samples) -> Samples:
+def _big_endian(rows: Pixels) -> Pixels:
     ordered = np.ascontiguousarray(rows, rows.dtype.newbyteorder(">"))
     return ordered.reshape(len(rows), -1).view(np.uint8)
 

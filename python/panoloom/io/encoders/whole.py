@@ -20,8 +20,8 @@ from panoloom.io.encoders.base import Encoder
 from panoloom.io.encoders.blocks import exif_block, xmp_packet
 from panoloom.io.encoders.jpeg import FULL_CHROMA_FROM_QUALITY
 from panoloom.io.targets import atomic_file
+from panoloom.scene.arrays import Pixels
 from panoloom.scene.errors import OutputError
-from panoloom.scene.pixels import Samples
 
 _PROCESS_BYTES = 96 << 20
 # libaom's bytes depend on the number of threads. So that is fixed, and the cores are limited.
@@ -38,6 +38,10 @@ class WholeEncoder(Encoder):
     def join_bytes(self) -> int:
         codec = self._codec_bytes_a_pixel() * self.layout.width * self.layout.height
         return super().join_bytes + self.layout.nbytes + codec + _PROCESS_BYTES
+
+    @property
+    def _deep(self) -> bool:
+        return self.layout.format.dtype.itemsize > 1
 
     def write(self, path: Path, strips: Iterable[bytes], *, overwrite: bool, threads: int) -> None:
         import subprocess  # Slow to import, and no other format needs it.
@@ -78,15 +82,15 @@ class WholeEncoder(Encoder):
             return "the encoder was killed, as happens when the system runs out of memory"
         return ": ".join([f"the encoder was stopped ({signal.strsignal(-status)})", *last_words])
 
-    def _encode(self, strip: Samples) -> bytes:
+    def _encode(self, strip: Pixels) -> bytes:
         return strip.tobytes()
 
     def _job(self, threads: int) -> dict[str, object]:
         layout, metadata = self.layout, self.metadata
         return {
-            "shape": (layout.width, layout.height, layout.channels),
-            "deep": layout.deep,
-            "profile": embeddable(metadata.profile, grey=False),  # Grey is stored as colour.
+            "shape": (layout.width, layout.height, layout.format.bands),
+            "deep": self._deep,
+            "profile": embeddable(layout.format.profile, grey=False),  # Grey is stored as colour.
             "exif": exif_block(layout, metadata),
             "xmp": xmp_packet(layout, metadata),
             "cores": threads,
@@ -118,7 +122,7 @@ class WebpEncoder(WholeEncoder):
         return super()._failure(status, log)
 
     def _codec_bytes_a_pixel(self) -> int:
-        return 16 if self.layout.alpha else 10
+        return 16 if self.layout.format.alpha else 10
 
 
 class AvifEncoder(WholeEncoder):
@@ -128,9 +132,9 @@ class AvifEncoder(WholeEncoder):
         return {
             "compression": "av1",
             "effort": 0,
-            "bitdepth": 10 if self.layout.deep else 8,
+            "bitdepth": 10 if self._deep else 8,
             "subsample_mode": "on" if self.quality < FULL_CHROMA_FROM_QUALITY else "off",
         }
 
     def _codec_bytes_a_pixel(self) -> int:
-        return (48 if self.layout.alpha else 38) + 26 * self.layout.deep
+        return (48 if self.layout.format.alpha else 38) + 26 * self._deep
