@@ -1,18 +1,37 @@
 """Panoramas whose cameras are given, and the true picture to hold a drawn one against."""
 
+from dataclasses import replace
+
 import numpy as np
 
 import scenes
 from panoloom import Camera, Panorama
+from panoloom.api.camera import frame_of, reconstruction_of
+from panoloom.io.sources import sources_of
+from panoloom.pipeline.draw.drawing import Drawing
+from panoloom.pipeline.frames.cache import PhotoCache
+from panoloom.scene.composition import Composition
+from panoloom.scene.frame import Source
 from panoloom.scene.options import Picture
-from panoloom.photos.photo import Photo
 
 
 def given(views, photos=None, **options):
     """A panorama with the views' true cameras, and no correction of light."""
     photos = photos or scenes.shoot_all(scenes.world(), views)
     cameras = [Camera(i, None, *v.size, v.rotation, v.focal) for i, v in enumerate(views)]
-    return Panorama([Photo(*item) for item in enumerate(photos)], cameras, 0, Picture(**options))
+    return panorama_of(cameras, photos, **options)
+
+
+def panorama_of(cameras, photos=None, links=(), rms=0, **options):
+    """With exactly these cameras, and their own paths unless there are photos."""
+    sources = sources_of(photos) if photos else [Source(c.index, c.path) for c in cameras]
+    composition = Composition(
+        list(map(frame_of, cameras, sources)),
+        replace(reconstruction_of(cameras), links=tuple(links), rms=rms),
+        [camera.light for camera in cameras],
+        Picture(**options),
+    )
+    return Panorama(Drawing(composition, PhotoCache()))
 
 
 def plain(views, levels):

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from panoloom.io.targets import atomic_file, check_target
+from panoloom.io.atomic import atomic_file
+from panoloom.io.targets import check_target
 from panoloom.pipeline.draw.drawing import Drawing
 from panoloom.report.page import page
 from panoloom.report.preview import preview_panorama, preview_project

@@ -3,23 +3,40 @@
 from collections.abc import Sequence
 
 from panoloom import _core
-from panoloom.io.header import Header
 from panoloom.runtime.machine import free_memory
 from panoloom.runtime.store import MB, Needs
+from panoloom.scene.header import Header
+
+# Bytes: a photo's features and ties, and what else each has beside its proxy.
+_FEATURES, _BOOKKEEPING = 780_000, 40_000
+# Bytes a pixel: of the smooth grey copies, to one of the proxy; and of the scale space.
+_GREY_COPIES, _SCALE_SPACE = 4, 24
+# Bytes a node of the plan's grid: for the seams, and for the blend of each channel.
+_SEAMS, _BLEND = 30, 4
+# With more photos than this, the plan's grid grows coarser.
+_MANY_PHOTOS = 24
+# A strip has up to so many rows and columns, and is held up to three times while it is encoded.
+_STRIP_ROWS, _STRIP_COLUMNS, _STRIP_COPIES = 256, 70_000, 3
+# Photos in a row overlap by at least a fifth, and a ring is 2π focal lengths long, or a little more.
+_ROW_SHARE, _RING = 0.8, 7
 
 
 def to_align(headers: Sequence[Header]) -> Needs:
     """Each photo's features, proxy and ties; and a thread's two photos, or its scale space."""
-    fixed = 24 * MB + sum(780_000 + 7 * _proxy_pixels(header) for header in headers)
-    work = (h.decode_bytes + max(_bytes(h), 24 * _finest_pixels(h)) for h in headers)
+    fixed = 24 * MB + sum(
+        _FEATURES + (_GREY_COPIES + _pixel(h)) * _proxy_pixels(h) for h in headers
+    )
+    work = (h.decode_bytes + max(_bytes(h), _SCALE_SPACE * _finest_pixels(h)) for h in headers)
     return Needs(fixed, max(work, default=0))
 
 
 def to_plan(headers: Sequence[Header]) -> Needs:
-    """The layers of all photos at once."""
-    nodes = sum(map(_proxy_pixels, headers)) * min((24 / len(headers)) ** 0.5, 1)
-    work = max(header.decode_bytes + _bytes(header) for header in headers)
-    return Needs(_proxies(headers) + int(42 * nodes), max(work, 16 * MB))
+    """The warped proxies of all photos at once."""
+    nodes = sum(map(_proxy_pixels, headers)) * min((_MANY_PHOTOS / len(headers)) ** 0.5, 1)
+    node = _SEAMS + _BLEND * max(3, *(header.format.channels for header in headers))
+    pixel = _common_pixel(headers)
+    work = max(header.decode_bytes + pixel * header.width * header.height for header in headers)
+    return Needs(_proxies(headers) + int(node * nodes), max(work, 16 * MB))
 
 
 def to_draw(headers: Sequence[Header], strip_bytes: int, join_bytes: int = 0) -> Needs:
@@ -32,9 +49,9 @@ def to_draw(headers: Sequence[Header], strip_bytes: int, join_bytes: int = 0) ->
 def to_draw_any(headers: Sequence[Header]) -> Needs:
     """For a canvas that is not known yet: the photos in one row, or a ring of the longest lens."""
     row = sum(max(header.width, header.height) for header in headers)
-    ring = max(7 * (header.exif.focal or row) for header in headers)
-    depth = 2 if any(header.deep for header in headers) else 1
-    return to_draw(headers, int(min(0.8 * row, ring, 70_000)) * 256 * 4 * depth * 3)
+    ring = max(_RING * (header.exif.focal or row) for header in headers)
+    strip = int(min(_ROW_SHARE * row, ring, _STRIP_COLUMNS)) * _STRIP_ROWS
+    return to_draw(headers, strip * _common_pixel(headers, alpha=True) * _STRIP_COPIES)
 
 
 def fit_the_disk_cache(headers: Sequence[Header]) -> bool:
@@ -43,12 +60,21 @@ def fit_the_disk_cache(headers: Sequence[Header]) -> bool:
 
 
 def _bytes(header: Header) -> int:
-    """With the 8-bit copy of a deep photo."""
-    return header.width * header.height * (9 if header.deep else 3)
+    return header.width * header.height * _pixel(header)
+
+
+def _pixel(header: Header) -> int:
+    return header.format.channels * header.format.dtype.itemsize
+
+
+def _common_pixel(headers: Sequence[Header], *, alpha: bool = False) -> int:
+    """Its bytes in the format that all are drawn in."""
+    formats = [header.format for header in headers]
+    return (max(f.channels for f in formats) + alpha) * max(f.dtype.itemsize for f in formats)
 
 
 def _proxies(headers: Sequence[Header]) -> int:
-    return sum(40_000 + 4 * _proxy_pixels(header) for header in headers)
+    return sum(_BOOKKEEPING + (1 + _pixel(header)) * _proxy_pixels(header) for header in headers)
 
 
 def _proxy_pixels(header: Header) -> int:

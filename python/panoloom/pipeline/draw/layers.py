@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from panoloom import _core
-from panoloom.io.targets import atomic_folder
+from panoloom.io.atomic import atomic_folder
 from panoloom.io.write import make_encoder, write_strips
 from panoloom.pipeline.draw.drawing import Drawing
 from panoloom.pipeline.draw.transform import output_format
