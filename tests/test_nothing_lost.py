@@ -12,8 +12,8 @@ import scenes
 from command import run, save_all
 from panoloom import OutputError, Project
 from panoloom.cli.outputs import Targets
-from panoloom.io.targets import is_ours
-from test_files_support import contents, ramps, write_pixels
+from panoloom.io.ownership import is_ours
+from photo_files import contents, ramps, write_pixels
 
 pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
 

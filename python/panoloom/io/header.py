@@ -3,8 +3,6 @@
 from dataclasses import replace
 from pathlib import Path
 
-import pyvips
-
 from panoloom.io import icc
 from panoloom.io.decoders import open_photo
 from panoloom.io.decoders.base import STRIP_ROWS, Decoder
@@ -16,6 +14,7 @@ from panoloom.scene.pixels import PixelFormat
 
 _INTEROP_INDEX = 1
 _SRGB = 1
+_STRIP_COPIES = 4  # On a strip's way from the library to its upright place.
 _BASE_BYTES = 4 << 20
 
 
@@ -53,7 +52,5 @@ def _profile(decoder: Decoder, directories: Directories) -> bytes | None:
 
 def _decode_bytes(decoder: Decoder) -> int:
     layout = decoder.layout
-    # libvips keeps about a strip of past rows for each core, even if only one works.
-    held: int = STRIP_ROWS * max(12, pyvips.concurrency_get() + 2)
-    rows = min(held, layout.height) + 4 * min(STRIP_ROWS, layout.height)
+    rows = _STRIP_COPIES * min(STRIP_ROWS, layout.height)
     return layout.nbytes + rows * layout.row_bytes + decoder.work_bytes + _BASE_BYTES

@@ -1,4 +1,8 @@
-"""TIFF directories (IFDs), which also make up EXIF blocks and most RAW files."""
+"""TIFF directories (IFDs), which also make up EXIF blocks and most RAW files.
+
+Every job reads and writes EXIF, and importing Pillow or tifffile for it would add about 3% to a
+small one. libvips' fields lose letters beyond ASCII, and it has none for TIFF, HEIC or RAW.
+"""
 
 import io
 import struct

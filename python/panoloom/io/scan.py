@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from panoloom.io.formats import PHOTO_SUFFIXES, tiles_folder
-from panoloom.io.targets import identity, is_ours
+from panoloom.io.ownership import is_ours
+from panoloom.io.targets import identity
 
 # Cameras and phones save one shot in two of these. The lowest rank is used.
 _TWIN_RANKS = {"JPEG": 0, "HEIC": 1, "RAW": 2, "JPEG XL": 3}

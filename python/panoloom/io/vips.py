@@ -1,5 +1,10 @@
-"""Passing pixels between NumPy and libvips without copies."""
+"""Passing pixels between NumPy and libvips.
 
+Pixels are only ever pulled through regions, on the calling thread. Every other way of running
+libvips uses its pool of threads, for which a forked child would wait for ever.
+"""
+
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -15,6 +20,7 @@ DTYPES: dict[str, np.dtype[Any]] = {
     "float": np.dtype(np.float32),
 }
 _FORMATS = {dtype: name for name, dtype in DTYPES.items()}
+_FETCH_ROWS = 32  # Enough to hide the cost of a call, and few enough to stay in the cache.
 
 # We never repeat an operation, and the cache would keep the files and buffers of past ones open.
 pyvips.cache_set_max(0)
@@ -28,13 +34,23 @@ def image_of(pixels: Pixels) -> pyvips.Image:
 
 
 def compute(image: pyvips.Image) -> Pixels:
-    """Compute an image straight into an array, for which NumPy asks for huge pages."""
-    samples = np.empty((image.height, image.width, image.bands), DTYPES[image.format])
-    single_threaded(image).write(image_of(samples))
-    return samples
+    return next(compute_strips(image, image.height))
 
 
-def single_threaded(image: pyvips.Image) -> pyvips.Image:
-    """Our workers take an image each, so libvips' own threads would only contend with them."""
-    image.set_type(pyvips.GValue.gint_type, "concurrency", 1)
-    return image
+def compute_strips(image: pyvips.Image, rows: int) -> Iterator[Pixels]:
+    """From the top down, as a loader cannot go back."""
+    region, dtype = pyvips.Region.new(image), DTYPES[image.format]
+    width, height, bands = image.width, image.height, image.bands
+    for top in range(0, height, rows):
+        strip = np.empty((min(rows, height - top), width, bands), dtype)
+        for at in range(0, len(strip), _FETCH_ROWS):
+            part = strip[at : at + _FETCH_ROWS]
+            fetched = region.fetch(0, top + at, width, len(part))
+            part[:] = np.frombuffer(fetched, dtype).reshape(part.shape)
+        yield strip
+
+
+def cached_rows() -> int:
+    """How many past rows a loader keeps: more with more cores, although only one works."""
+    cores: int = pyvips.concurrency_get()
+    return 2048 + 256 * cores

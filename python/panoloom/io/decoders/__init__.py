@@ -12,7 +12,6 @@ from panoloom.io.decoders.base import Damaged, Decoder, Refusal
 from panoloom.io.decoders.common import WebpDecoder
 from panoloom.io.decoders.jpeg import JpegDecoder
 from panoloom.io.decoders.png import PngDecoder
-from panoloom.io.decoders.tiff import TiffDecoder
 from panoloom.io.formats import MAX_PIXELS, PHOTO_SUFFIXES
 from panoloom.scene.errors import PhotoError
 
@@ -74,12 +73,14 @@ def _kind_of(start: bytes) -> str | None:
 
 
 def _decoder(path: Path, kind: str) -> Decoder:
-    """pillow-heif and rawpy may be absent and are slow to import, so they wait to be needed."""
+    """tifffile, pillow-heif and rawpy are slow to import, so they wait to be needed."""
     match kind:
         case "JPEG":
             return JpegDecoder(path)
         case "TIFF":
-            return TiffDecoder(path)
+            from panoloom.io.decoders.tiff import open_tiff
+
+            return open_tiff(path)
         case "PNG":
             return PngDecoder(path)
         case "WebP":

@@ -6,33 +6,32 @@ from typing import Any
 
 import pyvips
 
-from panoloom.io.decoders.base import STRIP_ROWS, Decoded, Decoder, Refusal
+from panoloom.io.decoders.base import STRIP_ROWS, Decoded, Decoder
 from panoloom.io.directories import Directories, parse_block
-from panoloom.io.vips import DTYPES, compute
+from panoloom.io.vips import DTYPES, cached_rows, compute, compute_strips
 from panoloom.scene.arrays import Pixels
 from panoloom.scene.pixels import Layout, PixelFormat
 
-ONLY_UNSIGNED = "only unsigned samples of up to 16 bits are supported"
 _PROFILES_BYTES = 24 << 20
 
 
 class CommonDecoder(Decoder):
     """Decodes what libvips has opened."""
 
-    def __init__(self, image: pyvips.Image) -> None:
+    def __init__(self, image: pyvips.Image, stored: PixelFormat | None = None) -> None:
+        """Unless `stored` says otherwise, the bands are grey, RGB or CMYK, and perhaps alpha."""
         self._image = image
-        if image.format not in DTYPES:
-            raise Refusal(ONLY_UNSIGNED)
         self.converts = image.interpretation == "cmyk"
-        grey = image.interpretation in ("b-w", "grey16") or image.bands < 3
-        alpha = image.bands > (1 if grey else 3) + self.converts
-        stored = PixelFormat(DTYPES[image.format], 1 if grey else 3, alpha)
+        channels = 1 if image.bands < 3 else 3
+        alpha = image.bands > channels + self.converts
+        stored = stored or PixelFormat(DTYPES[image.format], channels, alpha)
         self.layout = Layout(image.width, image.height, stored)
         orientation = field(image, "orientation")
         self.orientation = orientation if orientation in range(1, 9) else 1
         self.profile = field(image, "icc-profile-data")
         size = image.width * image.height * image.bands * stored.dtype.itemsize
-        self.work_bytes = self._library_bytes(size) + _PROFILES_BYTES * self.converts
+        held = size * min(cached_rows(), image.height) // image.height
+        self.work_bytes = held + self._library_bytes(size) + _PROFILES_BYTES * self.converts
 
     def directories(self) -> Directories:
         return parse_block(field(self._image, "exif-data"))
@@ -40,15 +39,12 @@ class CommonDecoder(Decoder):
     def decode(self, white_balance: Sequence[float] | None) -> Decoded:
         if self._is_plain:
             return Decoded(compute(self._image))
-        return self.assemble(self._strips(_as_srgb(self._image) if self.converts else self._image))
+        return self.assemble(fetch_strips(_as_srgb(self._image) if self.converts else self._image))
 
     @property
     def _is_plain(self) -> bool:
         """Whether libvips can decode it straight into the result."""
         return self.orientation == 1 and self.layout.format.channels == self._image.bands
-
-    def _strips(self, image: pyvips.Image) -> Iterator[Pixels]:
-        return fetch_strips(image)
 
     def _library_bytes(self, stored: int) -> int:
         return stored if field(self._image, "interlaced") else 0
@@ -66,17 +62,14 @@ def source_of(path: Path) -> pyvips.Source:
         return pyvips.Source.new_from_descriptor(file.fileno())
 
 
-def load(source: pyvips.Source, loader: str, fail_on: str = "error", **more: bool) -> pyvips.Image:
+def load(source: pyvips.Source, loader: str, fail_on: str = "error", **more: int) -> pyvips.Image:
     """Naming the loader keeps users' files away from all the other parsers in libvips."""
     name = f"{loader}load_source"
     return pyvips.Operation.call(name, source, access="sequential", fail_on=fail_on, **more)
 
 
 def fetch_strips(image: pyvips.Image) -> Iterator[Pixels]:
-    """libvips forgets what it has read ahead after each, so a loader's blocks must divide them."""
-    width, height = image.width, image.height
-    for top in range(0, height, STRIP_ROWS):
-        yield compute(image.crop(0, top, width, min(STRIP_ROWS, height - top)))
+    return compute_strips(image, STRIP_ROWS)
 
 
 def field(image: pyvips.Image, name: str) -> Any:

@@ -1,13 +1,15 @@
-"""JPEG, through libvips."""
+"""JPEG. simplejpeg decodes the usual kinds, in less time than libvips, which takes the rest."""
 
 import os
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import pyvips
+import simplejpeg
 
-from panoloom.io.decoders.base import Damaged, Decoded, Refusal
+from panoloom.io.decoders.base import Damaged, Decoded, Refusal, strips_of
 from panoloom.io.decoders.common import CommonDecoder, field, load, source_of
 from panoloom.scene.arrays import Pixels
 
@@ -25,9 +27,16 @@ class JpegDecoder(CommonDecoder):
         _check_frame(path)
         super().__init__(load(source_of(path), "jpeg", "warning"))
         self._path = path
+        if not self.converts:  # simplejpeg holds the file, and gives the stored pixels whole.
+            whole = self.layout.nbytes
+            turned = whole if self.orientation != 1 else 0
+            self.work_bytes = self._library_bytes(whole) + path.stat().st_size + turned
 
     def decode(self, white_balance: Sequence[float] | None) -> Decoded:
         """libjpeg only warns, both of lost data and of the harmless quirks of some cameras."""
+        if not self.converts:
+            with suppress(ValueError):
+                return self._decode_flawless()
         with suppress(pyvips.Error):
             return super().decode(None)
         self._image = load(source_of(self._path), "jpeg")
@@ -35,6 +44,14 @@ class JpegDecoder(CommonDecoder):
         if self.converts or _has_filler(self.as_stored(decoded.pixels)):
             raise Damaged
         return decoded
+
+    def _decode_flawless(self) -> Decoded:
+        """Raises ValueError on any warning, and on rare kinds of subsampling."""
+        space = "GRAY" if self.layout.format.channels == 1 else "RGB"
+        stored = np.empty(self.layout.shape, np.uint8)  # NumPy asks for huge pages.
+        if simplejpeg.decode_jpeg(self._path.read_bytes(), space, buffer=stored).size < stored.size:
+            raise Damaged
+        return Decoded(stored) if self.orientation == 1 else self.assemble(strips_of(stored))
 
     def _library_bytes(self, stored: int) -> int:
         if not field(self._image, "jpeg-multiscan"):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO, ClassVar
 
-from panoloom.io.targets import atomic_file
+from panoloom.io.atomic import atomic_file
 from panoloom.scene.arrays import Pixels
 from panoloom.scene.metadata import Metadata
 from panoloom.scene.pixels import Layout

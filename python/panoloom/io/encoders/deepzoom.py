@@ -14,11 +14,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from panoloom.io.atomic import atomic_file, atomic_folder
 from panoloom.io.colour import same_space
 from panoloom.io.encoders.base import BASE_BYTES, Encoder
 from panoloom.io.encoders.jpeg import compress_tiles, profile_segments, with_segments
 from panoloom.io.formats import TILE_NAMES, tiles_folder
-from panoloom.io.targets import atomic_file, atomic_folder
 from panoloom.scene.arrays import Pixels
 
 _TILE_PX = 256
@@ -72,9 +72,7 @@ class DeepZoomEncoder(Encoder):
             tiles = [strip[:, x : x + _TILE_PX] for x in range(left, right, _TILE_PX)]
             return compress_tiles(tiles, self.quality)
 
-        # Whole tiles go in runs, and those at the right and bottom edges alone.
-        whole = width - width % _TILE_PX if rows == _TILE_PX else 0
-        cuts = [*range(0, whole, _RUN_PX), *range(whole, width, _TILE_PX), width]
+        cuts = [*range(0, width, _RUN_PX), width]
         return _Row(list(chain.from_iterable(apply(encode_run, pairwise(cuts)))), half)
 
     def _descriptor(self) -> str:

@@ -1,28 +1,30 @@
 """One baseline JPEG from strips that are encoded independently.
 
-All strips use the same tables and restart the entropy coder on every row of blocks, so their
-scans can be joined. Restart markers count modulo 8, which strips of 8 or 16 such rows keep in step.
+All runs of rows use the same tables, so each can be one restart interval of the whole picture.
 """
 
-import re
+import struct
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any, BinaryIO
 
 import numpy as np
+import simplejpeg
 
 from panoloom.io.directories import EXIF_MARK
 from panoloom.io.encoders.base import BASE_BYTES, StreamEncoder
 from panoloom.io.encoders.blocks import exif_block, xmp_packet
-from panoloom.io.vips import image_of, single_threaded
 from panoloom.scene.arrays import Pixels
 
 FULL_CHROMA_FROM_QUALITY = 90
 
+_RUN_ROWS = 64  # An interval has at most 65,535 blocks, which the widest picture just keeps to.
 _START_OF_IMAGE = b"\xff\xd8"
 _START_OF_FRAME = b"\xff\xc0"
 _START_OF_SCAN = b"\xff\xda"
-_EIGHTH_RESTART = b"\xff\xd7"
-_ANY_RESTART = re.compile(b"\xff[\xd0-\xd7]")
+_TABLES = b"\xff\xdb"
+_RESTART_INTERVAL = b"\xff\xdd"
+_RESTARTS = [bytes([0xFF, 0xD0 + number]) for number in range(8)]
 _END_OF_IMAGE = b"\xff\xd9"
 _APP1, _APP2 = b"\xff\xe1", b"\xff\xe2"
 _XMP_MARK = b"http://ns.adobe.com/xap/1.0/\0"
@@ -36,10 +38,11 @@ class JpegEncoder(StreamEncoder):
         # Noise at quality 100 grows by half, and the result is copied once.
         return (5 if self.quality > 95 else 4) * self._raw_strip_bytes + BASE_BYTES
 
-    def _encode(self, strip: Pixels) -> bytes:
-        return _compress(strip, self.quality, restart_rows=1)
+    def _encode(self, strip: Pixels) -> list[bytes]:
+        tops = range(0, len(strip), _RUN_ROWS)
+        return [_compress(strip[top : top + _RUN_ROWS], self.quality) for top in tops]
 
-    def _join(self, file: BinaryIO, strips: Iterable[bytes]) -> None:
+    def _join(self, file: BinaryIO, strips: Iterable[list[bytes]]) -> None:
         segments = _segment(_APP1, EXIF_MARK + exif_block(self.layout, self.metadata))
         if xmp := xmp_packet(self.layout, self.metadata):
             segments += _segment(_APP1, _XMP_MARK + xmp)
@@ -49,45 +52,33 @@ class JpegEncoder(StreamEncoder):
 
 def join_strips(file: BinaryIO, strips: Iterable[Any], height: int, segments: bytes = b"") -> None:
     """Write an encoder's strips as one picture, with no metadata but these segments."""
-    for index, strip in enumerate(strips):
-        scan = _start_of_data(strip)
+    for index, run in enumerate(chain.from_iterable(strips)):
+        scan = _start_of_data(run)
         if index:
-            file.write(_EIGHTH_RESTART)
+            file.write(_RESTARTS[(index - 1) % len(_RESTARTS)])
         else:
-            file.write(with_segments(_with_height(strip[:scan], height), segments))
-        file.write(memoryview(strip)[scan : -len(_END_OF_IMAGE)])
+            file.write(with_segments(_for_all_runs(run[:scan], height), segments))
+        file.write(memoryview(run)[scan : -len(_END_OF_IMAGE)])
     file.write(_END_OF_IMAGE)
 
 
 def compress_tiles(tiles: Sequence[Pixels], quality: int) -> list[bytes]:
-    """A JPEG file for each. Several must be of one size, and a multiple of 16 rows high.
-
-    A call to libvips costs as much as a tile, so they are encoded as one column and cut apart.
-    """
-    rows = len(tiles[0])
-    column = _compress(np.concatenate(tiles), quality, restart_rows=rows)
-    start = _start_of_data(column)
-    header = _with_height(column[:start], rows)
-    scans = _ANY_RESTART.split(column[start : -len(_END_OF_IMAGE)])
-    return [header + scan + _END_OF_IMAGE for scan in scans]
+    """A JPEG file for each, without metadata."""
+    return [_compress(tile, quality) for tile in tiles]
 
 
-def _compress(pixels: Pixels, quality: int, restart_rows: int) -> bytes:
-    """A JPEG file without metadata. `restart_rows` is rounded up to whole blocks."""
-    _, width, channels = pixels.shape
-    subsampled = channels == 3 and quality < FULL_CHROMA_FROM_QUALITY
-    block_px = 16 if subsampled else 8
-    encoded: bytes = single_threaded(image_of(pixels)).jpegsave_buffer(
-        Q=quality,
-        subsample_mode="on" if subsampled else "off",
-        restart_interval=-(-width // block_px) * -(-restart_rows // block_px),
-        keep="none",
+def _compress(pixels: Pixels, quality: int) -> bytes:
+    chroma = "420" if quality < FULL_CHROMA_FROM_QUALITY else "444"
+    space, sampling = ("GRAY", "Gray") if pixels.shape[2] == 1 else ("RGB", chroma)
+    jpeg: bytes = simplejpeg.encode_jpeg(
+        np.ascontiguousarray(pixels), quality, space, sampling, fastdct=False
     )
-    return encoded
+    return jpeg
 
 
 def with_segments(jpeg: bytes, segments: bytes) -> bytes:
-    return _START_OF_IMAGE + segments + jpeg.removeprefix(_START_OF_IMAGE)
+    """In the place of JFIF's, since EXIF must come first as well."""
+    return _START_OF_IMAGE + segments + jpeg[_find_segment(jpeg, _TABLES) :]
 
 
 def profile_segments(profile: bytes | None) -> bytes:
@@ -105,9 +96,17 @@ def _segment(marker: bytes, data: bytes) -> bytes:
     return marker + (len(data) + 2).to_bytes(2, "big") + data
 
 
-def _with_height(header: bytes, height: int) -> bytes:
+def _for_all_runs(header: bytes, height: int) -> bytes:
+    """The first run's header, with the whole height and the restart interval."""
     at = _find_segment(header, _START_OF_FRAME) + 5  # Past marker, length and bit depth.
-    return header[:at] + height.to_bytes(2, "big") + header[at + 2 :]
+    _, width, _, _, sampling = struct.unpack_from(">HHBBB", header, at)
+    block_px = 8 * (sampling >> 4)
+    blocks = -(-width // block_px) * (_RUN_ROWS // block_px)
+    interval = _segment(_RESTART_INTERVAL, blocks.to_bytes(2, "big"))
+    scan = _find_segment(header, _START_OF_SCAN)
+    return (
+        header[:at] + height.to_bytes(2, "big") + header[at + 2 : scan] + interval + header[scan:]
+    )
 
 
 def _start_of_data(jpeg: bytes) -> int:

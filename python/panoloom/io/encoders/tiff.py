@@ -1,4 +1,7 @@
-"""Tiled TIFF. A strip is one row of tiles, and the directory comes last."""
+"""Tiled TIFF. A strip is one row of tiles, and the directory comes last.
+
+tifffile could place the tiles, but cannot write the directories of EXIF and GPS.
+"""
 
 import zlib
 from collections.abc import Iterable
@@ -15,6 +18,7 @@ from panoloom.scene.arrays import Pixels
 
 _TILE_WIDTH = 256  # libvips refuses wider tiles in a small picture.
 _BIGTIFF_FROM_BYTES = 4_000_000_000  # Under 4 GiB by enough for pixels that do not compress.
+_TILE_COPIES = 4  # Padded, in byte planes, as differences, and compressed.
 _INDEX_BYTES_A_TILE = 160
 _DEFLATE = 8
 _INTEGER_PREDICTOR, _FLOAT_PREDICTOR = 2, 3
@@ -24,6 +28,12 @@ _BLACK_IS_ZERO, _RGB = 1, 2
 
 
 class TiffEncoder(StreamEncoder):
+    @property
+    def strip_bytes(self) -> int:
+        own = self.layout.format
+        tile = self.rows * _TILE_WIDTH * own.bands * own.dtype.itemsize
+        return super().strip_bytes + _TILE_COPIES * tile
+
     @property
     def join_bytes(self) -> int:
         tiles = -(-self.layout.width // _TILE_WIDTH) * -(-self.layout.height // self.rows)

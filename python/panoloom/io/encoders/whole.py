@@ -15,11 +15,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar
 
+from panoloom.io.atomic import atomic_file
 from panoloom.io.colour import embeddable
 from panoloom.io.encoders.base import Encoder
 from panoloom.io.encoders.blocks import exif_block, xmp_packet
 from panoloom.io.encoders.jpeg import FULL_CHROMA_FROM_QUALITY
-from panoloom.io.targets import atomic_file
 from panoloom.scene.arrays import Pixels
 from panoloom.scene.errors import OutputError
 

@@ -7,7 +7,9 @@ from pathlib import Path
 
 from panoloom.api.panorama import Panorama
 from panoloom.camera import Camera, Light, core_cameras
-from panoloom.io.targets import SIGNATURE, atomic_file, check_target, check_unnamed, numbered
+from panoloom.io.atomic import atomic_file
+from panoloom.io.ownership import SIGNATURE
+from panoloom.io.targets import check_target, check_unnamed, numbered
 from panoloom.projects.hugin.canvases import canvas_fields
 from panoloom.projects.hugin.lens import nearest_lens
 from panoloom.projects.hugin.light import light_fields

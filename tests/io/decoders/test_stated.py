@@ -10,7 +10,7 @@ from panoloom.io.colour import convert, embeddable
 from panoloom.io.header import read_header
 from panoloom.io.icc import named_profile
 from panoloom.io.read import read_photo
-from test_files_support import cause_of, ramps, save_heic
+from photo_files import cause_of, ramps, save_heic
 
 P3, ADOBE, WIDEST = map(named_profile, ["Display P3", "Adobe RGB", "BT.2020"])
 SMALL = ramps(64, 64)
@@ -57,7 +57,7 @@ def with_code_points(path, primaries, curve, pixels=SMALL, profile=None):
 
 def in_srgb(path, colour):
     pixel = np.full((1, 1, 3), colour, np.uint8)
-    return convert(pixel, read_header(path).profile, None)[0, 0].tolist()
+    return convert(pixel, read_header(path).format.profile, None)[0, 0].tolist()
 
 
 @pytest.fixture(params=[".png", ".heic", ".avif"])
@@ -71,7 +71,7 @@ def path(tmp_path, request):
     ids=["sRGB", "unspecified", "BT.709", "P3", "BT.2020"],
 )
 def test_code_points_name_a_space(path, primaries, curve, expected):
-    assert read_header(with_code_points(path, primaries, curve)).profile == expected
+    assert read_header(with_code_points(path, primaries, curve)).format.profile == expected
 
 
 @pytest.mark.parametrize(("curve", "level"), [(4, 129), (5, 106), (8, 188), (17, 118)])
@@ -87,7 +87,7 @@ def test_primaries_under_another_white_keep_grey_neutral(path):
 
 def test_a_grey_photo_gets_a_profile_that_a_grey_picture_can_hold(path):
     with_code_points(path, 12, 8, SMALL[..., 0].copy())
-    assert embeddable(read_header(path).profile, grey=True)
+    assert embeddable(read_header(path).format.profile, grey=True)
     assert in_srgb(path, 128) == pytest.approx([188] * 3, abs=1)
 
 
@@ -99,7 +99,7 @@ def test_hdr_is_refused(path, curve, name):
 @pytest.mark.parametrize("suffix", [".heic", ".avif"])
 def test_in_heif_a_profile_goes_before_code_points(tmp_path, suffix):
     path = with_code_points(tmp_path / f"a{suffix}", 12, 13, profile=ADOBE)
-    assert read_header(path).profile == ADOBE
+    assert read_header(path).format.profile == ADOBE
 
 
 @pytest.mark.parametrize(
@@ -119,7 +119,10 @@ def test_in_heif_a_profile_goes_before_code_points(tmp_path, suffix):
     ids=range(10),
 )
 def test_the_precedence_of_png_chunks(tmp_path, chunks, embedded, expected):
-    assert read_header(png(tmp_path / "a.png", *chunks, icc_profile=embedded)).profile == expected
+    assert (
+        read_header(png(tmp_path / "a.png", *chunks, icc_profile=embedded)).format.profile
+        == expected
+    )
 
 
 @pytest.mark.parametrize(("gamma", "level"), [(1, 188), (1.8, 146)])
@@ -140,7 +143,7 @@ def test_png_in_video_range_fills_the_range(tmp_path):
     narrow = np.uint8([[[0, 200], [16, 100], [126, 130], [235, 125]]])
     photo = read_photo(png(tmp_path / "a.png", cicp(1, 13, full_range=0), pixels=narrow))
     assert photo.pixels[0, :, 0].tolist() == [0, 0, 128, 255]
-    assert photo.opaque[0].tolist() == [True, False, True, False]
+    assert photo.alpha[0].tolist() == [200, 100, 130, 125]
     deep = np.uint16([[16 * 256, 235 * 256]])
     photo = read_photo(png(tmp_path / "a.png", cicp(1, 13, full_range=0), pixels=deep))
     assert photo.pixels[0, :, 0].tolist() == [0, 65535]

@@ -1,6 +1,5 @@
 """Reading photos and masks: pixels, orientation and headers."""
 
-import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -11,31 +10,10 @@ import pytest
 import tifffile
 from PIL import Image
 
-from panoloom.io.header import Header, read_header
+from panoloom.io.header import read_header
 from panoloom.io.read import read_mask, read_photo, resize
-from test_files_support import difference, noise, ramps, save, save_dng, save_heic
-
-UPRIGHT = {
-    1: lambda stored: stored,
-    2: lambda stored: stored[:, ::-1],
-    3: lambda stored: stored[::-1, ::-1],
-    4: lambda stored: stored[::-1],
-    5: lambda stored: stored.swapaxes(0, 1),
-    6: lambda stored: np.rot90(stored, -1),
-    7: lambda stored: stored[::-1, ::-1].swapaxes(0, 1),
-    8: lambda stored: np.rot90(stored),
-}
-
-
-def read(path, **options):
-    """Read a photo, and hold its header to it."""
-    header, photo = read_header(path), read_photo(path, **options)
-    assert photo.pixels.shape == (header.height, header.width, 3)
-    assert photo.pixels.dtype == (np.uint16 if header.deep else np.uint8)
-    assert photo.pixels.flags.c_contiguous and photo.pixels.flags.writeable
-    assert header.alpha == (photo.opaque is not None)
-    assert pickle.loads(pickle.dumps(header)) == header
-    return header, photo
+from panoloom.scene.header import Header
+from photo_files import UPRIGHT, difference, noise, ramps, read, save, save_dng, save_heic
 
 
 @pytest.mark.parametrize("orientation", UPRIGHT)
@@ -69,10 +47,15 @@ def test_any_layout_keeps_its_values(tmp_path, suffix, channels, deep):
     space = [["b-w", "grey16"], ["srgb", "rgb16"]][channels > 2][deep]
     header, photo = read(save(tmp_path / f"a{suffix}", stored, space, {"orientation": 6}))
     upright = UPRIGHT[6](stored)
-    assert (header.grey, header.alpha, header.deep) == (channels < 3, channels % 2 == 0, deep)
+    own = header.format
+    assert (own.channels == 1, own.alpha, own.dtype) == (
+        channels < 3,
+        channels % 2 == 0,
+        stored.dtype,
+    )
     assert (photo.pixels == upright[..., : 1 if channels < 3 else 3]).all()
-    if header.alpha:
-        assert np.array_equal(photo.opaque, upright[..., -1] >= (32768 if deep else 128))
+    if header.format.alpha:
+        assert np.array_equal(photo.alpha, upright[..., -1])
 
 
 def test_twelve_bits_in_a_16_bit_file_stay_as_they_are(tmp_path):
@@ -102,9 +85,9 @@ def test_grey_and_alpha_in_heif(tmp_path, suffix, mode):
     else:
         Image.fromarray(stored).save(path, quality=90, speed=10)
     header, photo = read(path)
-    assert header.grey == (mode == "L")
-    assert difference(photo.pixels[..., 2], ramps()[..., 2]) < 3
-    assert mode == "L" or np.array_equal(photo.opaque, shown)
+    assert header.format.channels == (1 if mode == "L" else 3)
+    assert difference(photo.pixels[..., -1], ramps()[..., 2]) < 3
+    assert mode == "L" or np.array_equal(photo.alpha > 127, shown)
 
 
 @pytest.mark.parametrize("mode", ["1", "P"])
@@ -112,7 +95,8 @@ def test_grey_and_alpha_in_heif(tmp_path, suffix, mode):
 def test_few_colours(tmp_path, suffix, mode):
     image = Image.fromarray(ramps()).convert(mode)
     image.save(tmp_path / f"a{suffix}")
-    assert np.array_equal(read(tmp_path / f"a{suffix}")[1].pixels, image.convert("RGB"))
+    expected = np.atleast_3d(image.convert("L" if mode == "1" else "RGB"))
+    assert np.array_equal(read(tmp_path / f"a{suffix}")[1].pixels, expected)
 
 
 @pytest.mark.parametrize(("suffix", "options"), [(".jpg", {"progressive": True}), (".mpo", {})])
@@ -128,7 +112,7 @@ def test_cmyk_becomes_srgb(tmp_path, suffix):
     inks = np.zeros((32, 64, 4), np.uint8)
     inks[:, 32:, 1:3] = 255
     header, photo = read(save(tmp_path / f"a{suffix}", inks, "cmyk", profile="cmyk"))
-    assert header.profile is None and not header.alpha
+    assert header.format.profile is None and not header.format.alpha
     assert photo.pixels[16, 8].min() > 245
     assert photo.pixels[16, 56, 0] > 200 and photo.pixels[16, 56, 1:].max() < 70
 
@@ -137,7 +121,7 @@ def test_a_saved_selection_in_a_tiff_is_not_alpha(tmp_path):
     stored = noise(20, 20, 4)
     tifffile.imwrite(tmp_path / "a.tif", stored, photometric="rgb", extrasamples=["unspecified"])
     _, photo = read(tmp_path / "a.tif")
-    assert photo.opaque is None and np.array_equal(photo.pixels, stored[..., :3])
+    assert photo.alpha is None and np.array_equal(photo.pixels, stored[..., :3])
 
 
 @pytest.mark.parametrize("tile", [None, (32, 32)])
@@ -165,7 +149,7 @@ def test_raw_is_developed_alike_whatever_else_is_in_the_frame(tmp_path):
     assert levels[0] == levels[1] == levels[2]
     assert np.divide(levels[0], 257) == pytest.approx([118] * 3, abs=1)  # Mid-grey in sRGB.
     assert photo.pixels[8, 8].min() > 65000
-    assert header.white_balance == pytest.approx((2, 1, 4 / 3, 1))
+    assert header.format.white_balance == pytest.approx((2, 1, 4 / 3, 1))
     assert header.tags.make == "Maker" and header.exif.focal == pytest.approx(64, abs=0.1)
 
 
@@ -177,7 +161,7 @@ def test_raw_highlights_ease_into_white(tmp_path):
 
 def test_raw_takes_the_white_balance_of_the_set(tmp_path):
     path = save_dng(tmp_path / "a.dng", np.full((64, 96), 0.09))
-    own = read_photo(path, read_header(path).white_balance).pixels
+    own = read_photo(path, read_header(path).format.white_balance).pixels
     assert np.array_equal(own, read_photo(path).pixels)
     red, green, blue = read_photo(path, (3, 1, 1, 1)).pixels[32, 48]
     assert red > green == own[32, 48, 1] > blue
@@ -202,11 +186,12 @@ def test_a_jpeg_job_imports_no_other_codec(tmp_path):
 import sys, pathlib
 from panoloom.io import header, read, scan
 header.read_header(pathlib.Path(sys.argv[1])), read.read_photo(pathlib.Path(sys.argv[1]))
-assert not {"PIL", "pillow_heif", "rawpy"} & set(sys.modules)
+assert not {"PIL", "pillow_heif", "rawpy", "tifffile"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script, save(tmp_path / "a.jpg", ramps())], check=True)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 @pytest.mark.parametrize(
     ("suffix", "options"),
@@ -215,6 +200,7 @@ assert not {"PIL", "pillow_heif", "rawpy"} & set(sys.modules)
         (".jpg", {"interlace": True, "Q": 95}),
         (".png", {"interlace": True, "compression": 1}),
         (".tif", {"fields": {"orientation": 6}, "tile_height": 33}),
+        (".tif", {"compression": "deflate"}),
         (".webp", {"effort": 0}),
     ],
 )
@@ -303,3 +289,23 @@ def test_resize_keeps_16_bits():
     small = resize(np.full((90, 120, 3), 40_001, np.uint16), 40, 31)
     assert small.dtype == np.uint16 and small.shape == (31, 40, 3)
     assert (small == 40_001).all()
+
+
+@pytest.mark.parametrize("channels", [1, 2, 5])
+@pytest.mark.parametrize(
+    "value", [np.uint8(255), np.int8(-128), np.uint16(65535), np.int16(-30_001), np.float32(-0.1)]
+)
+def test_resize_keeps_a_flat_image_of_any_format(value, channels):
+    for width, height in [(11, 9), (100, 77)]:
+        small = resize(np.full((90, 120, channels), value), width, height)
+        assert (small.dtype, small.shape) == (value.dtype, (height, width, channels))
+        assert (small == value).all()
+
+
+@pytest.mark.parametrize("gap", [np.nan, np.inf, -np.inf])
+def test_resize_neither_spreads_nor_mixes_in_missing_data(gap):
+    pixels = np.full((90, 120, 2), 1234.567, np.float32)
+    pixels[:, :30, 0] = pixels[50, 70] = gap
+    expected = np.full((30, 40, 2), 1234.567, np.float32)
+    expected[:, :10, 0] = np.nan
+    assert np.array_equal(resize(pixels, 40, 30), expected, equal_nan=True)

@@ -5,12 +5,13 @@ import functools
 import cv2
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 
 import panoloom
 import scenes
-from panoloom.scene.mask import given_mask
-from test_files_support import save, save_heic
+from panoloom.pipeline.frames.masks import given_mask
+from photo_files import save, save_heic
 
 WIDTH, HEIGHT = 480, 360
 Y, X = np.mgrid[:HEIGHT, :WIDTH]
@@ -222,3 +223,21 @@ def test_aligning_takes_overpaint_and_a_photos_own_opaque_alpha():
     first, second = panoloom.align(pile, exclude={0: copy}).panoramas[0].cameras
     assert first.excluded.cells[DISC].all() and first.excluded.cells.sum() < 1.4 * DISC.sum()
     assert second.excluded is None
+
+
+@pytest.mark.parametrize("label", [np.float32(1), np.float32(0.2), np.int16(-1), np.int8(3)])
+def test_a_tiff_of_floats_or_signed_labels(tmp_path, label):
+    tifffile.imwrite(tmp_path / "a.tif", BOTH * label)
+    assert_selects(tmp_path / "a.tif")
+
+
+def test_paint_over_a_grey_photo_of_16_bits():
+    grey = photo()[..., 1:2]
+    copy = np.where(BOTH[..., None], np.uint8(RED), grey)
+    assert selected(copy, lambda: grey * np.uint16(257))[BOTH].all()
+
+
+def test_a_painted_copy_of_data_is_refused():
+    copy = np.where(BOTH[..., None], np.uint8(RED), photo())
+    with pytest.raises(panoloom.MaskError, match="looks like a photo"):
+        selected(copy, lambda: np.float32(photo()))

@@ -11,8 +11,7 @@ from PIL import Image, ImageCms
 from panoloom.io.colour import common_profile, convert, same_space
 from panoloom.io.header import read_header
 from panoloom.io.icc import named_profile, space_of
-from panoloom.scene.metadata import Metadata
-from test_files_support import difference, noise, ramps, save, save_heic, write_pixels
+from photo_files import difference, noise, ramps, save, save_heic, write_pixels
 
 
 def built_in(name):
@@ -77,8 +76,10 @@ def test_conversion_agrees_with_pillow():
     assert difference(convert(ramps(), ADOBE, P3), np.asarray(expected)) < 0.5
 
 
-def test_a_grey_profile_converts_by_its_curve():
-    half_light = np.full((2, 2, 3), 128, np.uint8)
+@pytest.mark.parametrize("channels", [1, 3])
+def test_a_grey_profile_converts_by_its_curve(channels):
+    half_light = np.full((2, 2, channels), 128, np.uint8)
+    assert convert(half_light, linear_grey(), P3).shape == half_light.shape
     assert np.abs(convert(half_light, linear_grey(), P3).astype(int) - 188).max() <= 1
 
 
@@ -87,7 +88,10 @@ def test_a_damaged_profile_counts_as_srgb(tmp_path, capfd, profile):
     pixels = ramps(32, 24)
     assert convert(pixels, profile, None) is pixels
     assert np.array_equal(convert(pixels, profile, P3), convert(pixels, None, P3))
-    assert read_header(write_pixels(tmp_path / "a.png", pixels, Metadata(profile))).profile is None
+    assert (
+        read_header(write_pixels(tmp_path / "a.png", pixels, profile=profile)).format.profile
+        is None
+    )
     assert capfd.readouterr().err == ""
 
 
@@ -103,24 +107,24 @@ def test_randomly_damaged_profiles_never_fail():
 
 def test_spaces_that_files_only_name_get_a_profile(tmp_path):
     heic = save_heic(tmp_path / "a.heic", ramps(64, 64), color_primaries=12)
-    assert same_space(read_header(heic).profile, P3)
+    assert same_space(read_header(heic).format.profile, P3)
     fields = {"exif-ifd2-ColorSpace": "65535", "exif-ifd4-InteroperabilityIndex": "R03"}
-    assert read_header(save(tmp_path / "a.jpg", ramps(), fields=fields)).profile == ADOBE
+    assert read_header(save(tmp_path / "a.jpg", ramps(), fields=fields)).format.profile == ADOBE
 
 
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".webp"])
 def test_a_picture_holds_the_kind_of_profile_that_suits_it(tmp_path, suffix):
     path, grey = tmp_path / f"a{suffix}", linear_grey()
-    as_colour = read_header(write_pixels(path, noise(8, 8), Metadata(grey))).profile
+    as_colour = read_header(write_pixels(path, noise(8, 8), profile=grey)).format.profile
     assert space_of(as_colour) == b"RGB " and same_space(as_colour, grey)
-    as_grey = read_header(write_pixels(path, noise(8, 8, 1), Metadata(grey))).profile
+    as_grey = read_header(write_pixels(path, noise(8, 8, 1), profile=grey)).format.profile
     assert as_grey == (as_colour if suffix == ".webp" else grey)
 
 
 def test_jpeg_files_and_tiles_hold_a_profile_of_several_segments(tmp_path):
     large = (150_000).to_bytes(4, "big") + P3[4:].ljust(150_000 - 4, b"\0")
     for name in ("a.jpg", "a.dzi"):
-        write_pixels(tmp_path / name, ramps(8, 8), Metadata(large))
+        write_pixels(tmp_path / name, ramps(8, 8), profile=large)
     for name in ("a.jpg", "a_files/3/0_0.jpg"):
         with Image.open(tmp_path / name) as image:
             assert image.info["icc_profile"] == large

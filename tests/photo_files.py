@@ -1,6 +1,7 @@
-"""Generated files and independent judges, for the tests of the files layer."""
+"""Generated files and independent judges, for the tests of panoloom.io."""
 
 import json
+import pickle
 import subprocess
 
 import numpy as np
@@ -9,11 +10,12 @@ import pyvips
 import tifffile
 from PIL import Image
 
-from panoloom.scene.errors import PhotoError
-from panoloom.scene.pixels import Layout
-from panoloom.scene.metadata import Metadata
+from panoloom.io.header import read_header
 from panoloom.io.read import read_photo
 from panoloom.io.write import make_encoder, write_strips
+from panoloom.scene.errors import PhotoError
+from panoloom.scene.metadata import Metadata
+from panoloom.scene.pixels import Layout, PixelFormat
 
 
 def ramps(width=320, height=240):
@@ -72,6 +74,29 @@ def save_dng(path, light, neutral=(2, 4, 3), orientation=1):
     return path
 
 
+UPRIGHT = {
+    1: lambda stored: stored,
+    2: lambda stored: stored[:, ::-1],
+    3: lambda stored: stored[::-1, ::-1],
+    4: lambda stored: stored[::-1],
+    5: lambda stored: stored.swapaxes(0, 1),
+    6: lambda stored: np.rot90(stored, -1),
+    7: lambda stored: stored[::-1, ::-1].swapaxes(0, 1),
+    8: lambda stored: np.rot90(stored),
+}
+
+
+def read(path, **options):
+    """Read a photo, and hold its header to it."""
+    header, photo = read_header(path), read_photo(path, **options)
+    assert photo.pixels.shape == (header.height, header.width, header.format.channels)
+    assert photo.pixels.dtype == header.format.dtype
+    assert photo.pixels.flags.c_contiguous and photo.pixels.flags.writeable
+    assert header.format.alpha == (photo.alpha is not None)
+    assert pickle.loads(pickle.dumps(header)) == header
+    return header, photo
+
+
 def cause_of(path, read=read_photo):
     with pytest.raises(PhotoError) as refusal:
         read(path)
@@ -79,16 +104,22 @@ def cause_of(path, read=read_photo):
     return refusal.value.cause
 
 
-def encoded(path, pixels, metadata=None, quality=92):
-    height, width, channels = pixels.shape
-    layout = Layout(width, height, channels, pixels.dtype == np.uint16)
+def format_of(pixels, profile=None):
+    """Of a photograph, in which a second or fourth band is alpha."""
+    alpha = pixels.shape[2] % 2 == 0
+    return PixelFormat(pixels.dtype, pixels.shape[2] - alpha, alpha, profile=profile)
+
+
+def encoded(path, pixels, metadata=None, quality=92, own=None):
+    height, width, _ = pixels.shape
+    layout = Layout(width, height, own or format_of(pixels))
     encoder = make_encoder(path, layout, metadata or Metadata(), quality)
     tops = range(0, height, encoder.rows)
     return encoder, [encoder.encode(top, pixels[top : top + encoder.rows]) for top in tops]
 
 
-def write_pixels(path, pixels, metadata=None, quality=92, threads=2, overwrite=True):
-    encoder, strips = encoded(path, pixels, metadata, quality)
+def write_pixels(path, pixels, metadata=None, quality=92, threads=2, overwrite=True, profile=None):
+    encoder, strips = encoded(path, pixels, metadata, quality, format_of(pixels, profile))
     write_strips(path, encoder, strips, overwrite=overwrite, threads=threads)
     return path
 

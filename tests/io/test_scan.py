@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from panoloom.io.scan import find_photos
-from test_files_support import ramps, write_pixels
+from photo_files import ramps, write_pixels
 
 
 def make(folder, *names):

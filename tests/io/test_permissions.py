@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from panoloom.io.targets import atomic_file, atomic_folder
+from panoloom.io.atomic import atomic_file, atomic_folder
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no modes")
 as_root = pytest.mark.skipif(os.name != "posix" or os.geteuid(), reason="needs any group")

@@ -1,5 +1,6 @@
 """Writing pictures in strips, judged by other libraries' readers."""
 
+import io
 import os
 import pickle
 import re
@@ -18,35 +19,48 @@ import pyvips
 import tifffile
 from PIL import Image, JpegImagePlugin
 
-from panoloom.scene.errors import OutputError
 from panoloom.io.encoders import tiff, whole
-from panoloom.scene.pixels import Layout
-from panoloom.scene.metadata import Metadata
 from panoloom.io.read import read_photo
 from panoloom.io.targets import check_target
 from panoloom.io.write import fit, make_encoder, write_strips
-from test_files_support import (
+from panoloom.scene.errors import OutputError
+from panoloom.scene.metadata import Metadata
+from panoloom.scene.pixels import FLOAT32, UINT8, UINT16, Layout, PixelFormat
+from photo_files import (
     contents,
     difference,
     encoded,
     noise,
     opened,
     ramps,
-    save,
     write_pixels,
 )
 
 SUFFIXES = [".jpg", ".png", ".tif", ".webp", ".avif", ".dzi"]
 
 
+def by_pillow(pixels, quality):
+    image, file = Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels), io.BytesIO()
+    image.save(file, "JPEG", quality=quality, subsampling=0 if quality >= 90 else -1)
+    return opened(file)
+
+
 @pytest.mark.parametrize(("channels", "quality"), [(3, 1), (3, 89), (3, 90), (3, 100), (1, 75)])
-@pytest.mark.parametrize("size", [(1, 1), (64, 128), (33, 129), (250, 1100), (65_500, 3)])
+@pytest.mark.parametrize(
+    "size",
+    [
+        (1, 1),
+        (64, 128),
+        (33, 129),
+        (250, 1100),
+        (65_500, 3),
+        pytest.param((65_500, 70), marks=pytest.mark.slow),
+    ],
+)
 def test_joined_jpeg_strips_equal_one_whole_save(tmp_path, size, channels, quality):
     pixels = noise(*size, channels)
     path = write_pixels(tmp_path / "a.jpg", pixels, quality=quality)
-    image = pyvips.Image.new_from_array(pixels, interpretation="srgb" if channels > 1 else "b-w")
-    image.jpegsave(tmp_path / "b.jpg", Q=quality)
-    assert np.array_equal(opened(path), opened(tmp_path / "b.jpg"))
+    assert np.array_equal(opened(path), by_pillow(pixels, quality))
     with Image.open(path) as image:
         assert channels == 1 or JpegImagePlugin.get_sampling(image) == (0 if quality >= 90 else 2)
 
@@ -128,8 +142,8 @@ def test_tiles_that_are_cut_from_a_run_equal_those_saved_alone(tmp_path, quality
     pixels = noise(2600, 256)
     write_pixels(tmp_path / "a.dzi", pixels, quality=quality)
     for x in range(11):
-        alone = save(tmp_path / "alone.jpg", pixels[:, x * 256 :][:, :256], Q=quality)
-        assert np.array_equal(opened(tmp_path / f"a_files/12/{x}_0.jpg"), opened(alone))
+        alone = by_pillow(pixels[:, x * 256 :][:, :256], quality)
+        assert np.array_equal(opened(tmp_path / f"a_files/12/{x}_0.jpg"), alone)
 
 
 def test_deep_zoom_replaces_only_a_pyramid(tmp_path):
@@ -149,11 +163,28 @@ def test_deep_zoom_replaces_only_a_pyramid(tmp_path):
 
 
 def test_formats_take_the_nearest_layout_that_they_hold(tmp_path):
-    held = {".jpg": (3, False), ".dzi": (3, False), ".webp": (4, False)}
+    deep = PixelFormat(UINT16, 3, alpha=True)
+    held = {".jpg": PixelFormat(), ".dzi": PixelFormat(), ".webp": PixelFormat(alpha=True)}
     for suffix in SUFFIXES:
-        fitted = fit(tmp_path / f"a{suffix}", Layout(9, 8, 4, True))
-        assert fitted == Layout(9, 8, *held.get(suffix, (4, True)))
-    assert fit(tmp_path / "a.JPG", Layout(9, 8, 2, False)).channels == 1
+        fitted = fit(tmp_path / f"a{suffix}", Layout(9, 8, deep))
+        assert fitted == Layout(9, 8, held.get(suffix, deep))
+    assert fit(tmp_path / "a.JPG", Layout(9, 8, PixelFormat(UINT8, 1, True))).format.bands == 1
+
+
+@pytest.mark.parametrize(
+    ("suffix", "wanted", "held"),
+    [
+        (".png", PixelFormat(FLOAT32), PixelFormat(UINT16)),
+        (".png", PixelFormat.of(UINT16, 1), PixelFormat(UINT16, 1, linear=True)),
+        (".png", PixelFormat.of(np.int16, 1), PixelFormat(UINT16, 1)),
+        (".png", PixelFormat.of(UINT8, 2), PixelFormat()),
+        (".avif", PixelFormat.of(UINT16, 1), PixelFormat(UINT16, 1)),
+        (".jpg", PixelFormat.of(FLOAT32, 7), PixelFormat()),
+        (".tif", PixelFormat.of(np.int8, 7, True), PixelFormat.of(np.int8, 7, True)),
+    ],
+)
+def test_data_stays_exact_or_becomes_a_picture_to_look_at(tmp_path, suffix, wanted, held):
+    assert fit(tmp_path / f"a{suffix}", Layout(9, 8, wanted)).format == held
 
 
 @pytest.mark.parametrize(
@@ -163,13 +194,13 @@ def test_formats_hold_their_longest_side_and_refuse_more(tmp_path, suffix, side)
     path = write_pixels(tmp_path / f"a{suffix}", noise(side, 2))
     assert opened(path).shape == (2, side, 3)
     with pytest.raises(OutputError, match=rf"TIFF.*--max-size {side}"):
-        fit(path, Layout(2, side + 1, 3, False))
+        fit(path, Layout(2, side + 1))
 
 
 def test_wrong_use_is_refused(tmp_path):
     path = tmp_path / "a.jpg"
     with pytest.raises(OutputError, match=r"must end in \.jpg"):
-        fit(tmp_path / "a.heic", Layout(9, 9, 3, False))
+        fit(tmp_path / "a.heic", Layout(9, 9))
     with pytest.raises(ValueError, match="quality"):
         encoded(path, noise(1, 1), quality=0)
     with pytest.raises(ValueError, match="cannot hold"):
@@ -199,7 +230,7 @@ def test_the_bytes_do_not_depend_on_threads_or_machines(tmp_path, suffix):
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".dzi"])
 def test_a_tall_picture_streams_within_the_stated_memory(tmp_path, suffix):
     path = tmp_path / f"a{suffix}"
-    encoder = make_encoder(path, Layout(4096, 4096, 3, False), Metadata(), 92)
+    encoder = make_encoder(path, Layout(4096, 4096), Metadata(), 92)
     strip = noise(4096, encoder.rows)
     tracemalloc.start()
     try:
@@ -228,6 +259,7 @@ def test_ctrl_c_between_strips_leaves_only_the_older_picture(tmp_path, suffix):
     assert contents(tmp_path) == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", [".webp", ".avif"])
 def test_ctrl_c_stops_a_long_compression_at_once(tmp_path, suffix):
     path = tmp_path / f"a{suffix}"

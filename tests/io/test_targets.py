@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from panoloom.io.atomic import atomic_file, atomic_folder
+from panoloom.io.targets import check_folder, check_target
 from panoloom.scene.errors import OutputError
-from panoloom.io.targets import atomic_file, atomic_folder, check_folder, check_target
-from test_files_support import contents
+from photo_files import contents
 
 OWN = re.compile(r"(sub/)?[0-9]\.tif")
 

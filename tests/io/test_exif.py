@@ -15,12 +15,13 @@ from PIL import Image
 from panoloom.io import ifd
 from panoloom.io.directories import parse_block
 from panoloom.io.encoders.blocks import exif_block
-from panoloom.io.exif import Exif, read_exif, read_tags
+from panoloom.io.exif import read_exif, read_tags
 from panoloom.io.header import read_header
 from panoloom.io.icc import named_profile
-from panoloom.scene.pixels import Layout
+from panoloom.scene.header import Exif
 from panoloom.scene.metadata import Location, Metadata, Sphere, Tags, carried
-from test_files_support import exiftool, ramps, save, tags_in, write_pixels
+from panoloom.scene.pixels import Layout
+from photo_files import exiftool, ramps, save, tags_in, write_pixels
 
 SUFFIXES = [".jpg", ".png", ".tif", ".webp", ".avif"]
 TAGS = Tags(
@@ -64,8 +65,8 @@ def test_the_listed_tags_are_read_and_no_others_are_written(tmp_path, suffix):
     assert header.tags == TAGS and not header.stitched
 
     profile = named_profile("Display P3")
-    metadata = Metadata(profile, header.tags, Sphere(640, 320, 17, 40, -1.5, 2.25, photos=7))
-    picture = write_pixels(tmp_path / f"b{suffix}", ramps(), metadata)
+    metadata = Metadata(header.tags, Sphere(640, 320, 17, 40, -1.5, 2.25, photos=7))
+    picture = write_pixels(tmp_path / f"b{suffix}", ramps(), metadata, profile=profile)
     found = tags_in(picture)
     assert not warnings_about(picture)
     assert {tag: found[f"EXIF:{tag}"] for tag in written} == written
@@ -88,7 +89,7 @@ def test_the_listed_tags_are_read_and_no_others_are_written(tmp_path, suffix):
     with Image.open(picture) as image:
         assert image.info["icc_profile"] == profile
     again = read_header(picture)
-    assert (again.tags, again.profile, again.stitched) == (TAGS, profile, True)
+    assert (again.tags, again.format.profile, again.stitched) == (TAGS, profile, True)
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
@@ -102,7 +103,7 @@ def test_a_picture_without_metadata_names_only_its_maker(tmp_path, suffix):
 
 def test_a_narrow_panorama_stays_flat_and_no_text_can_break_its_xmp(tmp_path):
     odd = '\0\x1b\ud800 GPano:FullPanoWidthPixels="1"' + '"' * 70_000
-    metadata = Metadata(None, Tags(None, None, odd, odd, odd, odd), Sphere(642, 321, 0, 0))
+    metadata = Metadata(Tags(None, None, odd, odd, odd, odd), Sphere(642, 321, 0, 0))
     data = write_pixels(tmp_path / "a.jpg", ramps(), metadata).read_bytes()
     packet = re.search(rb"<x:xmpmeta.*</x:xmpmeta>", data, re.DOTALL)[0]
     ElementTree.fromstring(packet)
@@ -144,7 +145,7 @@ def test_directories_come_back_as_they_were_packed(big):
 
 @pytest.mark.parametrize("start", [b"II*\0", b"MM\0*", b"II+\0"])
 def test_whatever_is_read_from_damaged_exif_can_be_written(start):
-    layout, random = Layout(9, 9, 3, False), np.random.default_rng(3)
+    layout, random = Layout(9, 9), np.random.default_rng(3)
     block = start + exif_block(layout, Metadata(tags=TAGS))[4:]
     cases = [block[:length] for length in range(len(block))]
     for _ in range(1500):

@@ -11,15 +11,13 @@ import tifffile
 from PIL import Image
 
 from panoloom.io.header import read_header
-from test_files_read import UPRIGHT, read
-from test_files_support import cause_of, difference, ramps, save, save_heic
+from photo_files import UPRIGHT, cause_of, difference, ramps, read, save, save_heic
 
 # More than two of the decoder's strips high, and no multiple of a tile or a byte wide.
 WIDTH, HEIGHT = 37, 300
 RGB = ramps(WIDTH, HEIGHT)
 GREY = RGB[..., 2:]
 ALPHA = np.tile(np.repeat(np.uint8([0, 255, 160]), [16, 16, 5]), (HEIGHT, 1))[..., None]
-OPAQUE = ALPHA[..., 0] > 127
 STORED = {"L": GREY, "LA": np.dstack([GREY, ALPHA]), "RGB": RGB, "RGBA": np.dstack([RGB, ALPHA])}
 LOSSY = 3
 
@@ -30,11 +28,11 @@ def check(path, stored, orientation=1, loss=0):
     channels, shown = stored.shape[2], np.ones(upright.shape[:2], bool)
     assert photo.pixels.dtype == stored.dtype
     if channels % 2:
-        assert photo.opaque is None
+        assert photo.alpha is None
     else:
         shown = upright[..., -1] > np.iinfo(stored.dtype).max // 2
-        assert np.array_equal(photo.opaque, shown)
-    colours = upright[..., [0, 0, 0] if channels < 3 else [0, 1, 2]]
+        assert np.array_equal(photo.alpha > np.iinfo(stored.dtype).max // 2, shown)
+    colours = upright[..., [0] if channels < 3 else [0, 1, 2]]
     assert difference(photo.pixels[shown], colours[shown]) <= loss
 
 
@@ -76,7 +74,7 @@ def test_tiff_in_any_strips_depth_byte_order_and_orientation(tif, mode, rows):
             check(tif, stored, orientation)
 
 
-@pytest.mark.parametrize("mode", ["RGB", "RGBA"])
+@pytest.mark.parametrize("mode", ["LA", "RGB", "RGBA"])
 @pytest.mark.parametrize("rows", [1, 33, HEIGHT])
 def test_tiff_in_planes(tif, mode, rows):
     for stored in (STORED[mode], deepen(STORED[mode])):
@@ -125,13 +123,6 @@ def test_tiff_with_a_palette(tif):
     check(tif, palette[GREY[..., 0]])
 
 
-@pytest.mark.parametrize("kind", [{"imagej": True}, {"ome": True}])
-def test_a_microscopes_stack_gives_its_first_picture(tif, kind):
-    stored = deepen(GREY)
-    tifffile.imwrite(tif, np.stack([stored, ~stored])[..., 0], rowsperstrip=5, **kind)
-    check(tif, stored)
-
-
 @pytest.mark.parametrize("planar", [False, True])
 @pytest.mark.parametrize("alpha", [False, True])
 def test_cmyk_tiff(tif, planar, alpha):
@@ -140,7 +131,7 @@ def test_cmyk_tiff(tif, planar, alpha):
     write_tiff(tif, inks, planar, photometric="separated", extrasamples=extras, rowsperstrip=33)
     photo = read(tif)[1]
     assert np.array_equal(photo.pixels.mean(-1) < 60, GREY[..., 0] > 128)
-    assert np.array_equal(photo.opaque, OPAQUE if alpha else None)
+    assert np.array_equal(photo.alpha, ALPHA[..., 0] if alpha else None)
 
 
 @pytest.mark.parametrize("step", [1, -1])
@@ -166,33 +157,35 @@ def test_premultiplied_colours_get_their_brightness_back(tmp_path, suffix):
 @pytest.mark.parametrize(
     ("stored", "options", "cause"),
     [
-        (RGB, {"planar": True, "tile": (16, 16)}, "in planes"),
-        (STORED["LA"], {"planar": True}, "in planes"),
-        (RGB, {"photometric": "minisblack"}, "3 grey channels"),
-        (STORED["LA"], {"extrasamples": ["unspecified"]}, "2 grey channels"),
         (RGB, {"photometric": "ycbcr", "subsampling": (1, 1)}, "YCbCr"),
         (RGB, {"photometric": "cielab"}, "Lab"),
         (RGB, {"photometric": "icclab"}, "Lab"),
         (GREY, {"photometric": "cfa"}, "camera RAW"),
         (RGB, {"subfiletype": 1}, "starts with a preview"),
-        (RGB, {"tile": (16, 784)}, "tiles of 784 × 16 are too large"),
-        (GREY.astype(np.uint64), {}, "up to 16 bits"),
-        (GREY.astype(np.complex64), {}, "up to 16 bits"),
-        (GREY.astype(np.int16), {}, "unsigned"),
+        (GREY, {"tile": (16, 784), "photometric": "miniswhite"}, "tiles of 784 × 16"),
+        (GREY.astype(np.uint64), {}, "uint64 samples"),
+        (GREY.astype(np.int32), {}, "int32 samples"),
+        (GREY.astype(np.float16), {}, "float16 samples"),
+        (GREY.astype(np.complex64), {}, "complex64 samples"),
     ],
 )
 def test_tiff_that_libvips_cannot_decode_is_not_called_damaged(tif, stored, options, cause):
     assert cause in cause_of(write_tiff(tif, stored, **options), read_header)
 
 
-def test_the_largest_tile_that_is_let_through_decodes(tif):
-    check(write_tiff(tif, RGB, tile=(16, 768)), RGB)
-
-
-def test_packed_samples_are_named(tif):
-    with tifffile.TiffFile(write_tiff(tif, deepen(GREY)), mode="r+") as file:
-        file.pages[0].tags["BitsPerSample"].overwrite(12)
-    assert "packed 12-bit" in cause_of(tif)
+@pytest.mark.parametrize(
+    ("stored", "options"),
+    [
+        (RGB, {"planar": True, "tile": (16, 16)}),
+        (STORED["LA"], {"planar": True}),
+        (RGB, {"photometric": "minisblack"}),
+        (RGB, {"tile": (16, 768)}),
+        (RGB, {"tile": (16, 784)}),
+    ],
+)
+@pytest.mark.parametrize("compression", [None, "zlib", "lzma"])
+def test_rarer_layouts_of_tiff(tif, stored, options, compression):
+    check(write_tiff(tif, stored, compression=compression, **options), stored)
 
 
 @pytest.mark.parametrize(
@@ -292,7 +285,7 @@ def test_only_heic_needs_pillow_heif(tmp_path):
     script = """
 import sys, pathlib
 sys.modules["pillow_heif"] = sys.modules["PIL"] = None
-from panoloom import PhotoError, api
+from panoloom import PhotoError, stitch
 from panoloom.io.read import read_photo
 print(read_photo(pathlib.Path(sys.argv[1])).pixels.shape)
 try:

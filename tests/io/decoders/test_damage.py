@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 import tifffile
 
-from panoloom.scene.errors import PhotoError
 from panoloom.io.header import read_header
 from panoloom.io.read import read_photo
-from test_files_support import cause_of, ramps, save, save_dng, save_heic, write_pixels
+from panoloom.scene.errors import PhotoError
+from photo_files import cause_of, ramps, save, save_dng, save_heic, write_pixels
 
 MAKERS = {
     "plain.jpg": lambda path: save(path, ramps()),
@@ -53,7 +53,11 @@ def test_random_damage_gives_a_refusal_or_what_the_header_says(tmp_path, name):
         with suppress(PhotoError):
             header = read_header(path)
             if header.decode_bytes < 10**8:
-                assert read_photo(path).pixels.shape == (header.height, header.width, 3)
+                assert read_photo(path).pixels.shape == (
+                    header.height,
+                    header.width,
+                    header.format.channels,
+                )
 
 
 @pytest.mark.parametrize("restart_interval", [0, 20])
@@ -100,10 +104,12 @@ def test_other_files_are_refused_with_their_cause(tmp_path, read):
         assert cause_of(tmp_path / name, read).startswith(cause)
     assert cause_of(tmp_path / "missing.jpg", read) == "no such file"
     assert cause_of(tmp_path, read) == "it is a folder, not a photo"
-    floats = save(tmp_path / "a.tif", ramps().astype(np.float32), "scrgb")
-    assert "16 bits" in cause_of(floats, read)
-    tifffile.imwrite(tmp_path / "a.tif", ramps(32, 32), compression="lzma")
-    assert "compression 34925" in cause_of(tmp_path / "a.tif", read)
+    tifffile.imwrite(tmp_path / "a.tif", ramps().astype(np.float64), photometric="rgb")
+    assert "float64" in cause_of(tmp_path / "a.tif", read)
+    tifffile.imwrite(tmp_path / "a.tif", ramps(32, 32))
+    with tifffile.TiffFile(tmp_path / "a.tif", mode="r+") as file:
+        file.pages[0].tags["Compression"].overwrite(12345)
+    assert "compression 12345" in cause_of(tmp_path / "a.tif", read)
     hdr = save_heic(tmp_path / "a.hif", ramps(64, 64), transfer_characteristics=16)
     assert "HDR" in cause_of(hdr, read)
 

@@ -1,0 +1,158 @@
+"""Which pages and samples of a TIFF file make its picture, as tifffile finds them."""
+
+import logging
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import tifffile
+from tifffile import COMPRESSION, PHOTOMETRIC, SAMPLEFORMAT
+
+from panoloom.io.decoders.base import Damaged, Refusal
+from panoloom.scene.pixels import SAMPLE_TYPES, Layout, PixelFormat
+
+INSTALL_CODECS = 'run: pip install "panoloom[tiff]"'
+
+_COLOURS: dict[int, int] = {
+    PHOTOMETRIC.MINISWHITE: 1,
+    PHOTOMETRIC.MINISBLACK: 1,
+    PHOTOMETRIC.PALETTE: 1,
+    PHOTOMETRIC.RGB: 3,
+    PHOTOMETRIC.YCBCR: 3,
+    PHOTOMETRIC.SEPARATED: 4,
+}
+"""How many samples hold the colour."""
+_OTHER_MODELS = {
+    **dict.fromkeys((8, 9, 10), "Lab"),
+    **dict.fromkeys((32803, 34892), "camera RAW"),
+    **dict.fromkeys((32844, 32845), "LogLuv"),
+}
+_OTHER_INKS = 2
+_KINDS: dict[int, str] = {
+    SAMPLEFORMAT.UINT: "uint",
+    SAMPLEFORMAT.INT: "int",
+    SAMPLEFORMAT.IEEEFP: "float",
+    SAMPLEFORMAT.VOID: "uint",
+}
+# The kinds of file that say what their pages are. In others, each page is a picture by itself.
+_DESCRIBED = {"shaped", "imagej", "ome", "lsm", "stk", "fluoview", "nih", "scanimage", "volumetric"}
+_UNNAMED_AXIS = "Q"
+_STACKS = {"Z": "a z stack", "T": "a time series"}
+
+# Without a handler, Python would print each flaw that tifffile passes over.
+logging.getLogger("tifffile").addHandler(logging.NullHandler())
+
+
+@dataclass(frozen=True)
+class Pages:
+    first: tifffile.TiffPage
+    layout: Layout
+    """As tifffile gives it: a palette is not looked up, and inks are not converted."""
+    samples: list[int]
+    """The channels and then any alpha, among the samples of all the pages."""
+    indices: list[int]
+    """Of the pages in the file. Each of several is a channel, unless they are rows."""
+    are_rows: bool
+    """tifffile saves a height × width × channels array so, unless it is told otherwise."""
+    sparse: bool
+    """Whether empty tiles or strips are left out."""
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[tifffile.TiffFile]:
+    """tifffile meets damage with errors of all kinds."""
+    with path.open("rb") as stream:
+        try:
+            # An OME file may name others, which nobody gave us.
+            with np.errstate(all="ignore"), tifffile.TiffFile(stream, _multifile=False) as file:
+                yield file
+        except (Refusal, MemoryError):
+            raise
+        except Exception as error:
+            if "'imagecodecs' package" in str(error):
+                raise Refusal(f"to read this kind of TIFF, {INSTALL_CODECS}") from error
+            raise Damaged from error
+
+
+def pages_of(file: tifffile.TiffFile) -> Pages:
+    first = file.pages.first
+    _check_colours(first)
+    _check_sample_type(first)
+    pages = _pages_of_picture(file) if first.flags & _DESCRIBED else [first]
+    height, width = int(first.imagelength), int(first.imagewidth)
+    unnamed = len(pages) > 1 and _UNNAMED_AXIS in file.series[0].axes
+    alphas: list[int] = []
+    are_rows = unnamed and width < min(height, len(pages))
+    if are_rows:
+        height, width, channels = len(pages), height, list(range(width))
+    elif len(pages) > 1:
+        channels = list(range(len(pages)))
+    else:
+        channels, alphas = _channels_and_alpha(first)
+    if not width * height or any(len(p.dataoffsets) < math.prod(first.chunked) for p in pages):
+        raise Damaged
+    layout = Layout(width, height, PixelFormat(np.dtype(first.dtype), len(channels), bool(alphas)))
+    sparse = any(0 in page.dataoffsets for page in pages)
+    return Pages(first, layout, channels + alphas, [p.index for p in pages], are_rows, sparse)
+
+
+def _check_colours(page: tifffile.TiffPage) -> None:
+    model = page.photometric
+    if page.is_reduced:
+        raise Refusal("the TIFF file starts with a preview; save its full picture alone")
+    if model not in _COLOURS:
+        name = _OTHER_MODELS.get(model, f"colour model {model:d}")
+        raise Refusal(f"TIFF in {name} is not supported; convert it to RGB")
+    if model == PHOTOMETRIC.YCBCR and page.compression != COMPRESSION.JPEG:
+        raise Refusal("TIFF in YCbCr is supported only with JPEG compression; convert it to RGB")
+    too_few = page.samplesperpixel < _COLOURS[model]
+    if model == PHOTOMETRIC.SEPARATED and (too_few or page.tags.valueof("InkSet") == _OTHER_INKS):
+        raise Refusal("TIFF in inks other than CMYK is not supported; convert it to RGB")
+    if too_few:
+        raise Damaged
+
+
+def _check_sample_type(page: tifffile.TiffPage) -> None:
+    if page.dtype is None or page.dtype not in SAMPLE_TYPES + (np.dtype(bool),):
+        name = f"{_KINDS.get(page.sampleformat, 'complex')}{page.bitspersample}"
+        raise Refusal(
+            f"TIFF with {name} samples is not supported; "
+            "convert it to float32, or to integers of 8 or 16 bits"
+        )
+
+
+def _pages_of_picture(file: tifffile.TiffFile) -> list[tifffile.TiffPage | tifffile.TiffFrame]:
+    series = file.series[0]
+    if series.kind == "generic":  # An editor has kept a description that is no longer true.
+        return [file.pages.first]
+    sizes = zip(series.axes, series.shape, strict=True)
+    across = [(axis, size) for axis, size in sizes if size > 1 and axis not in "YXS"]
+    if not across:
+        return [file.pages.first]
+    stacked = [(axis, size) for axis, size in across if axis not in ("C", _UNNAMED_AXIS)]
+    samples = file.pages.first.samplesperpixel
+    if stacked or len(across) > 1 or (samples > 1 and series.size > file.pages.first.size):
+        axis, size = (stacked or across)[0]
+        kind = _STACKS.get(axis, "a stack")
+        raise Refusal(f"the TIFF file is {kind} of {size} pictures; save each as a file of its own")
+    pages = [page for page in series if page is not None]
+    if len(pages) * file.pages.first.size != series.size:
+        raise Refusal("some channels of the TIFF file are not in it; save them all in one file")
+    return pages
+
+
+def _channels_and_alpha(page: tifffile.TiffPage) -> tuple[list[int], list[int]]:
+    """Extra samples of no stated meaning are channels beside grey, and else saved selections."""
+    colours, count = _COLOURS[page.photometric], page.samplesperpixel
+    stated = zip(range(colours, count), page.extrasamples, strict=False)
+    alphas = [sample for sample, is_alpha in stated if is_alpha][:1]
+    if colours == 1:
+        return [sample for sample in range(count) if sample not in alphas], alphas
+    if count == colours + 1 and not page.extrasamples:  # OpenCV leaves the tag out.
+        if page.sampleformat != SAMPLEFORMAT.UINT:
+            return list(range(count)), []
+        alphas = [colours]
+    return list(range(colours)), alphas
