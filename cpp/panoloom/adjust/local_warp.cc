@@ -32,6 +32,8 @@ constexpr double kMostLeft = 0.85, kMostLeftBySofter = 0.92;
 // The most ties that a fit takes. Each holds two photos, so a node of a warp gets two or three, and
 // the memory does not grow with the overlap.
 constexpr size_t kTiesOfAnyGroup = 10000, kTiesPerPhoto = 120;
+// A fit takes about 2 kB for each tie. With more ties, two at once would break a memory budget.
+constexpr size_t kMostTiesSideBySide = 20000;
 
 // One tie, as what the warps of its two photos must make up for along one or two directions of b.
 struct Constraint {
@@ -196,11 +198,16 @@ std::vector<Camera> FitLocalWarps(Photos photos, std::span<const Camera> cameras
   fits.reserve(std::size(kStiffnesses));
   for (const double stiffness : kStiffnesses) fits.emplace_back(cameras, segments, stiffness);
   std::vector<double> after(fits.size());
-  context.ParallelFor(fits.size(), [&](size_t k) {
+  const auto fit = [&](size_t k) {
     fits[k].Fit(seen, kRounds, context);
     after[k] = Badness(Misses(unseen, fits[k].Cameras()));
     fits[k].Fit(constraints, 1, context);
-  });
+  };
+  if (constraints.size() <= kMostTiesSideBySide) {
+    context.ParallelFor(fits.size(), fit);
+  } else {
+    for (size_t k = 0; k < fits.size(); ++k) fit(k);
+  }
   // Each softer warp has to earn its freedom.
   double to_beat = std::min(kMostLeft * before, before - kLeastGain * invisible);
   for (size_t k = 0; k < fits.size(); ++k) {

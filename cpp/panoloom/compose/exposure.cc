@@ -38,12 +38,21 @@ struct Pair {
   std::vector<Comparison> points;
 };
 
-Pair Compare(Proxies proxies, std::span<const Camera> cameras, const Overlap& overlap) {
+// The share of its samples that each overlap gets. They take 70 kB for each, so photos that overlap
+// much share out a fixed number.
+double SampledShare(size_t photos, size_t overlaps) {
+  constexpr double kOverlapsOfAnyGroup = 300, kOverlapsPerPhoto = 2;
+  return std::min((kOverlapsOfAnyGroup + kOverlapsPerPhoto * photos) / (overlaps + 1), 1.0);
+}
+
+Pair Compare(Proxies proxies, std::span<const Camera> cameras, const Overlap& overlap,
+             double sampled) {
   // The grid lies over the photo that is covered more, and is finer for a thin overlap.
   const bool swap = cameras[overlap.b].lens.focal / cameras[overlap.b].lens.Radius() >
                     1.2 * cameras[overlap.a].lens.focal / cameras[overlap.a].lens.Radius();
   Pair pair{swap ? overlap.b : overlap.a, swap ? overlap.a : overlap.b, {}};
-  const int side = std::clamp(Round(15 / std::pow(overlap.share, 0.35)), 15, 32);
+  const int side =
+      Round(std::sqrt(sampled) * std::clamp(15 / std::pow(overlap.share, 0.35), 15.0, 32.0));
   for (const Sample& sample : SampleOverlap(proxies, cameras, pair.a, pair.b, side)) {
     const Eigen::Array3d darker = sample.a.colour.cwiseMin(sample.b.colour);
     const Eigen::Array3d brighter = sample.a.colour.cwiseMax(sample.b.colour);
@@ -243,8 +252,9 @@ std::vector<Exposure> SolveExposures(Proxies proxies, std::span<const Camera> ca
   }
   const std::vector<Overlap> overlaps = DistinctOverlaps(cameras, 0);
   std::vector<Pair> pairs(overlaps.size());
-  context.ParallelFor(pairs.size(),
-                      [&](size_t i) { pairs[i] = Compare(proxies, cameras, overlaps[i]); });
+  const double sampled = SampledShare(cameras.size(), overlaps.size());
+  context.ParallelFor(
+      pairs.size(), [&](size_t i) { pairs[i] = Compare(proxies, cameras, overlaps[i], sampled); });
 
   constexpr std::array kToes{kSrgbToe, 0.0};
   std::array<std::optional<GlobalFit>, kToes.size()> fits;

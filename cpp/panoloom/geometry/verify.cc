@@ -120,7 +120,15 @@ Verification Judge(const Features& a, const Features& b, const Points& points,
   return verification;
 }
 
-Verification Verify(const Selection& a, const Selection& b, const VerifyOptions& options) {
+// Frames that nearly coincide match in most of their features, and have many links each. Five ties
+// for each cell that RefineLink measures in a large set are enough. A small one can afford all.
+size_t MostTies(size_t photos) {
+  constexpr size_t kEnough = 140, kAffordable = 20000;
+  return kEnough + kAffordable / photos;
+}
+
+Verification Verify(const Selection& a, const Selection& b, size_t most_ties,
+                    const VerifyOptions& options) {
   Points points = Correspond(a, b, options);
   DropOverlays(a.photo, b.photo, points);
   Verification first;
@@ -129,7 +137,7 @@ Verification Verify(const Selection& a, const Selection& b, const VerifyOptions&
   for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
     const Consensus consensus = FindConsensus(points);
     Verification verification = Judge(a.photo, b.photo, points, consensus, options);
-    verification.link.ties = EvenSample(verification.link.ties, kMostMatchedTies);
+    verification.link.ties = EvenSample(verification.link.ties, most_ties);
     if (verification.outcome == Outcome::kLinked) return verification;
     if (attempt == 0 || verification.outcome < first.outcome) first = std::move(verification);
     if (static_cast<double>(consensus.inliers.size()) <= options.alpha) break;
@@ -170,7 +178,8 @@ std::vector<Verification> VerifyPairs(Photos photos, std::span<const std::pair<i
     const Link ends{.a = a, .b = b};
     CheckLinks({&ends, 1}, photos.size());
     const auto all = [](const Vec2&) { return true; };
-    verifications[i] = Verify({*photos[a], all}, {*photos[b], all}, options);
+    verifications[i] =
+        Verify({*photos[a], all}, {*photos[b], all}, MostTies(photos.size()), options);
     verifications[i].link.a = a;
     verifications[i].link.b = b;
   });
@@ -197,7 +206,7 @@ std::vector<Link> VerifyOverlaps(Photos photos, std::span<const Camera> cameras,
       });
     };
     const auto [a, b, share] = overlaps[i];
-    Verification verification = Verify(near(a, b), near(b, a), options);
+    Verification verification = Verify(near(a, b), near(b, a), MostTies(photos.size()), options);
     if (verification.outcome > Outcome::kProbable) return;
     links[i] = std::move(verification.link);
     links[i].a = a;

@@ -48,12 +48,8 @@ std::vector<Tie> MatchFeatures(const Features& a, const Features& b, const Verif
 Verification VerifyTies(const Lens& a, const Lens& b, std::span<const Tie> ties,
                         const VerifyOptions& options);
 
-// The links that the next two functions find keep an even sample of at most this many inliers:
-// two for each of the cells in which ties are measured later. Frames that nearly coincide
-// match in most of their features, and have many links each.
-inline constexpr size_t kMostMatchedTies = 440;
-
-// Matches each pair and runs RANSAC on it.
+// Matches each pair and runs RANSAC on it. Among many photos, a link with hundreds of inliers keeps
+// an even sample of them, here and in VerifyOverlaps.
 std::vector<Verification> VerifyPairs(Photos photos, std::span<const std::pair<int, int>> pairs,
                                       const VerifyOptions& options, const Context& context);
 

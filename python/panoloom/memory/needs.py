@@ -9,8 +9,8 @@ from panoloom.memory.store import MB, Needs
 
 
 def to_align(headers: Sequence[Header]) -> Needs:
-    """Each photo's features, proxy and ties; and a thread's two photos, or its scale space."""
-    fixed = 24 * MB + sum(780_000 + 7 * _proxy_pixels(header) for header in headers)
+    """Each photo's features, proxy and overlaps; and a thread's two photos, or its scale space."""
+    fixed = 24 * MB + sum(900_000 + 7 * _proxy_pixels(header) for header in headers)
     work = (h.decode_bytes + max(_bytes(h), 24 * _finest_pixels(h)) for h in headers)
     return Needs(fixed, max(work, default=0))
 
