@@ -20,12 +20,12 @@ def shot(views):
     return scenes.shoot_all(scenes.world(), views)
 
 
-def align(photos, pixels=None, progress=lambda *_: None, threads=2):
+def align(photos, pixels=None, progress=lambda *_: None, threads=2, focal=None):
     context, features = _core.Context(threads), tuple(map(stages.features, photos))
     fine = lambda wanted: [features[i] for i in wanted]  # noqa: E731
     links, _ = _core.find_links(features, [], fine, progress, context)
     lenses = [_core.Lens(found.width, found.height, 1) for found in features]
-    infos = [_core.PhotoInfo(lens, 0, None, 1, _core.Mask(), _core.Mask()) for lens in lenses]
+    infos = [_core.PhotoInfo(lens, 0, focal, 1, _core.Mask(), _core.Mask()) for lens in lenses]
     infos, options = pickle.loads(pickle.dumps((infos, _core.AlignOptions())))
     pixels = pixels or photos.__getitem__
     return _core.align_group(features, infos, links, [], options, pixels, progress, context)
@@ -85,6 +85,13 @@ def test_a_thread_holds_two_photos_and_progress_stays_on_the_callers():
     assert all(ref() is None for ref in given)
     names = "Matching", "Adjusting", "Refining", "Fitting parallax"
     assert heard == {(name, threading.get_ident()) for name in names}
+
+
+def test_a_model_whose_solve_fails_loses(capfd):
+    views = scenes.row(2)
+    [group] = align(shot(views), focal=np.inf).reconstructions
+    assert group.members[0].camera.lens.focal == pytest.approx(views[0].focal, rel=0.01)
+    assert capfd.readouterr() == ("", "")
 
 
 def test_what_the_pixel_source_raises_comes_out():

@@ -42,9 +42,10 @@ std::vector<Overlap> Sampled(const std::vector<Overlap>& largest_first, size_t p
 }  // namespace
 
 Cone Cone::Of(const Camera& camera) {
+  constexpr double kBulge = 1.01;  // Of the outline between its points.
   Cone cone{camera.Axis(), 0};
   for (const Vec3& ray : camera.Outline(6)) {
-    cone.angle = std::max(cone.angle, 1.01 * AngleBetween(ray, cone.axis));
+    cone.angle = std::max(cone.angle, kBulge * AngleBetween(ray, cone.axis));
   }
   return cone;
 }

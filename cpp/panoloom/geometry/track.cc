@@ -16,6 +16,14 @@ constexpr double kMaxUncertainty = 0.12;  // In pixels of the level.
 constexpr double kMaxTravel = 4;
 // Along a weaker direction than this share of the stronger, a patch is an edge.
 constexpr double kCornerRatio = 0.03;
+constexpr double kLeastContrast = 0.5;  // In grey levels: less is the rounding of 8 bits.
+// A patch that is still unlike the other after a few steps will not find it.
+constexpr int kMostSteps = 12, kStepsOfGrace = 3;
+constexpr double kHopelessCorrelation = 0.6;
+// Central differences understate the slope of fine detail, so later steps would overshoot in full.
+constexpr int kFullSteps = 2;
+constexpr double kLaterStep = 0.7;
+constexpr double kSettled = 0.04;  // In pixels of the level: a third of kMaxUncertainty.
 
 Patch Sample(const Level& level, const Vec2& centre, const Mat2& axes) {
   const Eigen::Vector2f first = (centre - axes * Vec2::Constant(kTrackRadius - 0.5)).cast<float>();
@@ -90,7 +98,7 @@ std::optional<Track> TrackPatch(const Level& a, const Vec2& from, const Level& b
   if (!Fits(a, centre, Mat2::Identity())) return std::nullopt;
   const Patch wanted = Sample(a, centre, Mat2::Identity());
   const double energy = Dot(wanted, wanted);
-  if (energy < Square(0.5 * kGreyOne * kSide)) return std::nullopt;
+  if (energy < Square(kLeastContrast * kGreyOne * kSide)) return std::nullopt;
 
   // Without their share of gain and offset, the slopes respond to a shift alone.
   Slopes slopes = SlopesOf(wanted);
@@ -109,18 +117,17 @@ std::optional<Track> TrackPatch(const Level& a, const Vec2& from, const Level& b
 
   const Mat2 axes = b_from_a * a.step / b.step;
   Vec2 moved = Vec2::Zero();
-  for (int iteration = 0; iteration < 12 && moved.norm() < kMaxTravel; ++iteration) {
+  for (int iteration = 0; iteration < kMostSteps && moved.norm() < kMaxTravel; ++iteration) {
     const Vec2 position = b.FromFull(guess) + axes * moved;
     if (!Fits(b, position, axes)) break;
     const Patch found = Sample(b, position, axes);
     const double found_energy = Dot(found, found) + 1;
     const double correlation = Dot(found, wanted) / std::sqrt(energy * found_energy);
-    if (correlation < (iteration < 3 ? 0.0 : 0.6)) break;
+    if (correlation < (iteration < kStepsOfGrace ? 0.0 : kHopelessCorrelation)) break;
     const Vec2 pull(Dot(slopes.x, found), Dot(slopes.y, found));
     const Vec2 change = -std::sqrt(energy / found_energy) * solver * pull;
-    // Central differences understate the slope of fine detail, so full steps would overshoot.
-    moved += (iteration < 2 ? 1.0 : 0.7) * change;
-    if (!(change.norm() < 0.04)) continue;
+    moved += (iteration < kFullSteps ? 1.0 : kLaterStep) * change;
+    if (!(change.norm() < kSettled)) continue;
     const double noise = energy * (1 - Square(correlation)) / Square(kSide);
     if (correlation < kLeastCorrelation ||
         noise > Square(kMaxUncertainty) * strength[corner ? 0 : 1]) {

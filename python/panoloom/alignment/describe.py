@@ -24,7 +24,7 @@ class Group:
     """How each camera was placed."""
 
 
-def describe(
+def finish_group(
     shots: Sequence[Shot], found: _core.Reconstruction, lens_groups: list[int], workers: Workers
 ) -> Group:
     """There is a shot and a lens group for each of the reconstruction's members."""

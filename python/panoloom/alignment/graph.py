@@ -32,20 +32,22 @@ class Components:
 
 
 @dataclass(frozen=True)
-class Part:
-    """One component. Its links and priors count by places in `photos`."""
+class Component:
+    """Photos that hold together. Its links and priors count by places in `photos`."""
 
     photos: list[int] = field(default_factory=list)
     links: list[_core.Link] = field(default_factory=list)
     priors: list[_core.PosePrior] = field(default_factory=list)
 
 
-def split(count: int, links: Sequence[_core.Link], priors: Sequence[_core.PosePrior]) -> list[Part]:
+def split(
+    count: int, links: Sequence[_core.Link], priors: Sequence[_core.PosePrior]
+) -> list[Component]:
     joined = Components(count + 1, links)  # The last is the priors' world.
     for prior in priors:
         joined.join(prior.photo, count if prior.origin is None else prior.origin)
     labels = joined.labels()[:count]
-    parts = {label: Part() for label in labels}
+    parts = {label: Component() for label in labels}
     places = []
     for photo, label in enumerate(labels):
         places.append(len(parts[label].photos))

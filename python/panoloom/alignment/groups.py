@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from panoloom import _core, options
-from panoloom.alignment.describe import Group, describe
+from panoloom.alignment.describe import Group, finish_group
 from panoloom.alignment.shots import Shot, Stray, photo_infos
 from panoloom.workers import Workers
 
@@ -45,4 +45,4 @@ def align_group(
     for reconstruction in found.reconstructions:
         members = [member.photo for member in reconstruction.members]
         lens_groups = [infos[i].lens_group for i in members]
-        yield describe([shots[i] for i in members], reconstruction, lens_groups, workers)
+        yield finish_group([shots[i] for i in members], reconstruction, lens_groups, workers)

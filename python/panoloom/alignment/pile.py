@@ -6,7 +6,7 @@ from functools import partial
 from panoloom import _core, options
 from panoloom.alignment.describe import Group
 from panoloom.alignment.given import Matches, given_links, given_priors
-from panoloom.alignment.graph import Part, split
+from panoloom.alignment.graph import Component, split
 from panoloom.alignment.groups import align_group, align_options
 from panoloom.alignment.linking import find_links, why_unlinked
 from panoloom.alignment.shots import Shot, Stray, read_shots
@@ -53,14 +53,14 @@ def align_pile(
 
 
 def _align_elsewhere(
-    group: tuple[list[Shot], Part], settings: _core.AlignOptions
+    group: tuple[list[Shot], Component], settings: _core.AlignOptions
 ) -> list[Group | Stray]:
     shots, part = group
     return _align_alone(shots, part, settings, Workers(shots[0].photo.store))
 
 
 def _align_alone(
-    shots: list[Shot], part: Part, settings: _core.AlignOptions, workers: Workers
+    shots: list[Shot], part: Component, settings: _core.AlignOptions, workers: Workers
 ) -> list[Group | Stray]:
     """One group's failure does not lose the others."""
     try:
