@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "panoloom/adjust/model.h"
-#include "panoloom/base/image.h"
+#include "panoloom/base/raster.h"
 
 namespace panoloom {
 

@@ -7,8 +7,8 @@ from panoloom.runtime.machine import free_memory
 from panoloom.runtime.store import MB, Needs
 from panoloom.scene.header import Header
 
-# Bytes: a photo's features and ties, and what else each has beside its proxy.
-_FEATURES, _BOOKKEEPING = 780_000, 40_000
+# Bytes: a photo's features and overlaps, and what else each has beside its proxy.
+_FEATURES, _BOOKKEEPING = 900_000, 40_000
 # Bytes a pixel: of the smooth grey copies, to one of the proxy; and of the scale space.
 _GREY_COPIES, _SCALE_SPACE = 4, 24
 # Bytes a node of the plan's grid: for the seams, and for the blend of each channel.
@@ -22,7 +22,7 @@ _ROW_SHARE, _RING = 0.8, 7
 
 
 def to_align(headers: Sequence[Header]) -> Needs:
-    """Each photo's features, proxy and ties; and a thread's two photos, or its scale space."""
+    """Each photo's features, proxy and overlaps; and a thread's two photos, or its scale space."""
     fixed = 24 * MB + sum(
         _FEATURES + (_GREY_COPIES + _pixel(h)) * _proxy_pixels(h) for h in headers
     )
