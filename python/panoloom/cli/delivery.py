@@ -25,7 +25,7 @@ def deliver(project: Project, inputs: Sequence[Path], outputs: Outputs, run: Run
     summary.left_out(project.unmatched)
     if not count:
         summary.failed("no panorama found")
-        outputs = Outputs(None, None, report=targets.report)
+        outputs = Outputs(None, None, report=outputs.report)
     run.timings.enter("Framing")
     savable = _savable(project) if outputs.project else project
     outputs.check(count, len(savable.panoramas), inputs, overwrite=force)

@@ -101,7 +101,8 @@ def _rows(composition: Composition) -> Iterator[str]:
         squares = sum(link.count * link.rms**2 for link in held)
         error = f"{(squares / ties) ** 0.5:.2f}" if ties else "&ndash;"
         spare = "" if found.drawn[i] else " <small>not drawn</small>"
+        name = f"<bdi>{escape(frame.source.name)}</bdi>{spare}"
         yield (
-            f'<tr><td>{i + 1}</td><th scope="row"><bdi>{escape(frame.source.name)}</bdi>{spare}</th>'
+            f'<tr><td>{i + 1}</td><th scope="row">{name}</th>'
             f"<td>{len(held)}</td><td>{ties:,}</td><td>{error}</td></tr>"
         )

@@ -17,7 +17,7 @@ _SEAMS, _BLEND = 30, 4
 _MANY_PHOTOS = 24
 # A strip has up to so many rows and columns, and is held up to three times while it is encoded.
 _STRIP_ROWS, _STRIP_COLUMNS, _STRIP_COPIES = 256, 70_000, 3
-# Photos in a row overlap by at least a fifth, and a ring is 2π focal lengths long, or a little more.
+# Photos in a row overlap by at least a fifth, and a ring is a little over 2π focal lengths.
 _ROW_SHARE, _RING = 0.8, 7
 
 

@@ -28,7 +28,7 @@ class PixelFormat:
     def of(
         dtype: DTypeLike, channels: int, alpha: bool = False, profile: bytes | None = None
     ) -> "PixelFormat":
-        """Unsigned RGB is a photograph, and so is grey with 8 bits or a profile. All else is data."""
+        """Unsigned RGB is a photograph, as is grey with 8 bits or a profile. All else is data."""
         dtype = np.dtype(dtype).newbyteorder("=")
         grey = channels == 1 and (dtype == UINT8 or profile is not None)
         photograph = dtype.kind == "u" and (channels == 3 or grey)

@@ -47,7 +47,7 @@ def survey_frames(
         if isinstance(found, Unmatched):
             unmatched.append(found)
             continue
-        # What comes back from a cluster has only a copy of the source, which the cache does not know.
+        # A cluster sends back a copy of the source, which the cache does not know.
         surveys.append(replace(found, frame=replace(found.frame, source=frame.source)))
         cache.keep_proxy(frame.source, found.proxy)
     return sorted(surveys, key=_content), unmatched

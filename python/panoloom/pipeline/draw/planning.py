@@ -26,7 +26,7 @@ class Plan:
     """In which they are all drawn."""
 
     def only(self, photos: Sequence[int]) -> "Plan":
-        members, frames = ([each[k] for k in photos] for each in (self.members, self.frames))
+        members, frames = [self.members[k] for k in photos], [self.frames[k] for k in photos]
         return replace(self, core=self.core.only(photos), members=members, frames=frames)
 
 

@@ -1,6 +1,7 @@
 """The output transform: from the format that is drawn in to the one that is asked for."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from panoloom.scene.pixels import FLOAT32, UINT8, UINT16, PixelFormat
 Window = tuple[list[float], list[float]]
 """A black and a gain for each channel."""
 
-_TYPES = {8: UINT8, 16: UINT16, 32: FLOAT32}
+_TYPES: dict[int, np.dtype[Any]] = {8: UINT8, 16: UINT16, 32: FLOAT32}
 
 
 def output_format(own: PixelFormat, alpha: bool, depth: Depth | None) -> PixelFormat:

@@ -64,7 +64,7 @@ def format_of(frames: Sequence[Frame], cache: PhotoCache) -> PixelFormat:
 def proxies_of(
     frames: Sequence[Frame], wanted: PixelFormat, cache: PhotoCache, workers: Workers
 ) -> list[_core.Reduced]:
-    """Reads only the photos that have none yet, and checks that they are those that were aligned."""
+    """Reads only the photos that have none yet, and checks that they show the aligned views."""
     proxies = [cache.proxy(frame.source, wanted) for frame in frames]
     unread = [k for k, proxy in enumerate(proxies) if proxy is None]
     if unread:
