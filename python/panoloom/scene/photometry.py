@@ -30,6 +30,8 @@ class Light:
     """The same for red, green and blue where they are clipped in a colour."""
     linear: bool = False
     """Whether it was measured on data. That of photographs is never applied to data."""
+    guessed_depth: bool = False
+    """Whether it is from format 1, in which 16-bit photos had only the bits that they used."""
 
     def __post_init__(self) -> None:
         local = () if self.local is None else self.local.ravel()

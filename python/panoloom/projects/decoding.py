@@ -1,0 +1,183 @@
+"""From JSON values to an alignment. Here are the checks that concern several values at once."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import fields
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+import numpy as np
+from msgspec.structs import asdict
+
+from panoloom import _core
+from panoloom.io.formats import MAX_PIXELS
+from panoloom.pipeline.draw.framing import check_size
+from panoloom.projects import schema
+from panoloom.projects.paths import named_path
+from panoloom.scene.arrays import Floats
+from panoloom.scene.canvas import Canvas
+from panoloom.scene.composition import Alignment, Composition, Unmatched
+from panoloom.scene.frame import Frame, Source
+from panoloom.scene.lens import Lens, ValidRegion
+from panoloom.scene.mask import Mask
+from panoloom.scene.options import Picture
+from panoloom.scene.photometry import Light
+from panoloom.scene.reconstruction import Link, Reconstruction, Viewpoint
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# A few bytes of text make a mask of up to a megabyte. This allows thousands of them.
+_MAX_MASK_CELLS = 2**32
+# In sides of the photo: beyond the centre of any shifted lens, and of any crop from a larger photo.
+_FARTHEST_SHIFT = 10
+# The core takes a homography as it is scaled, and could not invert a smaller one.
+_LEAST_DETERMINANT = 1e-30
+
+
+def decode(values: object, folder: Path) -> Alignment:
+    """Raises ValueError with the place of what is wrong, or CanvasError for an absurd canvas."""
+    project = msgspec.convert(values, schema.ProjectRecord)
+    frames = [frame for panorama in project.panoramas for frame in panorama.frames]
+    masks = [mask for frame in frames for mask in (frame.excluded, frame.kept) if mask]
+    if sum(sum(mask.runs) for mask in masks) > _MAX_MASK_CELLS:
+        raise ValueError(f"its masks must have at most {_MAX_MASK_CELLS:,} cells in all")
+    return Alignment(
+        [_composition(one, f"$.panoramas[{k}]", folder) for k, one in enumerate(project.panoramas)],
+        [
+            Unmatched(one.index, _path(one.path, folder), one.reason, one.unreadable)
+            for one in project.unmatched
+        ],
+        [named_path(name, folder) for name in project.masks],
+    )
+
+
+@contextmanager
+def _at(place: str) -> Iterator[None]:
+    """Names the place as msgspec does."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{error} - at `{place}`") from error
+
+
+def _each(place: str, records: Sequence[R], make: Callable[[R], T]) -> tuple[T, ...]:
+    made = []
+    for k, record in enumerate(records):
+        with _at(f"{place}[{k}]"):
+            made.append(make(record))
+    return tuple(made)
+
+
+def _composition(record: schema.PanoramaRecord, place: str, folder: Path) -> Composition:
+    frames = _each(f"{place}.frames", record.frames, partial(_frame, folder=folder))
+    with _at(place):
+        if not len(frames) == len(record.reconstruction.viewpoints) == len(record.photometry):
+            raise ValueError("viewpoints and photometry must have one item for each frame")
+    reconstruction = _reconstruction(record.reconstruction, f"{place}.reconstruction", frames)
+    photometry = _each(f"{place}.photometry", record.photometry, _light)
+    with _at(f"{place}.options"):
+        options = _options(record.options)
+    with _at(f"{place}.canvas"):
+        canvas = _canvas(record.canvas, flat=reconstruction.flat) if record.canvas else None
+    if canvas:
+        check_size(canvas, frames)
+    return Composition(frames, reconstruction, photometry, options, canvas)
+
+
+def _path(name: str | None, folder: Path) -> Path | None:
+    return None if name is None else named_path(name, folder)
+
+
+def _frame(record: schema.FrameRecord, folder: Path) -> Frame:
+    size = record.width, record.height
+    if record.width * record.height > MAX_PIXELS:
+        raise ValueError(f"a photo must have at most {MAX_PIXELS:,} pixels")
+    source = Source(record.index, _path(record.path, folder))
+    excluded, kept = _mask(record.excluded, *size), _mask(record.kept, *size)
+    return Frame(source, *size, excluded, kept, record.fingerprint)
+
+
+def _mask(record: schema.MaskRecord | None, width: int, height: int) -> Mask | None:
+    if record is None:
+        return None
+    least, most = _core.working_factor(width, height), max(width, height)
+    if not least <= record.cell <= most:
+        raise ValueError(f"a mask's cell must be from {least} to {most}")
+    rows, columns = -(-height // record.cell), -(-width // record.cell)
+    if sum(record.runs) != rows * columns:
+        raise ValueError(f"a mask's runs must add up to {columns} × {rows} cells")
+    marked = np.arange(len(record.runs)) % 2 == 1
+    return Mask(marked.repeat(record.runs).reshape(rows, columns), record.cell)
+
+
+def _reconstruction(
+    record: schema.ReconstructionRecord, place: str, frames: Sequence[Frame]
+) -> Reconstruction:
+    lenses = _each(f"{place}.lenses", record.lenses, _lens)
+    photos = list(zip(record.viewpoints, frames, strict=True))
+    viewpoints = _each(f"{place}.viewpoints", photos, lambda photo: _viewpoint(*photo, lenses))
+    links = _each(f"{place}.links", record.links, partial(_link, photos=len(frames)))
+    drawn = tuple(one.drawn for one in record.viewpoints)
+    sharpness = tuple(one.sharpness for one in record.viewpoints)
+    with _at(place):
+        return Reconstruction(viewpoints, drawn, sharpness, links, record.rms)
+
+
+def _lens(record: schema.LensRecord) -> Lens:
+    farthest = _FARTHEST_SHIFT * max(record.width, record.height)
+    if max(map(abs, record.shift)) > farthest:
+        raise ValueError(f"shift must be within ±{farthest}")
+    return Lens(**asdict(record) | {"valid": ValidRegion(**asdict(record.valid))})
+
+
+def _viewpoint(record: schema.ViewpointRecord, frame: Frame, lenses: Sequence[Lens]) -> Viewpoint:
+    if record.lens >= len(lenses):
+        raise ValueError(f"lens must be a place in lenses, of which there are {len(lenses)}")
+    lens, side = lenses[record.lens], max(frame.width, frame.height)
+    if (lens.width, lens.height) != (frame.width, frame.height):
+        raise ValueError(f"its lens must be {frame.width} × {frame.height}, as its frame is")
+    pose, warp = np.array(record.pose), _spline("warp", record.warp)
+    if warp is not None and abs(warp).max() > side:
+        raise ValueError(f"warp must be within ±{side}")
+    if lens.focal is None and abs(np.linalg.det(pose)) <= _LEAST_DETERMINANT:
+        raise ValueError("a camera's homography must be invertible")
+    return Viewpoint(lens, pose, warp, record.placed_by)
+
+
+def _link(record: schema.LinkRecord, photos: int) -> Link:
+    if not record.a < record.b < photos:
+        raise ValueError("a and b must be places in frames, the lower first")
+    if len(record.ties) % 4:
+        raise ValueError("ties must have four numbers for each tie")
+    return Link(**asdict(record) | {"ties": np.reshape(record.ties, (-1, 4))})
+
+
+def _light(record: schema.LightRecord) -> Light:
+    return Light(**asdict(record) | {"local": _spline("local", record.local)})
+
+
+def _spline(key: str, grids: Sequence[list[list[float]]] | None) -> Floats | None:
+    if grids is None:
+        return None
+    heights, widths = set(map(len, grids)), {len(row) for grid in grids for row in grid}
+    if len(heights) != 1 or len(widths) != 1 or min(heights | widths) < 3:
+        raise ValueError(f"{key} must be grids of one size, at least 3 × 3")
+    return np.stack(grids, axis=-1)
+
+
+def _options(values: dict[str, Any]) -> Picture:
+    if unknown := values.keys() - {field.name for field in fields(Picture)}:
+        raise ValueError(f"there is no option {min(unknown)!r}")
+    return Picture(**values)
+
+
+def _canvas(record: schema.CanvasRecord, *, flat: bool) -> Canvas:
+    if flat and record.projection != "planar":
+        raise ValueError("projection must be planar for a flat subject")
+    if record.projection == "cube" and record.width != 6 * record.height:
+        raise ValueError("width must be six times the height for a cube")
+    left, top = (int(edge) if edge.is_integer() else edge for edge in (record.left, record.top))
+    return Canvas(**asdict(record) | {"left": left, "top": top})

@@ -1,0 +1,15 @@
+"""A project names files relative to its own folder, so that it can move with them."""
+
+import os
+from pathlib import Path
+
+
+def relative_name(path: Path, folder: Path) -> str:
+    """`folder` has no links in it. A file on another drive keeps its whole path."""
+    real = path.parent.resolve() / path.name
+    relative = Path(os.path.relpath(real, folder)) if real.anchor == folder.anchor else real
+    return relative.as_posix()
+
+
+def named_path(name: str, folder: Path) -> Path:
+    return Path(os.path.normpath(folder / name))
