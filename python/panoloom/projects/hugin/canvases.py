@@ -12,8 +12,9 @@ from panoloom.pipeline.draw.framing import MAX_SIDE
 from panoloom.pipeline.draw.views import reach
 from panoloom.projects.hugin.losses import Losses
 from panoloom.projects.hugin.script import Fields, Line
+from panoloom.scene.angles import turn
 from panoloom.scene.arrays import Floats
-from panoloom.scene.canvas import Canvas, turn
+from panoloom.scene.canvas import Canvas
 from panoloom.scene.options import Surface
 
 

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from panoloom.camera import Light
 from panoloom.projects.hugin.losses import Losses
-from panoloom.projects.hugin.photos import Raster
+from panoloom.projects.hugin.photos import HuginPhoto
 from panoloom.projects.hugin.script import Fields, Line, Script
 from panoloom.projects.hugin.splines import fit_spline, sample_places
 from panoloom.scene.arrays import Floats
+from panoloom.scene.photometry import Light
 
 _RESPONSE_KEYS = ("Ra", "Rb", "Rc", "Rd", "Re")
 # Hugin's responses are Grossberg and Nayar's EMoR: a mean curve, and five that Ra to Re weigh.
@@ -31,6 +31,7 @@ _EMOR = np.array(
 _SRGB_RESPONSE = (-0.1185, -1.0888, -0.2131, -0.0887, -0.01)  # Within one level of 255.
 _SRGB_POWER, _SRGB_TOE, _MID_GREY = 2.4, 0.055 * 255, 118
 _UNSEEN_LEVELS = 5
+_LINEAR_RESPONSE = 1  # Of Rt.
 # Bits of Vm.
 _RADIAL_BY_DIVISION, _FLAT_FIELD = 5, 2
 _POWERS = np.array([0, 2, 4, 6])
@@ -52,7 +53,7 @@ class Development(NamedTuple):
         return Development(exposure, response, float(np.clip(anchor, log(1 / 32), log(0.7))))
 
 
-def read_light(line: Line, picture: Development, raster: Raster, losses: Losses) -> Light:
+def read_light(line: Line, picture: Development, photo: HuginPhoto, losses: Losses) -> Light:
     response = _response(line)
     exponent, toe = _power_law(response)
     balance = [line.number("Er", 1, 1e-6), 1, line.number("Eb", 1, 1e-6)]
@@ -71,13 +72,14 @@ def read_light(line: Line, picture: Development, raster: Raster, losses: Losses)
     text = "the response curve is taken as a power, so tones differ by up to {:.0f} levels of 255"
     losses.add(text, np.nanmax(abs(theirs - ours), initial=0), above=_UNSEEN_LEVELS)
 
-    places = sample_places(raster, 8)
-    wanted = -exponent * np.log(_falloff(line, raster, places, losses))
-    basis = (np.linalg.norm(places - raster.middle, axis=-1) / raster.radius)[..., None] ** _POWERS
+    places = sample_places(photo, 8)
+    wanted = -exponent * np.log(_falloff(line, photo, places, losses))
+    basis = (np.linalg.norm(places - photo.middle, axis=-1) / photo.radius)[..., None] ** _POWERS
     terms = np.linalg.lstsq(basis.reshape(-1, 4), wanted.ravel(), rcond=1e-3)[0]
     rest = wanted - basis @ terms
     local = fit_spline(rest[..., None]).repeat(3, -1) if abs(rest).max() > 0.005 else None
-    return Light(tuple((gains + terms[0]).tolist()), tuple(terms[1:].tolist()), local, toe)
+    gain, vignetting = tuple((gains + terms[0]).tolist()), tuple(terms[1:].tolist())
+    return Light(gain, vignetting, local, toe, linear=photo.linear)
 
 
 def is_neutral(light: Light) -> bool:
@@ -87,7 +89,7 @@ def is_neutral(light: Light) -> bool:
 def light_fields(light: Light, losses: Losses) -> tuple[Fields, Fields]:
     """Those of the photo and those of its lens, for a picture with the exposure value 0."""
     # With another toe than sRGB's, the two agree at mid-grey.
-    power = _SRGB_POWER * (_MID_GREY + light.toe) / (_MID_GREY + _SRGB_TOE)
+    power = 1 if light.linear else _SRGB_POWER * (_MID_GREY + light.toe) / (_MID_GREY + _SRGB_TOE)
     red, green, blue = (power * np.array(light.gain)).clip(-50, 50)
     basis = np.linspace(0, 1, 33)[:, None] ** _POWERS[1:]
     undoing = np.exp((power * basis @ light.vignetting).clip(-5, 5))
@@ -99,7 +101,8 @@ def light_fields(light: Light, losses: Losses) -> tuple[Fields, Fields]:
     losses.add(text, missed, above=0.01)
     lens = dict(zip((*_RESPONSE_KEYS, "Vb", "Vc", "Vd"), (*_SRGB_RESPONSE, *terms), strict=True))
     photo = {"Eev": green / log(2), "Er": exp(green - red), "Eb": exp(green - blue)}
-    return photo | {"Vm": _RADIAL_BY_DIVISION}, lens | {"Va": 1, "Vx": 0, "Vy": 0}
+    kinds = {"Vm": _RADIAL_BY_DIVISION} | ({"Rt": _LINEAR_RESPONSE} if light.linear else {})
+    return photo | kinds, lens | {"Va": 1, "Vx": 0, "Vy": 0}
 
 
 def _exposure(line: Line) -> float:
@@ -125,14 +128,14 @@ def _power_law(response: Floats) -> tuple[float, float]:
     return min(fits)[1:]
 
 
-def _falloff(line: Line, raster: Raster, places: Floats, losses: Losses) -> Floats:
+def _falloff(line: Line, photo: HuginPhoto, places: Floats, losses: Losses) -> Floats:
     """The share of the light that reaches upright places."""
     mode = line.whole("Vm", 0)
     if mode & _FLAT_FIELD:
         losses.add("vignetting is not corrected by a flat-field image")
     if mode != _RADIAL_BY_DIVISION:
         return np.ones(places.shape[:2])
-    shift = raster.upright_from_stored[:2, :2] @ [line.number("Vx", 0), line.number("Vy", 0)]
-    radii = np.linalg.norm(places - raster.middle - shift, axis=-1) / raster.radius
+    shift = photo.upright_from_stored[:2, :2] @ [line.number("Vx", 0), line.number("Vy", 0)]
+    radii = np.linalg.norm(places - photo.middle - shift, axis=-1) / photo.radius
     terms = [line.number("Va", 1), *(line.number(key, 0) for key in ("Vb", "Vc", "Vd"))]
     return np.asarray(radii[..., None] ** _POWERS @ terms).clip(0.05, 20)

@@ -29,4 +29,4 @@ class Losses:
             texts.append(f"{text}: {first}" + (f" and {len(others)} more" if others else ""))
         for text in texts:
             # The level is that of whoever called Project.save or Project.load.
-            warnings.warn(f"{path}: {text}", LossWarning, stacklevel=4)
+            warnings.warn(f"{path}: {text}", LossWarning, stacklevel=5)

@@ -1,13 +1,12 @@
-"""Hugin's polygons and crops as cells of a mask, and back."""
+"""Hugin's polygons as cells of a mask, and back."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
 from panoloom import _core
-from panoloom.projects.hugin.photos import Raster
+from panoloom.projects.hugin.photos import HuginPhoto
 from panoloom.projects.hugin.script import Line, format_line
 from panoloom.scene.arrays import Flags, Floats
 from panoloom.scene.mask import Mask
@@ -15,31 +14,10 @@ from panoloom.scene.mask import Mask
 EXCLUDE, INCLUDE = 0, 1
 
 Polygon = tuple[float, ...]
-"""x and y of each corner in turn, in the stored raster."""
+"""x and y of each corner in turn, in the stored photo."""
 
 # The types of a mask that covers other photos too, and the field that links those.
 _SHARED_BY = {2: "j", 3: "j", 4: "v"}
-_CIRCULAR_PROJECTIONS = (2, 8, 20)
-
-
-@dataclass(frozen=True)
-class Crop:
-    """The part of a stored raster that is used."""
-
-    box: tuple[float, ...]
-    circular: bool
-
-    @staticmethod
-    def read(line: Line) -> "Crop | None":
-        box = line.box()
-        return Crop(box, line.whole("f", 0) in _CIRCULAR_PROJECTIONS) if box else None
-
-    def holds(self, pixels: Floats) -> Flags:
-        (left, right, top, bottom), x, y = self.box, pixels[..., 0], pixels[..., 1]
-        if self.circular:
-            distance = np.hypot(x - (left + right) / 2, y - (top + bottom) / 2)
-            return np.asarray(distance <= min(right - left, bottom - top) / 2)
-        return (left - 0.5 <= x) & (x <= right - 0.5) & (top - 0.5 <= y) & (y <= bottom - 0.5)
 
 
 def read_polygons(
@@ -63,26 +41,26 @@ def read_polygons(
 
 
 def to_mask(
-    raster: Raster, polygons: Sequence[Polygon], marks: Callable[[Floats], Flags] | None = None
+    photo: HuginPhoto, polygons: Sequence[Polygon], marks: Callable[[Floats], Flags] | None = None
 ) -> Mask | None:
     """The cells with a corner pixel in a polygon, or among the upright pixels that `marks`."""
-    factor = _core.working_factor(raster.width, raster.height)
+    factor = _core.working_factor(photo.width, photo.height)
     x, y = (
         np.add.outer(np.arange(0, side, factor), [0, factor - 1]).ravel().clip(0, side - 1.0)
-        for side in (raster.width, raster.height)
+        for side in (photo.width, photo.height)
     )
     marked = marks(np.stack(np.meshgrid(x, y), -1)) if marks else np.zeros((len(y), len(x)), bool)
     for polygon in polygons:
-        _fill(marked, x, y, raster.to_upright(np.reshape(polygon, (-1, 2))))
+        _fill(marked, x, y, photo.to_upright(np.reshape(polygon, (-1, 2))))
     cells = marked[::2, ::2] | marked[::2, 1::2] | marked[1::2, ::2] | marked[1::2, 1::2]
     return Mask(cells, factor) if cells.any() else None
 
 
-def mask_lines(mask: Mask | None, kind: int, image: int, raster: Raster) -> Iterator[str]:
+def mask_lines(mask: Mask | None, kind: int, image: int, photo: HuginPhoto) -> Iterator[str]:
     if mask is None:
         return
     for outline in _outlines(mask.cells):
-        corners = raster.to_stored(outline * mask.factor - 0.5)
+        corners = photo.to_stored(outline * mask.factor - 0.5)
         numbers = " ".join(f"{value:.1f}" for value in corners.ravel())
         yield format_line("k", {"i": image, "t": kind, "p": f'"{numbers}"'})
 

@@ -12,7 +12,7 @@ from panoloom.io.formats import PHOTO_SUFFIXES
 from panoloom.io.header import read_header
 from panoloom.projects.hugin.losses import Losses
 from panoloom.projects.hugin.script import Line
-from panoloom.projects.panoramas import of_path
+from panoloom.projects.paths import relative_name
 from panoloom.scene.arrays import Floats
 from panoloom.scene.errors import PhotoError, ProjectError
 
@@ -20,12 +20,14 @@ _QUARTERS_OF_ORIENTATION = {1: 0, 6: 1, 3: 2, 8: 3}
 
 
 @dataclass(frozen=True)
-class Raster:
+class HuginPhoto:
     """The upright photo, and the clockwise quarter turns that make it from the stored one."""
 
     width: int
     height: int
     quarters: int
+    linear: bool = False
+    """Whether it is data."""
 
     @property
     def stored_size(self) -> tuple[int, int]:
@@ -59,13 +61,13 @@ class Raster:
         return np.stack(np.meshgrid(x, y), -1) - 0.5
 
 
-def raster_of(path: Path, width: int, height: int, losses: Losses, *, stored: bool) -> Raster:
+def hugin_photo(path: Path, width: int, height: int, losses: Losses, *, stored: bool) -> HuginPhoto:
     """For a photo that must have this size: as it is stored, or else upright."""
     try:
         header = read_header(path)
     except PhotoError:
         losses.add_photo("photos that cannot be opened are taken to be stored upright", str(path))
-        return Raster(width, height, 0)
+        return HuginPhoto(width, height, 0)
     # Any other kind reaches Hugin only as a converted copy, which is upright.
     orientation = header.orientation if hugin_opens(path) else 1
     if orientation not in _QUARTERS_OF_ORIENTATION:
@@ -73,11 +75,12 @@ def raster_of(path: Path, width: int, height: int, losses: Losses, *, stored: bo
             f"{path} is stored mirrored (EXIF orientation {orientation}), which Hugin ignores; "
             "save it upright, or without that tag"
         )
-    raster = Raster(header.width, header.height, _QUARTERS_OF_ORIENTATION[orientation])
-    size = raster.stored_size if stored else (raster.width, raster.height)
+    quarters = _QUARTERS_OF_ORIENTATION[orientation]
+    photo = HuginPhoto(header.width, header.height, quarters, header.format.linear)
+    size = photo.stored_size if stored else (photo.width, photo.height)
     if size != (width, height):
         raise ProjectError(f"{path} is {size[0]} × {size[1]}, not {width} × {height}")
-    return raster
+    return photo
 
 
 def hugin_opens(path: Path) -> bool:
@@ -85,7 +88,7 @@ def hugin_opens(path: Path) -> bool:
 
 
 def quoted_name(path: Path, folder: Path) -> str:
-    name = str(of_path(path, folder))
+    name = relative_name(path, folder)
     if re.search('["\r\n]', name):
         raise ProjectError(f"a .pto cannot hold a name with a double quote or line break: {name!r}")
     return f'"{name}"'

@@ -5,16 +5,16 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from panoloom import _core
-from panoloom.camera import Link
 from panoloom.projects.hugin.losses import Losses
-from panoloom.projects.hugin.photos import Raster
+from panoloom.projects.hugin.photos import HuginPhoto
 from panoloom.projects.hugin.script import Line, format_line
+from panoloom.scene.reconstruction import Link
 
 
 def read_links(
     lines: Sequence[Line],
     cameras: Sequence[_core.Camera],
-    rasters: Sequence[Raster],
+    photos: Sequence[HuginPhoto],
     losses: Losses,
 ) -> tuple[Link, ...]:
     pairs: dict[tuple[int, int], list[list[float]]] = {}
@@ -28,10 +28,10 @@ def read_links(
     links = []
     for (a, b), ties in sorted(pairs.items()):
         stored = np.array(ties)
-        in_a, in_b = rasters[a].to_upright(stored[:, :2]), rasters[b].to_upright(stored[:, 2:])
+        in_a, in_b = photos[a].to_upright(stored[:, :2]), photos[b].to_upright(stored[:, 2:])
         errors = np.linalg.norm(cameras[b].to_pixel(cameras[a].to_world(in_a)) - in_b, axis=1)
         # A point that falls behind the other camera counts as a whole photo off.
-        rms = float(np.sqrt(np.mean(np.fmin(errors, 2 * rasters[b].radius) ** 2)))
+        rms = float(np.sqrt(np.mean(np.fmin(errors, 2 * photos[b].radius) ** 2)))
         links.append(Link(a, b, len(ties), rms, np.hstack([in_a, in_b])))
     return tuple(links)
 
@@ -41,10 +41,10 @@ def overall_rms(links: Sequence[Link]) -> float:
     return float(np.sqrt(squares / max(sum(link.count for link in links), 1)))
 
 
-def point_lines(links: Sequence[Link], rasters: Sequence[Raster]) -> Iterator[str]:
+def point_lines(links: Sequence[Link], photos: Sequence[HuginPhoto]) -> Iterator[str]:
     for link in links:
-        in_a = rasters[link.a].to_stored(link.ties[:, :2])
-        in_b = rasters[link.b].to_stored(link.ties[:, 2:])
+        in_a = photos[link.a].to_stored(link.ties[:, :2])
+        in_b = photos[link.b].to_stored(link.ties[:, 2:])
         for tie in np.hstack([in_a, in_b]).round(4):
             places = dict(zip("xyXY", tie, strict=True))
             yield format_line("c", {"n": link.a, "N": link.b, **places, "t": 0})

@@ -13,12 +13,14 @@ from statistics import median
 import numpy as np
 
 from panoloom import _core
-from panoloom.camera import Camera, core_cameras, mosaic_frame, native_scale, photo_frame
 from panoloom.pipeline.draw.views import reach
 from panoloom.projects.hugin.script import Fields, Line
+from panoloom.scene.angles import turn
 from panoloom.scene.arrays import Floats
-from panoloom.scene.canvas import Canvas, turn
+from panoloom.scene.canvas import Canvas
 from panoloom.scene.errors import ProjectError
+from panoloom.scene.lens import Lens
+from panoloom.scene.reconstruction import Reconstruction, mosaic_from_surface
 
 POSITION_KEYS = ("TrX", "TrY", "TrZ")
 _BACKWARD_Z = np.array([1, 1, -1])  # TrZ counts away from the plane.
@@ -29,33 +31,36 @@ def has_moved(line: Line) -> bool:
 
 
 def read_rotation(line: Line) -> Floats:
-    """From the world to the rays of the stored raster."""
+    """From the world to the rays of the stored photo."""
     return turn(*(line.number(key, 0) for key in "ypr")).T
 
 
 def flattened(
-    cameras: Sequence[Camera], lines: Sequence[Line], canvas: Canvas | None
-) -> tuple[list[Camera], Canvas]:
+    turning: Reconstruction, lines: Sequence[Line], canvas: Canvas | None
+) -> tuple[Reconstruction, Canvas]:
     """The cameras, moved as their lines say, as those of a flat subject; and their canvas."""
-    if not canvas or canvas.projection != "planar" or any(camera.fisheye for camera in cameras):
+    lenses = [viewpoint.lens for viewpoint in turning.viewpoints]
+    if not canvas or canvas.projection != "planar" or any(lens.fisheye for lens in lenses):
         raise ProjectError(
             "cameras that moved (TrX, TrY, TrZ) need rectilinear photos and a rectilinear panorama"
         )
     placed = [
-        _core.Camera(core.lens, core.camera_from_world @ _read_move(line), core.warp)
-        for core, line in zip(core_cameras(cameras), lines, strict=True)
+        _core.Camera(camera.lens, camera.camera_from_world @ _read_move(line), camera.warp)
+        for camera, line in zip(turning.cameras(), lines, strict=True)
     ]
     if not reach(placed, canvas) < 1e6:
         raise ProjectError("the cameras moved (TrX, TrY, TrZ), but not all of them face one plane")
-    maps = [_plane_from_photo(camera) for camera in placed]
+    maps = list(map(_plane_from_photo, lenses, placed))
     pixels_per_unit = median(abs(float(np.linalg.det(matrix))) ** -0.5 for matrix in maps)
-    if max(np.linalg.cond(mosaic_frame(pixels_per_unit) @ map_) for map_ in maps) > 1e14:
+    poses = [mosaic_from_surface(pixels_per_unit) @ matrix for matrix in maps]
+    if max(map(np.linalg.cond, poses)) > 1e14:
         raise ProjectError("the cameras moved (TrX, TrY, TrZ) too far apart")
-    flat = [
-        replace(camera, rotation=None, focal=None, homography=mosaic_frame(pixels_per_unit) @ map_)
-        for camera, map_ in zip(cameras, maps, strict=True)
+    viewpoints = [
+        replace(viewpoint, lens=replace(viewpoint.lens, focal=None), pose=pose)
+        for viewpoint, pose in zip(turning.viewpoints, poses, strict=True)
     ]
-    return flat, replace(canvas, scale=canvas.scale * native_scale(flat) / pixels_per_unit)
+    flat = replace(turning, viewpoints=viewpoints)
+    return flat, replace(canvas, scale=canvas.scale * flat.native_scale / pixels_per_unit)
 
 
 def turn_fields(rotation: Floats) -> Fields:
@@ -93,8 +98,7 @@ def _direction(ray: Floats) -> tuple[float, float]:
     return degrees(atan2(x, z)), degrees(atan2(-y, hypot(x, z)))
 
 
-def _plane_from_photo(camera: _core.Camera) -> Floats:
+def _plane_from_photo(lens: Lens, camera: _core.Camera) -> Floats:
     """Scaled so that its determinant is the area of a pixel in the middle of the photo."""
-    lens = camera.lens
-    matrix = np.linalg.inv(photo_frame(lens) @ camera.camera_from_world)
+    matrix = np.linalg.inv(lens.pixel_from_ray @ camera.camera_from_world)
     return np.asarray(matrix / (matrix[2] @ [lens.width / 2, lens.height / 2, 1]))

@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from panoloom.projects.hugin.photos import Raster
+from panoloom.projects.hugin.photos import HuginPhoto
 from panoloom.scene.arrays import Floats
 
 _SAMPLES_PER_CELL = 3
 
 
-def sample_places(raster: Raster, cells: int) -> Floats:
+def sample_places(photo: HuginPhoto, cells: int) -> Floats:
     """Where a field must be known, for a spline with that many cells along the longer side."""
-    cell = max(raster.width, raster.height) / cells
-    counts = (max(round(side / cell), 1) for side in (raster.width, raster.height))
-    return raster.grid(*(_SAMPLES_PER_CELL * count + 1 for count in counts))
+    cell = max(photo.width, photo.height) / cells
+    counts = (max(round(side / cell), 1) for side in (photo.width, photo.height))
+    return photo.grid(*(_SAMPLES_PER_CELL * count + 1 for count in counts))
 
 
 def fit_spline(values: Floats) -> Floats:

@@ -5,32 +5,31 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from panoloom.api.panorama import Panorama
-from panoloom.camera import Camera, Light, core_cameras
 from panoloom.io.atomic import atomic_file
 from panoloom.io.ownership import SIGNATURE
 from panoloom.io.targets import check_target, check_unnamed, numbered
+from panoloom.pipeline.draw.framing import choose_canvas
 from panoloom.projects.hugin.canvases import canvas_fields
+from panoloom.projects.hugin.crops import CIRCULAR_FISHEYE, crop_field, holds
 from panoloom.projects.hugin.lens import nearest_lens
 from panoloom.projects.hugin.light import light_fields
 from panoloom.projects.hugin.losses import Losses
-from panoloom.projects.hugin.masks import EXCLUDE, INCLUDE, mask_lines
-from panoloom.projects.hugin.photos import Raster, hugin_opens, quoted_name, raster_of
+from panoloom.projects.hugin.masks import EXCLUDE, INCLUDE, mask_lines, to_mask
+from panoloom.projects.hugin.photos import HuginPhoto, hugin_opens, hugin_photo, quoted_name
 from panoloom.projects.hugin.points import point_lines
 from panoloom.projects.hugin.poses import POSITION_KEYS, mosaic_fields, turn_fields
 from panoloom.projects.hugin.script import Fields, format_line
+from panoloom.scene.composition import Alignment, Composition
 from panoloom.scene.errors import ProjectError
+from panoloom.scene.frame import Frame
+from panoloom.scene.lens import ValidRegion
+from panoloom.scene.mask import Mask
+from panoloom.scene.photometry import Light
 
 
-def write_pto(
-    path: Path,
-    panoramas: Sequence[Panorama],
-    left_out: Sequence[str],
-    *,
-    overwrite: bool,
-    inputs: Sequence[Path],
-) -> None:
+def write_pto(path: Path, alignment: Alignment, *, overwrite: bool, inputs: Sequence[Path]) -> None:
     """One file for each panorama, numbered if there are several. All are checked first."""
+    panoramas = alignment.compositions
     if not panoramas:
         raise ProjectError(f"{path}: there is no panorama to write")
     count, losses = len(panoramas), Losses()
@@ -47,60 +46,74 @@ def write_pto(
         for target, text in zip(targets, texts, strict=True):
             file = stack.enter_context(atomic_file(target, overwrite=overwrite))
             file.write(os.fsencode(f"{text}\n"))
-    for name in left_out:
+    for photo in alignment.unmatched:
+        name = photo.path.name if photo.path else f"photo {photo.index}"
         losses.add_photo("photos that are in no panorama are left out", name)
     losses.warn(path)
 
 
-def _lines(panorama: Panorama, folder: Path, losses: Losses) -> Iterator[str]:
-    cameras, flat = panorama.cameras, panorama.motion == "flat"
-    placed = core_cameras(cameras)
-    canvas, ours_from_theirs = canvas_fields(panorama.canvas, placed, losses, flat=flat)
+def _lines(composition: Composition, folder: Path, losses: Losses) -> Iterator[str]:
+    found, exposure = composition.reconstruction, composition.options.applied_exposure
+    cameras, canvas = found.cameras(), composition.canvas or choose_canvas(composition)
+    framing, ours_from_theirs = canvas_fields(canvas, cameras, losses, flat=found.flat)
     yield f"# hugin project file\n#hugin_ptoversion 2\n{SIGNATURE}"
-    yield format_line("p", {**canvas, "E": 0, "R": 0, "n": '"TIFF_m c:LZW r:CROP"'})
+    yield format_line("p", {**framing, "E": 0, "R": 0, "n": '"TIFF_m c:LZW r:CROP"'})
     yield "m i0\n"
 
-    if panorama.options.exposure == "gain":
+    if exposure == "gain":
         losses.add("the gains of exposure 'gain' are not kept; optimise the photometry in Hugin")
-    rasters: list[Raster] = []
+    photos: list[HuginPhoto] = []
+    masks: list[str] = []
     lenses: dict[tuple[float, ...], int] = {}
-    for image, (camera, core) in enumerate(zip(cameras, placed, strict=True)):
-        name, raster = _photo(camera, folder, losses)
-        lens = nearest_lens(core, raster, losses)
-        pose = raster.upright_from_stored.T @ core.camera_from_world @ ours_from_theirs
-        light = Light() if panorama.options.exposure == "none" else camera.light
-        exposure, vignetting = light_fields(light, losses)
-        width, height = raster.stored_size
-        kind: Fields = {"w": width, "h": height, "f": lens.projection}
+    for image, (frame, camera) in enumerate(zip(composition.frames, cameras, strict=True)):
+        name, photo = _photo(frame, folder, losses)
+        lens, ours = nearest_lens(camera, photo, losses), found.viewpoints[image].lens
+        crop = crop_field(ours.valid, photo, fisheye=ours.fisheye)
+        pose = photo.upright_from_stored.T @ camera.camera_from_world @ ours_from_theirs
+        light = Light() if exposure == "none" else composition.photometry[image]
+        gains, vignetting = light_fields(light, losses)
+        width, height = photo.stored_size
+        projection = CIRCULAR_FISHEYE if crop and ours.valid.circle else lens.projection
+        kind: Fields = {"w": width, "h": height, "f": projection}
         shared: Fields = {**lens.fields(), **vignetting}
         # Hugin takes photos whose fields are linked for those of one lens.
         first = lenses.setdefault(_key({**kind, **shared}), image)
         if first != image:
             shared = dict.fromkeys(shared, f"={first}")
-        place = mosaic_fields(pose) if flat else turn_fields(pose)
+        place = mosaic_fields(pose) if found.flat else turn_fields(pose)
+        cropping = {"S": crop} if crop else {}
         # Hugin heeds these comments only if every photo has one.
-        yield f"#-hugin {'' if camera.drawn else 'disabled'} cropFactor=1"
-        yield format_line("i", {**kind, **place, **shared, **exposure, "n": name})
-        rasters.append(raster)
+        yield f"#-hugin {'' if found.drawn[image] else 'disabled'} cropFactor=1"
+        yield format_line("i", {**kind, **place, **shared, **gains, **cropping, "n": name})
+        photos.append(photo)
+        masks += mask_lines(None if crop else _unlit(ours.valid, photo), EXCLUDE, image, photo)
+        masks += mask_lines(frame.excluded, EXCLUDE, image, photo)
+        masks += mask_lines(frame.kept, INCLUDE, image, photo)
 
     yield ""
-    for image in range(1, len(cameras)):
-        yield from (f"v {key}{image}" for key in ("y", "p", "r", *(POSITION_KEYS if flat else ())))
+    optimised = "y", "p", "r", *(POSITION_KEYS if found.flat else ())
+    yield from (f"v {key}{image}" for image in range(1, len(cameras)) for key in optimised)
     yield "v\n"
-    yield from point_lines(panorama.links, rasters)
-    for image, (camera, raster) in enumerate(zip(cameras, rasters, strict=True)):
-        yield from mask_lines(camera.excluded, EXCLUDE, image, raster)
-        yield from mask_lines(camera.kept, INCLUDE, image, raster)
+    yield from point_lines(found.links, photos)
+    yield from masks
 
 
-def _photo(camera: Camera, folder: Path, losses: Losses) -> tuple[str, Raster]:
-    if camera.path is None:
-        raise ProjectError(f"photo {camera.index} is an array, and Hugin needs a file")
-    if not hugin_opens(camera.path):
+def _photo(frame: Frame, folder: Path, losses: Losses) -> tuple[str, HuginPhoto]:
+    path = frame.source.path
+    if path is None:
+        raise ProjectError(f"{frame.source.name} is an array, and Hugin needs a file")
+    if not hugin_opens(path):
         text = "Hugin cannot open some photos; put upright TIFF copies in their place"
-        losses.add_photo(text, camera.path.name)
-    raster = raster_of(camera.path, camera.width, camera.height, losses, stored=False)
-    return quoted_name(camera.path, folder), raster
+        losses.add_photo(text, path.name)
+    photo = hugin_photo(path, frame.width, frame.height, losses, stored=False)
+    return quoted_name(path, folder), photo
+
+
+def _unlit(valid: ValidRegion, photo: HuginPhoto) -> Mask | None:
+    """What lies outside a region that no crop of Hugin's is."""
+    if valid == ValidRegion():
+        return None
+    return to_mask(photo, (), lambda pixels: ~holds(valid, pixels))
 
 
 def _key(fields: Fields) -> tuple[float, ...]:
