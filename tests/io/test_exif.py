@@ -1,6 +1,5 @@
 """Tags in and out, judged by ExifTool, and the directories that hold them."""
 
-import io
 import itertools
 import math
 import re
@@ -13,6 +12,8 @@ import pytest
 from PIL import Image
 
 from panoloom.io import ifd
+from panoloom.io.decoders import tiff_pages
+from panoloom.io.decoders.tiff_tags import directories_of
 from panoloom.io.directories import parse_block
 from panoloom.io.encoders.blocks import exif_block
 from panoloom.io.exif import read_exif, read_tags
@@ -130,17 +131,37 @@ def test_unset_and_old_tags(tmp_path):
     assert read_header(tmp_path / "a.jpg").tags == Tags(make="Café", copyright="Author Editor")
 
 
-@pytest.mark.parametrize("big", [False, True])
-def test_directories_come_back_as_they_were_packed(big):
+def test_directories_come_back_as_they_were_packed():
     child = {1: ifd.text_field("odd"), 2: ifd.Field(ifd.RATIONAL, [1, 4, 5, 0])}
     fields = {9: child, 3: ifd.text_field("a long, odd text"), 4: ifd.Field(ifd.SHORT, [1, 2, 3])}
-    data = ifd.pack_header(16, big=big).ljust(16) + ifd.pack_directory(fields, 16, big=big)
-    reader = ifd.Reader(io.BytesIO(data))
-    first = reader.first()
-    assert list(first) == [3, 4, 9] and reader.link is None
+    data = ifd.pack_header(16).ljust(16) + ifd.pack_directory(fields, 16)
+    first = ifd.unpack_directory(data)
+    assert list(first) == [3, 4, 9]
     assert (first[3], first[4], first[9][0] % 2) == (b"a long, odd text\0", (1, 2, 3), 0)
-    assert reader.child(first, 9) == {1: b"odd\0", 2: (0.25, 0.0)}
-    assert reader.child(first, 3) == reader.child(first, 4) == {}
+    assert ifd.unpack_directory(data, first[9][0]) == {1: b"odd\0", 2: (0.25, 0.0)}
+
+
+def test_a_bigtiff_keeps_its_tags(tmp_path, monkeypatch):
+    monkeypatch.setattr("panoloom.io.encoders.tiff._BIGTIFF_FROM_BYTES", 0)
+    path = write_pixels(tmp_path / "a.tif", ramps(64, 48), Metadata(TAGS))
+    assert path.read_bytes().startswith(b"II+") and read_header(path).tags == TAGS
+
+
+@pytest.mark.parametrize("start", [b"II*\0", b"IIRO", b"IIU\0"], ids=["TIFF", "ORF", "RW2"])
+def test_the_tags_of_raw_files_need_no_picture_beside_them(tmp_path, start):
+    (path := tmp_path / "a").write_bytes(start + exif_block(Layout(9, 9), Metadata(TAGS))[4:])
+    with tiff_pages.opened(path) as file:
+        assert read_tags(directories_of(file.pages.first)) == TAGS
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".tif", ".webp"])
+def test_every_reader_of_tags_finds_the_lens_and_the_bearing(tmp_path, suffix):
+    photo = save(tmp_path / f"a{suffix}", ramps())
+    tags = ["FocalLength=4.5", "FocalPlaneXResolution=1270", "GPSImgDirection=12.5", "LensModel=L"]
+    exiftool(*(f"-EXIF:{tag}" for tag in tags), photo)
+    header = read_header(photo)
+    assert header.exif == Exif(pytest.approx(225), "L 4.5mm (0mm) 1x")
+    assert header.tags.bearing == (12.5, False)
 
 
 @pytest.mark.parametrize("start", [b"II*\0", b"MM\0*", b"II+\0"])

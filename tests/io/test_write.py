@@ -16,6 +16,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 import pyvips
+import simplejpeg
 import tifffile
 from PIL import Image, JpegImagePlugin
 
@@ -39,10 +40,11 @@ from photo_files import (
 SUFFIXES = [".jpg", ".png", ".tif", ".webp", ".avif", ".dzi"]
 
 
-def by_pillow(pixels, quality):
-    image, file = Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels), io.BytesIO()
-    image.save(file, "JPEG", quality=quality, subsampling=0 if quality >= 90 else -1)
-    return opened(file)
+def saved_whole(pixels, quality):
+    space, sampling = ("RGB", "444" if quality >= 90 else "420")
+    if pixels.shape[2] == 1:
+        space, sampling = "GRAY", "Gray"
+    return opened(io.BytesIO(simplejpeg.encode_jpeg(pixels.copy(), quality, space, sampling)))
 
 
 @pytest.mark.parametrize(("channels", "quality"), [(3, 1), (3, 89), (3, 90), (3, 100), (1, 75)])
@@ -60,7 +62,7 @@ def by_pillow(pixels, quality):
 def test_joined_jpeg_strips_equal_one_whole_save(tmp_path, size, channels, quality):
     pixels = noise(*size, channels)
     path = write_pixels(tmp_path / "a.jpg", pixels, quality=quality)
-    assert np.array_equal(opened(path), by_pillow(pixels, quality))
+    assert np.array_equal(opened(path), saved_whole(pixels, quality))
     with Image.open(path) as image:
         assert channels == 1 or JpegImagePlugin.get_sampling(image) == (0 if quality >= 90 else 2)
 
@@ -142,7 +144,7 @@ def test_tiles_that_are_cut_from_a_run_equal_those_saved_alone(tmp_path, quality
     pixels = noise(2600, 256)
     write_pixels(tmp_path / "a.dzi", pixels, quality=quality)
     for x in range(11):
-        alone = by_pillow(pixels[:, x * 256 :][:, :256], quality)
+        alone = saved_whole(pixels[:, x * 256 :][:, :256], quality)
         assert np.array_equal(opened(tmp_path / f"a_files/12/{x}_0.jpg"), alone)
 
 

@@ -1,12 +1,10 @@
 """The numbers of TIFF and EXIF tags, and their values in a photo."""
 
-import io
 import math
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import BinaryIO
 
-from panoloom.io.ifd import Reader, Values
+from panoloom.io.ifd import Values, unpack_directory
 from panoloom.scene.metadata import plain
 
 EXIF_MARK = b"Exif\0\0"
@@ -79,16 +77,21 @@ class Directories:
     interop: Values = field(default_factory=dict)
 
 
-def read_directories(file: BinaryIO) -> Directories:
-    reader = Reader(file)
-    first = reader.first()
-    main = reader.child(first, Tag.EXIF_DIRECTORY) | first
-    gps, interop = (reader.child(main, tag) for tag in (Tag.GPS_DIRECTORY, Tag.INTEROP_DIRECTORY))
-    return Directories(main, gps, interop)
-
-
 def parse_block(block: bytes | None) -> Directories:
-    return read_directories(io.BytesIO((block or b"").removeprefix(EXIF_MARK)))
+    data = (block or b"").removeprefix(EXIF_MARK)
+
+    def child(parent: Values, tag: int) -> Values:
+        at = number(parent, tag)
+        return unpack_directory(data, int(at)) if 1 <= at < len(data) else {}
+
+    first = unpack_directory(data)
+    main = child(first, Tag.EXIF_DIRECTORY) | first
+    return Directories(main, child(main, Tag.GPS_DIRECTORY), child(main, Tag.INTEROP_DIRECTORY))
+
+
+def orientation_of(directories: Directories) -> int:
+    stated = number(directories.main, Tag.ORIENTATION)
+    return int(stated) if stated in range(1, 9) else 1
 
 
 def number(values: Values, tag: int) -> float:

@@ -23,7 +23,7 @@ def read_header(path: Path) -> Header:
     with open_photo(path) as decoder:
         directories, stored = decoder.directories(), decoder.layout.format
         profile = _profile(decoder, directories)
-        own = PixelFormat.of(stored.dtype, stored.channels, stored.alpha, profile)
+        own = PixelFormat.of(stored.dtype, stored.channels, decoder.has_alpha, profile)
         width, height = decoder.size
         return Header(
             width,
@@ -33,8 +33,18 @@ def read_header(path: Path) -> Header:
             exif=read_exif(directories.main, width, height),
             tags=read_tags(directories),
             decode_bytes=_decode_bytes(decoder),
-            stitched=text(directories.main, Tag.SOFTWARE).partition(" ")[0] == SOFTWARE,
+            stitched=_names_us(directories),
         )
+
+
+def is_stitched(path: Path) -> bool:
+    """Whether panoloom wrote a picture, which may be far larger than any photo that is read."""
+    with open_photo(path, any_size=True) as decoder:
+        return _names_us(decoder.directories())
+
+
+def _names_us(directories: Directories) -> bool:
+    return text(directories.main, Tag.SOFTWARE).partition(" ")[0] == SOFTWARE
 
 
 def _profile(decoder: Decoder, directories: Directories) -> bytes | None:
@@ -53,4 +63,6 @@ def _profile(decoder: Decoder, directories: Directories) -> bytes | None:
 def _decode_bytes(decoder: Decoder) -> int:
     layout = decoder.layout
     rows = _STRIP_COPIES * min(STRIP_ROWS, layout.height)
-    return layout.nbytes + rows * layout.row_bytes + decoder.work_bytes + _BASE_BYTES
+    made_alpha = decoder.has_alpha and not layout.format.alpha
+    result = layout.nbytes + made_alpha * layout.nbytes // layout.format.bands
+    return result + rows * layout.row_bytes + decoder.work_bytes + _BASE_BYTES

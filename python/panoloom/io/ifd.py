@@ -1,24 +1,20 @@
-"""TIFF directories (IFDs), which also make up EXIF blocks and most RAW files.
+"""TIFF directories (IFDs), as they make up the EXIF block of a photo or a picture."""
 
-Every job reads and writes EXIF, and importing Pillow or tifffile for it would add about 3% to a
-small one. libvips' fields lose letters beyond ASCII, and it has none for TIFF, HEIC or RAW.
-"""
-
-import io
 import struct
 from collections.abc import Mapping, Sequence
-from typing import BinaryIO, NamedTuple
+from contextlib import suppress
+from typing import NamedTuple
 
 BYTE, ASCII, SHORT, LONG, RATIONAL, UNDEFINED, LONG8 = 1, 2, 3, 4, 5, 7, 16
 _SIGNED_RATIONAL, _UTF8 = 10, 129
 
 # The struct code of each type's numbers. A rational is two of them.
-_CODES = dict(zip((*range(1, 14), 16, 17, 18, _UTF8), "BBHIIbBhiifdIQqQB", strict=True))
-_BYTE_ORDERS = {b"II": "<", b"MM": ">"}
+_CODES = dict(zip((*range(1, 14), LONG8, _UTF8), "BBHIIbBhiifdIQB", strict=True))
 _BIGTIFF = 43
+_ENTRY_BYTES = 12
 _MOST_ENTRIES = 1024
-_MOST_BYTES = 8192
-_MOST_NUMBERS = 4
+_MOST_LETTERS = 8192
+_MOST_NUMBERS = 4  # More make a table or a maker's note, which we have no use for.
 
 Values = dict[int, bytes | tuple[float, ...]]
 """A directory as it is read: text as bytes, and all else as numbers."""
@@ -34,79 +30,34 @@ Fields = Mapping[int, "Field | Fields"]
 """A directory to write. It may hold others."""
 
 
-class Reader:
-    """Reads short text and numbers, and passes over whatever is long or damaged."""
+def unpack_directory(block: bytes, at: int | None = None) -> Values:
+    """The first, or the one `at` a position. What is long or damaged is passed over."""
+    values: Values = {}
+    with suppress(KeyError, struct.error):
+        order = {b"II": "<", b"MM": ">"}[block[:2]]
+        at = at or struct.unpack_from(f"{order}I", block, 4)[0]
+        count = min(struct.unpack_from(f"{order}H", block, at)[0], _MOST_ENTRIES)
+        for entry in range(at + 2, at + 2 + count * _ENTRY_BYTES, _ENTRY_BYTES):
+            (tag,) = struct.unpack_from(f"{order}H", block, entry)
+            with suppress(KeyError, struct.error):
+                if value := _unpack_value(block, order, entry):
+                    values[tag] = value
+    return values
 
-    def __init__(self, file: BinaryIO) -> None:
-        self._file = file
-        self._size = file.seek(0, io.SEEK_END)
-        start = self._read(0, 16).ljust(16, b"\0")
-        self._order = _BYTE_ORDERS.get(start[:2], "<")
-        # Other version numbers are those of RAW formats, which are laid out as classic TIFF.
-        big = self._unpack("H", start[2:]) == (_BIGTIFF,)
-        self._count, self._offset, self._word = ("Q", "Q", 8) if big else ("H", "I", 4)
-        (first,) = self._unpack(self._offset, start[self._word :])
-        self._first_at = first if start[:2] in _BYTE_ORDERS else self._size
-        self._entry = struct.Struct(f"{self._order}HH{self._offset}{self._word}s")
 
-    @property
-    def link(self) -> slice | None:
-        """The bytes that point from the first directory to a second, if there is one."""
-        table, count = self._table(self._first_at)
-        at = table + count * self._entry.size
-        word = self._read(at, self._word)
-        return slice(at, at + len(word)) if any(word) else None
+def _unpack_value(block: bytes, order: str, entry: int) -> bytes | tuple[float, ...]:
+    kind, count, elsewhere = struct.unpack_from(f"{order}2xHII", block, entry)
+    text, rational = kind in (ASCII, _UTF8), kind in (RATIONAL, _SIGNED_RATIONAL)
+    if count > (_MOST_LETTERS if text else _MOST_NUMBERS):
+        return ()
+    code = struct.Struct(f"{order}{count * 2 if rational else count}{_CODES[kind]}")
+    numbers = code.unpack_from(block, entry + 8 if code.size <= 4 else elsewhere)
+    return bytes(numbers) if text else ratios(numbers) if rational else numbers
 
-    def first(self) -> Values:
-        return self._directory(self._first_at)
 
-    def child(self, parent: Values, tag: int) -> Values:
-        """The directory that a tag points to."""
-        match parent.get(tag):
-            case (int(at),):
-                return self._directory(at)
-        return {}
-
-    def _table(self, at: int) -> tuple[int, int]:
-        """Where a directory's entries start, and their number."""
-        size = struct.calcsize(self._count)
-        return at + size, self._unpack(self._count, self._read(at, size).ljust(size, b"\0"))[0]
-
-    def _directory(self, at: int) -> Values:
-        start, count = self._table(at)
-        table = self._read(start, min(count, _MOST_ENTRIES) * self._entry.size)
-        entries = self._entry.iter_unpack(table[: len(table) - len(table) % self._entry.size])
-        return {
-            tag: value
-            for tag, kind, length, word in entries
-            if kind in _CODES and (value := self._value(kind, length, word))
-        }
-
-    def _value(self, kind: int, count: int, word: bytes) -> bytes | tuple[float, ...]:
-        text = kind in (ASCII, _UTF8)
-        if count > (_MOST_BYTES if text else _MOST_NUMBERS):
-            return ()
-        rational = kind in (RATIONAL, _SIGNED_RATIONAL)
-        code = f"{count * 2 if rational else count}{_CODES[kind]}"
-        size = struct.calcsize(self._order + code)
-        data = word if size <= len(word) else self._read(self._unpack(self._offset, word)[0], size)
-        if len(data) < size:
-            return ()
-        if text:
-            return data[:size]
-        numbers = self._unpack(code, data)
-        if not rational:
-            return numbers
-        return tuple(a / b if b else 0.0 for a, b in zip(numbers[::2], numbers[1::2], strict=True))
-
-    def _read(self, at: int, size: int) -> bytes:
-        if not 0 <= at < self._size:
-            return b""
-        self._file.seek(at)
-        return self._file.read(size)
-
-    def _unpack(self, code: str, data: bytes) -> tuple[int, ...]:
-        return struct.unpack_from(self._order + code, data)
+def ratios(parts: Sequence[float]) -> tuple[float, ...]:
+    """Of numerator, denominator, numerator… EXIF writes 0/0 for unknown."""
+    return tuple(a / b if b else 0.0 for a, b in zip(parts[::2], parts[1::2], strict=False))
 
 
 def text_field(text: str) -> Field:

@@ -20,7 +20,10 @@ class PixelFormat:
     linear: bool = False
     """Whether it is data, whose values are measurements, and not a photograph for the eye."""
     profile: bytes | None = None
-    """A photograph's ICC profile; None means sRGB. A grey one's may be a grey profile."""
+    """A photograph's ICC profile; None means sRGB. A grey one's may be a grey profile.
+
+    Float data may have one too, which is passed on and never applied.
+    """
     white_balance: tuple[float, ...] | None = None
     """Of RAW: four factors, of which the second (green) is 1."""
 
@@ -32,7 +35,8 @@ class PixelFormat:
         dtype = np.dtype(dtype).newbyteorder("=")
         grey = channels == 1 and (dtype == UINT8 or profile is not None)
         photograph = dtype.kind == "u" and (channels == 3 or grey)
-        return PixelFormat(dtype, channels, alpha, not photograph, profile if photograph else None)
+        tagged = photograph or (dtype == FLOAT32 and channels in (1, 3))
+        return PixelFormat(dtype, channels, alpha, not photograph, profile if tagged else None)
 
     @property
     def bands(self) -> int:

@@ -15,7 +15,7 @@ from panoloom.io.colour import same_space
 from panoloom.io.header import read_header
 from panoloom.io.write import write_strips
 from panoloom.scene.pixels import FLOAT32, SAMPLE_TYPES, PixelFormat
-from photo_files import cause_of, encoded, read
+from photo_files import cause_of, encoded, opened, read
 
 WIDTH, HEIGHT = 37, 150
 
@@ -116,6 +116,26 @@ def test_data_by_opencv(tif, dtype, channels):
     check(tif, pixels)
 
 
+@pytest.mark.parametrize("dtype", SAMPLE_TYPES, ids=str)
+@pytest.mark.parametrize("channels", [1, 3])
+@pytest.mark.parametrize("options", [{}, {"compression": "deflate", "tile": True}], ids=str)
+def test_data_by_libvips(tif, dtype, channels, options):
+    pixels = data(dtype, channels)
+    space = "srgb" if channels == 3 else "b-w"
+    pyvips.Image.new_from_array(pixels, interpretation=space).tiffsave(tif, **options)
+    check(tif, pixels)
+
+
+@pytest.mark.parametrize("dtype", SAMPLE_TYPES, ids=str)
+@pytest.mark.parametrize("channels", [1, 3])
+def test_opencv_and_pillow_read_what_we_write(tif, dtype, channels):
+    pixels = data(dtype, channels, 300)
+    write(tif, pixels, PixelFormat.of(dtype, channels))
+    assert same(cv2.imread(tif, cv2.IMREAD_UNCHANGED), pixels[..., ::-1])
+    if dtype == np.uint8 or (channels == 1 and dtype != np.int8):  # Pillow has no other modes.
+        assert np.array_equal(opened(tif), pixels, equal_nan=True)
+
+
 @pytest.mark.parametrize("compression", [None, "zlib"])
 def test_alpha_is_found_among_channels(tif, compression):
     stored, extras = data(np.uint16, 3), ["unassalpha", "unspecified"]
@@ -132,6 +152,18 @@ def test_gdals_no_data_becomes_nan(tif, no_data, compression):
     stored = np.nan_to_num(pixels[..., 0], nan=float(no_data))
     tifffile.imwrite(tif, stored, compression=compression, extratags=[(42113, "s", 0, no_data)])
     check(tif, pixels)
+
+
+@pytest.mark.parametrize("compression", [None, "zlib"])
+@pytest.mark.parametrize(("no_data", "channels"), [(np.int16(-32768), 1), (np.uint8(0), 3)])
+def test_gdals_no_data_among_integers_is_transparent(tif, no_data, channels, compression):
+    pixels = data(no_data.dtype, channels) | 1
+    pixels[3:9] = pixels[20, :, 1:] = no_data
+    tags = [(42113, "s", 0, str(no_data))]
+    tifffile.imwrite(tif, pixels.squeeze(), compression=compression, extratags=tags)
+    photo, expected = read(tif)[1], np.full((HEIGHT, WIDTH), np.iinfo(no_data.dtype).max)
+    expected[3:9] = 0
+    assert same(photo.pixels, pixels) and np.array_equal(photo.alpha, expected)
 
 
 @pytest.mark.parametrize("compression", [None, "zlib"])
@@ -193,6 +225,7 @@ def test_what_we_write_reads_back_equal(tif, dtype, channels, alpha):
         assert same(file.asarray(), pixels)
         extras = (0,) * (0 if channels == 3 else channels - 1) + (2,) * alpha
         assert file.pages[0].extrasamples == extras
+        assert file.pages[0].tags.valueof("GDAL_NODATA") == ("nan" if dtype.kind == "f" else None)
         assert file.pages[0].predictor == (3 if dtype.kind == "f" else 2)
     assert same(pyvips.Image.tiffload(tif, fail_on="warning").numpy(), pixels)
     header, photo = read(tif)

@@ -9,7 +9,6 @@ import pyvips
 
 from panoloom.io.decoders.avif import AvifDecoder
 from panoloom.io.decoders.base import Damaged, Decoder, Refusal
-from panoloom.io.decoders.common import WebpDecoder
 from panoloom.io.decoders.jpeg import JpegDecoder
 from panoloom.io.decoders.png import PngDecoder
 from panoloom.io.formats import MAX_PIXELS, PHOTO_SUFFIXES
@@ -26,13 +25,13 @@ _BRANDS = {"AVIF": (b"avif", b"avis"), "HEIC": (b"heic", b"heix", b"hevc", b"mif
 
 
 @contextmanager
-def open_photo(path: Path) -> Iterator[Decoder]:
+def open_photo(path: Path, *, any_size: bool = False) -> Iterator[Decoder]:
     """Whatever is wrong with the file, here or in the block, becomes a PhotoError."""
     try:
         kind = _identify(path)
         decoder = _decoder(path, kind)
         width, height = decoder.size
-        if width * height > MAX_PIXELS:
+        if width * height > MAX_PIXELS and not any_size:
             limit = f"{MAX_PIXELS // 10**6} megapixels"
             raise Refusal(f"{width} × {height} pixels is over the limit of {limit}")
         yield decoder
@@ -73,7 +72,7 @@ def _kind_of(start: bytes) -> str | None:
 
 
 def _decoder(path: Path, kind: str) -> Decoder:
-    """tifffile, pillow-heif and rawpy are slow to import, so they wait to be needed."""
+    """tifffile, Pillow, pillow-heif and rawpy are slow to import, so they wait to be needed."""
     match kind:
         case "JPEG":
             return JpegDecoder(path)
@@ -84,6 +83,8 @@ def _decoder(path: Path, kind: str) -> Decoder:
         case "PNG":
             return PngDecoder(path)
         case "WebP":
+            from panoloom.io.decoders.webp import WebpDecoder
+
             return WebpDecoder(path)
         case "AVIF":
             return AvifDecoder(path)

@@ -47,6 +47,11 @@ class Decoder(ABC):
         stored = self.layout.width, self.layout.height
         return stored[::-1] if self.orientation >= 5 else stored
 
+    @property
+    def has_alpha(self) -> bool:
+        """Whether the result has alpha, stored or not."""
+        return self.layout.format.alpha
+
     @abstractmethod
     def directories(self) -> Directories: ...
 

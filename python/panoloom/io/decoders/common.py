@@ -50,12 +50,6 @@ class CommonDecoder(Decoder):
         return stored if field(self._image, "interlaced") else 0
 
 
-class WebpDecoder(CommonDecoder):
-    def __init__(self, path: Path) -> None:
-        super().__init__(load(source_of(path), "webp"))
-        self.work_bytes = 10 * self.layout.width * self.layout.height + path.stat().st_size
-
-
 def source_of(path: Path) -> pyvips.Source:
     """A descriptor has no name in which libvips would look for options."""
     with path.open("rb") as file:

@@ -1,9 +1,8 @@
 """Camera RAW, developed by LibRaw with fixed settings, so that a set comes out alike."""
 
-import io
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
@@ -12,7 +11,9 @@ import rawpy
 from numpy.typing import NDArray
 
 from panoloom.io.decoders.base import Damaged, Decoded, Decoder, Refusal, strips_of
-from panoloom.io.directories import EXIF_MARK, Directories, parse_block, read_directories
+from panoloom.io.decoders.tiff_pages import opened
+from panoloom.io.decoders.tiff_tags import directories_of
+from panoloom.io.directories import EXIF_MARK, Directories, parse_block
 from panoloom.scene.pixels import UINT16, Layout, PixelFormat
 
 _ORIENTATION_OF_FLIP = (1, 2, 4, 3, 5, 8, 6, 7)
@@ -44,14 +45,13 @@ class RawDecoder(Decoder):
     def directories(self) -> Directories:
         with self._path.open("rb") as file:
             start = file.read(_TAGS_WITHIN_BYTES)
-            if start.startswith((b"II", b"MM")):
-                return read_directories(file)
+        with suppress(Damaged), opened(self._path) as tiff:
+            return directories_of(tiff.pages.first)
         if start[4:12] != b"ftypcrx ":
             return parse_block(start.partition(EXIF_MARK)[2])  # That of the preview JPEG.
         # Canon's CR3 has each directory in a box of its own.
         first, exif, gps = (
-            read_directories(io.BytesIO(start.partition(box)[2])).main
-            for box in (b"CMT1", b"CMT2", b"CMT4")
+            parse_block(start.partition(box)[2]).main for box in (b"CMT1", b"CMT2", b"CMT4")
         )
         return Directories(exif | first, gps)
 

@@ -14,8 +14,7 @@ from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, PLANARCONFIG, TIFF
 from panoloom.io.decoders.base import Decoded, Decoder, Refusal, strips_of
 from panoloom.io.decoders.common import CommonDecoder, load, source_of
 from panoloom.io.decoders.tiff_pages import INSTALL_CODECS, Pages, opened, pages_of
-from panoloom.io.directories import Directories, Tag, number, read_directories, text
-from panoloom.io.ifd import Reader
+from panoloom.io.directories import Directories, Tag, orientation_of, text
 from panoloom.io.vips import DTYPES
 
 # None, the three for faxes, LZW, JPEG, deflate by both its numbers, PackBits and WebP.
@@ -71,20 +70,39 @@ def _beyond_libvips(pages: Pages) -> str | None:
 
 
 class _TiffDecoder(Decoder):
-    _path: Path
+    _pages: Pages
 
     def directories(self) -> Directories:
-        with self._path.open("rb") as file:
-            return read_directories(file)
+        return self._pages.directories
+
+    @property
+    def has_alpha(self) -> bool:
+        integers = self.layout.format.dtype.kind != "f"
+        return self.layout.format.alpha or (integers and self._no_data is not None)
+
+    @property
+    def _no_data(self) -> float | None:
+        """GDAL names the value that stands for no data. It is one of the stored numbers."""
+        with suppress(ValueError):
+            value = float(text(self.directories().main, Tag.GDAL_NO_DATA))
+            return value if _is_literal(self._pages) and not math.isnan(value) else None
+        return None
 
     def _with_gaps(self, decoded: Decoded) -> Decoded:
-        """GDAL names the value that stands for no data."""
-        if decoded.pixels.dtype.kind == "f":
-            with suppress(ValueError), np.errstate(over="ignore"):
-                no_data = np.float32(text(self.directories().main, Tag.GDAL_NO_DATA))
-                for strip in strips_of(decoded.pixels):
-                    strip[strip == no_data] = np.nan
-        return decoded
+        """Floats have NaN for a gap, and integers alpha."""
+        (pixels, alpha), no_data = decoded, self._no_data
+        if no_data is None:
+            return decoded
+        if pixels.dtype.kind == "f":
+            with np.errstate(over="ignore"):
+                for strip in strips_of(pixels):
+                    strip[strip == np.float32(no_data)] = np.nan
+            return decoded
+        if alpha is None:
+            alpha = np.full(pixels.shape[:2], self.layout.format.full_scale, pixels.dtype)
+        for strip, opacity in zip(strips_of(pixels), strips_of(alpha), strict=True):
+            opacity[(strip == no_data).all(axis=2)] = 0
+        return Decoded(pixels, alpha)
 
 
 class _TifffileDecoder(_TiffDecoder):
@@ -97,8 +115,7 @@ class _TifffileDecoder(_TiffDecoder):
             raise Refusal(f"to read this TIFF file's {name} compression, {INSTALL_CODECS}")
         self._path, self._pages, self.layout = path, pages, pages.layout
         self.profile = page.iccprofile if isinstance(page.iccprofile, bytes) else None
-        orientation = number(self.directories().main, Tag.ORIENTATION)
-        self.orientation = int(orientation) if orientation in range(1, 9) else 1
+        self.orientation = orientation_of(pages.directories)
         self._in_planes = not pages.are_rows and (len(pages.indices) > 1 or page.shaped[0] > 1)
         stored = len(pages.indices) * page.nbytes
         rearranged = self._in_planes or self.layout.format.alpha or stored != self.layout.nbytes
@@ -123,7 +140,7 @@ class _TifffileDecoder(_TiffDecoder):
 class _LibvipsDecoder(_TiffDecoder, CommonDecoder):
     def __init__(self, path: Path, pages: Pages) -> None:
         self._path, self._pages, page = path, pages, pages.first
-        self._mapped = _first_page_alone(path) if pages.indices == [0] else None
+        self._mapped = _cut(path, pages.link) if pages.link and pages.indices == [0] else None
         image, *others = map(self._load, pages.indices)
         image = image.bandjoin(others) if others else image
         if page.photometric == PHOTOMETRIC.PALETTE:
@@ -153,11 +170,9 @@ class _LibvipsDecoder(_TiffDecoder, CommonDecoder):
         return int(stored * min(4 * share, 2)) + len(self._mapped or b"")
 
 
-def _first_page_alone(path: Path) -> mmap.mmap | None:
+def _cut(path: Path, link: slice) -> mmap.mmap:
     """A flaw in a later page, such as GIMP's thumbnail, would make libvips fail on the first."""
     with path.open("rb") as file:
-        if not (link := Reader(file).link):
-            return None
         mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
     mapped[link] = bytes(link.stop - link.start)
     return mapped

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ import tifffile
 from tifffile import COMPRESSION, PHOTOMETRIC, SAMPLEFORMAT
 
 from panoloom.io.decoders.base import Damaged, Refusal
+from panoloom.io.decoders.tiff_tags import directories_of
+from panoloom.io.directories import Directories
 from panoloom.scene.pixels import SAMPLE_TYPES, Layout, PixelFormat
 
 INSTALL_CODECS = 'run: pip install "panoloom[tiff]"'
@@ -59,6 +62,9 @@ class Pages:
     """tifffile saves a height × width × channels array so, unless it is told otherwise."""
     sparse: bool
     """Whether empty tiles or strips are left out."""
+    directories: Directories
+    link: slice | None
+    """The bytes that point from the first page to a second, if there is one."""
 
 
 @contextmanager
@@ -96,7 +102,18 @@ def pages_of(file: tifffile.TiffFile) -> Pages:
         raise Damaged
     layout = Layout(width, height, PixelFormat(np.dtype(first.dtype), len(channels), bool(alphas)))
     sparse = any(0 in page.dataoffsets for page in pages)
-    return Pages(first, layout, channels + alphas, [p.index for p in pages], are_rows, sparse)
+    samples, indices = channels + alphas, [page.index for page in pages]
+    link = _link_after(first, file)
+    return Pages(first, layout, samples, indices, are_rows, sparse, directories_of(first), link)
+
+
+def _link_after(page: tifffile.TiffPage, file: tifffile.TiffFile) -> slice | None:
+    form, stream = file.tiff, file.filehandle
+    stream.seek(page.offset)
+    (count,) = struct.unpack(form.tagnoformat, stream.read(form.tagnosize))
+    stream.seek(at := stream.tell() + count * form.tagsize)
+    link = stream.read(form.offsetsize)
+    return slice(at, at + len(link)) if any(link) else None
 
 
 def _check_colours(page: tifffile.TiffPage) -> None:

@@ -70,9 +70,7 @@ def compress_tiles(tiles: Sequence[Pixels], quality: int) -> list[bytes]:
 def _compress(pixels: Pixels, quality: int) -> bytes:
     chroma = "420" if quality < FULL_CHROMA_FROM_QUALITY else "444"
     space, sampling = ("GRAY", "Gray") if pixels.shape[2] == 1 else ("RGB", chroma)
-    jpeg: bytes = simplejpeg.encode_jpeg(
-        np.ascontiguousarray(pixels), quality, space, sampling, fastdct=False
-    )
+    jpeg: bytes = simplejpeg.encode_jpeg(np.ascontiguousarray(pixels), quality, space, sampling)
     return jpeg
 
 

@@ -105,6 +105,8 @@ class TiffEncoder(StreamEncoder):
             fields[Tag.EXTRA_SAMPLES] = Field(SHORT, extras)
         if profile := own.profile or (floats and not own.linear and _srgb(colours)):
             fields[Tag.ICC_PROFILE] = Field(UNDEFINED, profile)
+        if floats and own.linear:
+            fields[Tag.GDAL_NO_DATA] = ifd.text_field("nan")
         if xmp := xmp_packet(layout, metadata):
             fields[Tag.XMP] = Field(BYTE, xmp)
         return fields

@@ -28,7 +28,9 @@ def common_format(sources: Sequence[Source], formats: Sequence[PixelFormat]) -> 
                 str(source), f"others have {channels} channels, but it has {own.channels}"
             )
     # Of the types that panoloom draws, only float holds both signs of 16 bits.
-    return PixelFormat(dtype if dtype.itemsize < 4 else np.dtype(np.float32), channels, alpha, True)
+    dtype = dtype if dtype.itemsize < 4 else np.dtype(np.float32)
+    shared = len({one.profile for one in formats}) == 1
+    return PixelFormat(dtype, channels, alpha, True, formats[0].profile if shared else None)
 
 
 def conforms(own: PixelFormat, wanted: PixelFormat) -> bool:
