@@ -63,8 +63,8 @@ def test_arrays_and_files_come_out_as_they_went_in(tmp_path, kind):
         (("grey", "RGB", "grey"), "RGB"),
         (("grey", "16-bit grey", "grey"), "16-bit grey"),
         (("16-bit grey", "RGBA", "RGB"), "16-bit RGBA"),
-        (("12-bit RGB", "RGB", "12-bit grey"), "16-bit RGB"),
-        (("12-bit RGB", "16-bit RGB", "RGBA"), "16-bit RGBA"),
+        (("16-bit RGB", "RGB", "16-bit grey"), "16-bit RGB"),
+        (("12-bit RGB", "12-bit RGB", "12-bit grey"), "12-bit RGB"),
     ],
 )
 def test_a_mix_loses_nothing(tmp_path, kinds, result, as_files):
@@ -94,12 +94,17 @@ def test_a_16_bit_ramp_keeps_its_steps(scale):
     assert abs(np.diff(np.int32(column)) - 1 / scale).max() <= 1
 
 
-@pytest.mark.parametrize(("kind", "depth"), [("RGB", 16), ("16-bit RGB", 8), ("12-bit RGB", 8)])
+@pytest.mark.parametrize(("kind", "depth"), [("RGB", 16), ("16-bit RGB", 8)])
 def test_another_depth_keeps_the_brightness(kind, depth):
     panorama = given(VIEWS, [as_kind(photo, kind) for photo in photos()])
     picture = panorama.render(depth=depth)
     assert picture.itemsize == depth // 8
     assert psnr(picture * (255 / (2**depth - 1)), truth(panorama, VIEWS)) > 40
+
+
+def test_twelve_bits_in_a_16_bit_photo_are_dark_in_eight():
+    panorama = given(VIEWS, [as_kind(photo, "12-bit RGB") for photo in photos()])
+    assert abs(panorama.render(depth=8) - panorama.render() / 257).max() < 1
 
 
 @pytest.mark.parametrize("scale", [1, 0.3])
@@ -183,5 +188,5 @@ def test_a_profile_is_kept_and_a_mixed_set_is_converted_to_it(tmp_path, kind, ta
 
 
 def test_a_wrong_depth_is_named():
-    with pytest.raises(ValueError, match="depth must be one of 8, 16"):
+    with pytest.raises(ValueError, match="depth must be one of 8, 16, 32"):
         given(VIEWS, photos()).render(depth=12)

@@ -11,6 +11,7 @@ import scenes
 from aligned import noisy, whole
 from command import run, save_all
 from panoloom import stages
+from panoloom.api.panorama import drawing_of
 from panoloom.pipeline.frames.fingerprint import FORM, fingerprint, likeness, same_view
 
 pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
@@ -43,6 +44,10 @@ def paths(photos):
 
 def loaded():
     return panoloom.Project.load("p.json").panoramas[0]
+
+
+def fingerprints_of(panorama):
+    return [frame.fingerprint for frame in drawing_of(panorama).composition.frames]
 
 
 EDITS = {
@@ -111,7 +116,7 @@ def test_only_the_photo_with_another_view_is_refused(photos, paths):
 
 def test_known_cameras_take_the_fingerprints_of_their_new_photos(photos, paths):
     panorama = stages.from_cameras(photos[::-1], loaded().cameras, scale=0.3)
-    before, now = ([c.fingerprint for c in one.cameras] for one in (loaded(), panorama))
+    before, now = (fingerprints_of(one) for one in (loaded(), panorama))
     assert now == before[::-1] and panorama.render().any()
 
 

@@ -7,6 +7,7 @@ import sys
 import textwrap
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -15,8 +16,9 @@ import panoloom
 import scenes
 from aligned import whole
 from command import save_all
-from panoloom import api
-from panoloom.camera import Light
+from panoloom.api.stitch import MAX_PHOTOS
+from panoloom.scene.photometry import Light
+from photo_files import contents, save, save_heic
 
 VIEWS = scenes.row(3)
 
@@ -68,7 +70,7 @@ def test_after_a_fork(tmp_path, paths):
         (older,) = panoloom.align(paths).panoramas
         expected = work("parent")
         older.release()
-        for pause in (0, 0.7):  # After half a second, libvips' threads wait in another way.
+        for pause in (0, 0.7):  # After half a second, idle threads wait in another way.
             time.sleep(pause)
             with multiprocessing.get_context("fork").Pool(2) as pool:
                 for found in pool.map_async(work, "ab").get(30):
@@ -77,6 +79,26 @@ def test_after_a_fork(tmp_path, paths):
         assert len({path.read_bytes() for path in pathlib.Path(folder).iterdir()}) == 1
     """
     program(source, tmp_path, *paths)
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".webp", ".avif", ".heic", ".dzi"])
+def test_a_child_reads_and_writes_what_its_parent_has(tmp_path, photos, suffix):
+    source = """
+        import multiprocessing, sys, panoloom
+        parent, child, *paths = sys.argv[1:]
+        def work(picture):
+            panoloom.align(paths).panoramas[0].write(picture, scale=0.3)
+        work(parent)
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            pool.map_async(work, [child]).get(30)
+    """
+    read, written = {".heic": (".heic", ".jpg"), ".dzi": (".jpg", ".dzi")}.get(suffix, [suffix] * 2)
+    saver = {".heic": save_heic, ".avif": partial(save, effort=0)}.get(read, save)
+    paths = [saver(tmp_path / f"{i}{read}", photo) for i, photo in enumerate(photos[:2])]
+    parent, child = tmp_path / "parent", tmp_path / "child"
+    parent.mkdir(), child.mkdir()
+    program(source, parent / f"a{written}", child / f"a{written}", *paths)
+    assert contents(child) == contents(parent) != {}
 
 
 def test_a_child_does_not_write_into_its_parents_scratch_files():
@@ -97,7 +119,7 @@ def test_a_child_does_not_write_into_its_parents_scratch_files():
     """)
 
 
-@pytest.mark.parametrize("imports", ["cv2, panoloom.api", "panoloom.api, cv2"])
+@pytest.mark.parametrize("imports", ["cv2, panoloom.api.stitch", "panoloom.api.stitch, cv2"])
 def test_beside_opencv(paths, imports):
     source = f"""
         import sys, {imports}
@@ -140,5 +162,5 @@ def test_a_camera_that_is_no_number_is_named(photos, wrong):
 
 
 def test_too_many_photos_are_refused_before_any_is_opened():
-    with pytest.raises(panoloom.LimitError, match=f"at most {api.MAX_PHOTOS:,} photos"):
+    with pytest.raises(panoloom.LimitError, match=f"at most {MAX_PHOTOS:,} photos"):
         panoloom.align(itertools.repeat("missing.jpg"))

@@ -10,9 +10,9 @@ from PIL import Image
 import scenes
 from given import given, plain
 from panoloom.io.encoders.blocks import xmp_packet
-from panoloom.scene.pixels import Layout
+from panoloom.pipeline.draw.metadata import agreed_heading
 from panoloom.scene.metadata import Bearing, Metadata, Sphere
-from panoloom.pipeline.draw.output import agreed_heading
+from panoloom.scene.pixels import Layout
 
 NORTH = -110  # Its yaw in the scene.
 SIZE = {"size": (80, 60)}
@@ -100,4 +100,4 @@ def test_magnetic_readings_count_only_without_true_ones():
 
 def test_a_heading_is_never_rounded_up_to_360():
     metadata = Metadata(sphere=Sphere(8, 4, 0, 0, heading=359.99999))
-    assert gpano(xmp_packet(Layout(8, 4, 3, False), metadata))["PoseHeadingDegrees"] == 0
+    assert gpano(xmp_packet(Layout(8, 4), metadata))["PoseHeadingDegrees"] == 0

@@ -11,7 +11,7 @@ import panoloom
 import scenes
 from command import run, save_all
 from panoloom import OutputError, Project
-from panoloom.cli.outputs import Targets
+from panoloom.cli.outputs import Outputs
 from panoloom.io.ownership import is_ours
 from photo_files import contents, ramps, write_pixels
 
@@ -67,16 +67,16 @@ def test_a_picture_too_large_to_read_is_still_ours(monkeypatch, suffix):
 @pytest.mark.filterwarnings("ignore::panoloom.LossWarning")
 def test_a_numbered_name_is_replaced_only_if_the_file_is_ours(project):
     twice = replace(project, panoramas=project.panoramas * 2)
-    targets = Targets(Path("lake.tif"), Path("lake.pto"))
+    outputs = Outputs(Path("lake.tif"), Path("lake.pto"))
     twice.save("lake.pto")
     write_pixels(Path("lake-2.tif"), ramps(16, 16))
-    targets.check(2, 2, [], overwrite=True)
+    outputs.check(2, 2, [], overwrite=True)
     Path("lake-2.pto").write_text("# hugin project file\n")
     with pytest.raises(OutputError, match=r"lake-2\.pto.*did not make"):
         twice.save("lake.pto", overwrite=True)
     scenes.save(Path("lake-2.tif"), ramps(16, 16))
     with pytest.raises(OutputError, match=r"lake-2\.tif.*did not make"):
-        targets.check(2, 2, [], overwrite=True)
+        outputs.check(2, 2, [], overwrite=True)
 
 
 def test_a_retouched_layer_and_another_programs_tiles_are_kept(project):
