@@ -105,7 +105,11 @@ std::pair<Eigen::VectorXd, std::vector<Matrix>> EvaluateTies(
 // What a C++ host gets: the cameras, the motion, the photos left out, and the picture.
 auto AlignAsHost(const std::vector<Array<uint8_t>>& photos, bool leave_out) {
   std::vector<PhotoView> views(photos.size());
-  std::ranges::transform(photos, views.begin(), ViewOf);
+  std::ranges::transform(photos, views.begin(), [](const Array<uint8_t>& photo) {
+    const Raster raster = RasterOf(photo, false);
+    if (!raster.format.IsRgb8()) throw std::invalid_argument("a photo must be RGB");
+    return raster.AsRgb();
+  });
   const Context context(1);
   const Panorama panorama = AlignGroup(views, {.leave_out = leave_out}, context);
   const Image<Rgb> picture = Draw(panorama, views, context);
