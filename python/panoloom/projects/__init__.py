@@ -31,7 +31,7 @@ def load(path: Path) -> Alignment:
 
 
 def save(path: Path, alignment: Alignment, *, overwrite: bool, inputs: Sequence[Path]) -> None:
-    """Never replaces one of `inputs`. Raises OutputError, or ProjectError for what cannot be held."""
+    """Never over one of `inputs`. Raises OutputError, or ProjectError for what cannot be held."""
     if is_hugin(path):
         from panoloom.projects.hugin import write_pto
 

@@ -71,6 +71,10 @@ def _each(place: str, records: Sequence[R], make: Callable[[R], T]) -> tuple[T, 
     return tuple(made)
 
 
+def _fields(record: schema.Record, **converted: Any) -> dict[str, Any]:
+    return asdict(record) | converted
+
+
 def _composition(record: schema.PanoramaRecord, place: str, folder: Path) -> Composition:
     frames = _each(f"{place}.frames", record.frames, partial(_frame, folder=folder))
     with _at(place):
@@ -130,7 +134,7 @@ def _lens(record: schema.LensRecord) -> Lens:
     farthest = _FARTHEST_SHIFT * max(record.width, record.height)
     if max(map(abs, record.shift)) > farthest:
         raise ValueError(f"shift must be within ±{farthest}")
-    return Lens(**asdict(record) | {"valid": ValidRegion(**asdict(record.valid))})
+    return Lens(**_fields(record, valid=ValidRegion(**_fields(record.valid))))
 
 
 def _viewpoint(record: schema.ViewpointRecord, frame: Frame, lenses: Sequence[Lens]) -> Viewpoint:
@@ -152,11 +156,11 @@ def _link(record: schema.LinkRecord, photos: int) -> Link:
         raise ValueError("a and b must be places in frames, the lower first")
     if len(record.ties) % 4:
         raise ValueError("ties must have four numbers for each tie")
-    return Link(**asdict(record) | {"ties": np.reshape(record.ties, (-1, 4))})
+    return Link(**_fields(record, ties=np.reshape(record.ties, (-1, 4))))
 
 
 def _light(record: schema.LightRecord) -> Light:
-    return Light(**asdict(record) | {"local": _spline("local", record.local)})
+    return Light(**_fields(record, local=_spline("local", record.local)))
 
 
 def _spline(key: str, grids: Sequence[list[list[float]]] | None) -> Floats | None:
@@ -180,4 +184,4 @@ def _canvas(record: schema.CanvasRecord, *, flat: bool) -> Canvas:
     if record.projection == "cube" and record.width != 6 * record.height:
         raise ValueError("width must be six times the height for a cube")
     left, top = (int(edge) if edge.is_integer() else edge for edge in (record.left, record.top))
-    return Canvas(**asdict(record) | {"left": left, "top": top})
+    return Canvas(**_fields(record, left=left, top=top))

@@ -41,7 +41,7 @@ def migrate(values: object) -> Object:
 
 
 def _panorama(old: _Panorama) -> Object:
-    # Only cameras that came from Hugin can be without links.
+    # Format 1 does not say. Cameras that were aligned always have links.
     placed_by = "ties" if old.links else "given"
     return {
         "options": old.options | {"interpolation": "cubic"},

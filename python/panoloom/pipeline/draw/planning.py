@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from panoloom import _core
+from panoloom.pipeline.draw.guessed_depth import restated
 from panoloom.pipeline.frames.cache import PhotoCache
 from panoloom.pipeline.frames.proxies import format_of, proxies_of
 from panoloom.runtime import needs
@@ -12,6 +13,7 @@ from panoloom.scene.canvas import Canvas, View
 from panoloom.scene.composition import Composition, order_by_pose
 from panoloom.scene.errors import CanvasError
 from panoloom.scene.frame import Frame
+from panoloom.scene.photometry import Photometry
 from panoloom.scene.pixels import PixelFormat
 
 
@@ -49,13 +51,15 @@ def make_plan(
     frames, cameras = [composition.frames[i] for i in members], [cameras[i] for i in members]
     common = format_of(frames, cache)
     workers.make_room(needs.to_plan([cache.header(frame.source) for frame in frames]))
+    lights: Photometry = [composition.photometry[i] for i in members]
+    lights, common = restated(lights, frames, common, cache, workers)
     proxies = proxies_of(frames, common, cache, workers)
 
     workers.report("Placing seams")
     context = workers.context()
     match options.applied_exposure:
         case "auto":
-            exposures = [composition.photometry[i].to_core() for i in members]
+            exposures = [light.to_core() for light in lights]
         case "gain":
             exposures = _core.solve_gains(proxies, cameras, context)
         case "none":
