@@ -11,10 +11,9 @@ import pyvips
 
 import given
 import scenes
-from panoloom import Camera, Panorama, Project
+from panoloom import Camera, Project
+from panoloom.projects.hugin.crops import holds
 from panoloom.scene.errors import LossWarning
-from panoloom.scene.options import Picture
-from panoloom.photos.photo import Photo
 
 VIEWS = scenes.row(2, pitch=8, roll=-4)
 SPHERE = "f2 w2400 h1200 v360"
@@ -49,9 +48,10 @@ def disagreement(panorama, pto, orientation=1):
         if panorama.projection in ("spherical", "cylindrical"):
             lap = 2 * np.pi * panorama.canvas.scale
             gaps[:, 0] = (gaps[:, 0] + lap / 2) % lap - lap / 2
+        shown = holds(camera.valid, upright)
         if mask := camera.excluded:
-            gaps = gaps[~mask.cells[tuple(upright.T[::-1] // mask.factor)]]
-        worst.append(np.hypot(*gaps.T).max())
+            shown &= ~mask.cells[tuple(upright.T[::-1] // mask.factor)]
+        worst.append(np.hypot(*gaps[shown].T).max())
     return np.max(worst)
 
 
@@ -76,8 +76,7 @@ def made(folder, views=VIEWS, orientation=1, names=None, options=None, **changes
         path = scenes.save(folder / name, shot(view), orientation=orientation)
         camera = Camera(i, path, *view.size, view.rotation, view.focal, fisheye=view.fisheye)
         cameras.append(replace(camera, **changes))
-    photos = [Photo(camera.index, camera.path) for camera in cameras]
-    return Panorama(photos, cameras, 0, Picture(**options or {}))
+    return given.panorama_of(cameras, **options or {})
 
 
 def exported(panorama, folder):
