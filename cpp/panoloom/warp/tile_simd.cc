@@ -187,8 +187,7 @@ void RoundTo(const Plane& values, bool dither, T* out) {
   for (int i = 0; i < kTileArea; i += kLanes) {
     auto value = hn::Load(d, &values[i]);
     if (dither) value = hn::Add(value, hn::Load(d, &kDither[i]));
-    // An unsigned type saturates NaN to zero by itself.
-    if (std::is_signed_v<T>) value = hn::IfThenZeroElse(hn::IsNaN(value), value);
+    value = hn::IfThenZeroElse(hn::IsNaN(value), value);
     hn::StoreU(hn::DemoteTo(narrow, hn::NearestInt(value)), narrow, out + i);
   }
 }
