@@ -18,6 +18,11 @@ constexpr float kMostGrain = 4;
 constexpr float kStraight = 2;
 // Its straight part is at least this share of the range, where most pixels are exactly alike.
 constexpr float kLeastStraight = 1e-3F;
+// Pixels this far apart differ more than neighbours do, unless their channel holds only noise. A
+// channel counts in full where they differ twice as much.
+constexpr int kDetailPx = 8;
+// Yet it counts this much, as the finest textures look like noise.
+constexpr float kLeastDetail = 0.05F;
 
 bool IsBytePhotograph(const PixelFormat& format) {
   return format.type == SampleType::kUint8 && !format.linear;
@@ -33,11 +38,12 @@ void Survey(const Raster& photo, const Visit& visit) {
   }
 }
 
-// The mean difference between neighbouring pixels, in which hot ones count for no more than others.
-float Grain(const Raster& photo, int channel) {
+// The mean difference between pixels so far apart, in which hot ones count for no more than others.
+float Grain(const Raster& photo, int channel, int apart = 1) {
   std::vector<float> steps;
   Survey(photo, [&](int x, int y) {
-    const float step = std::abs(photo.Value(x + 1, y, channel) - photo.Value(x, y, channel));
+    const int right = std::min(x + apart, photo.width - 1);
+    const float step = std::abs(photo.Value(right, y, channel) - photo.Value(x, y, channel));
     if (std::isfinite(step)) steps.push_back(step);
   });
   const float wild = Quantile(steps, 0.99);
@@ -46,32 +52,45 @@ float Grain(const Raster& photo, int channel) {
   return static_cast<float>(sum / std::max<double>(static_cast<double>(steps.size()), 1));
 }
 
-// The weighted sum of those channels that hold data; NaN if none does.
+// Not finite if a channel that counts holds no data.
 template <typename T>
 float MixOf(const T* pixel, std::span<const float> weights) {
   float sum = 0;
-  bool some = std::is_integral_v<T>;
   for (size_t c = 0; c < weights.size(); ++c) {
-    const auto value = static_cast<float>(pixel[c]);
-    if (std::is_integral_v<T> || std::isfinite(value)) sum += weights[c] * value, some = true;
+    if (weights[c] != 0) sum += weights[c] * static_cast<float>(pixel[c]);
   }
-  return some ? sum : NAN;
+  return sum;
 }
 
-// A pixel without data takes the value before it, which makes no blob of it.
-Eigen::ArrayXXf Mix(const Raster& photo, std::span<const float> weights) {
-  Eigen::ArrayXXf mix(photo.width, photo.height);
-  WithSample(photo.format.type, [&]<typename T>(T) {
-    for (int y = 0; y < photo.height; ++y) {
-      const T* pixel = photo.At<T>(0, y);
-      for (float& value : mix.col(y)) value = MixOf(pixel, weights), pixel += weights.size();
+// Zero if the channel holds no data at all.
+float FirstData(const Raster& photo, int channel) {
+  for (int y = 0; y < photo.height; ++y) {
+    for (int x = 0; x < photo.width; ++x) {
+      if (const float value = photo.Value(x, y, channel); std::isfinite(value)) return value;
     }
+  }
+  return 0;
+}
+
+// A sample without data takes that of its channel before it, which makes no blob of it.
+template <typename T>
+void AddChannel(const Raster& photo, int channel, float weight, Eigen::ArrayXXf& mix) {
+  float last = FirstData(photo, channel);
+  for (int y = 0; y < photo.height; ++y) {
+    const T* sample = photo.At<T>(0, y) + channel;
+    for (float& sum : mix.col(y)) {
+      if (std::is_integral_v<T> || std::isfinite(*sample)) last = static_cast<float>(*sample);
+      sum += weight * last;
+      sample += photo.format.channels;
+    }
+  }
+}
+
+Eigen::ArrayXXf Mix(const Raster& photo, std::span<const float> weights) {
+  Eigen::ArrayXXf mix = Eigen::ArrayXXf::Zero(photo.width, photo.height);
+  WithSample(photo.format.type, [&]<typename T>(T) {
+    for (int c = 0; c < photo.format.channels; ++c) AddChannel<T>(photo, c, weights[c], mix);
   });
-  if (photo.format.type != SampleType::kFloat32) return mix;
-  const std::span values(mix.data(), mix.size());
-  const auto first = std::ranges::find_if(values, [](float v) { return std::isfinite(v); });
-  float last = first == values.end() ? 0 : *first;
-  for (float& value : values) last = value = std::isfinite(value) ? value : last;
   return mix;
 }
 
@@ -101,7 +120,9 @@ std::vector<float> ChannelWeights(const Raster& photo) {
   std::vector<float> weights(photo.format.channels);
   for (int c = 0; c < photo.format.channels; ++c) {
     const float grain = Grain(photo, c);
-    weights[c] = std::isnormal(grain) ? 1 / grain : 0;
+    if (!std::isnormal(grain)) continue;
+    const float detail = Grain(photo, c, kDetailPx) / grain - 1;
+    weights[c] = std::clamp(detail, kLeastDetail, 1.0F) / grain;
   }
   return weights;
 }
