@@ -12,6 +12,8 @@ kernels = _core.load_kernels()
 SLACK = kernels.ROW_SLACK
 # Around every vector length, and one that takes several rounds on all of them.
 WIDTHS = (1, 2, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65, 203)
+# One has a path of its own, as has three. Two leave a load of four half empty, and five need two.
+CHANNELS = (1, 2, 3, 5)
 
 
 @pytest.fixture(autouse=True, params=kernels.targets(), ids=kernels.target_name)
@@ -37,6 +39,18 @@ def fenced(values, dtype):
 def output(shape, dtype):
     """Fenced room for a result, full of a value that a kernel has to overwrite."""
     return fenced(np.full(shape, 77), dtype)
+
+
+def sample_range(dtype):
+    """All that an integer type holds. Floats get a range that is no integer's."""
+    if np.dtype(dtype).kind == "f":
+        return -700.0, 1000.0
+    return int(np.iinfo(dtype).min), int(np.iinfo(dtype).max)
+
+
+def random_photo(rng, shape, dtype):
+    """Fenced noise over the type's whole range."""
+    return fenced(rng.uniform(*sample_range(dtype), shape), dtype)
 
 
 def bilinear(image, x, y):

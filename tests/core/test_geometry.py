@@ -7,6 +7,7 @@ import pytest
 
 import scenes
 from aligned import error, exact, focal_error, is_ring, whole
+from given import panorama_of
 from scenes import View
 
 
@@ -137,7 +138,7 @@ def test_a_warp_takes_up_parallax_and_keeps_lines_straight():
     panorama = exact(views, scenes.shoot_all(world, views), within_px=1)
 
     rigid = [replace(camera, warp=None) for camera in panorama.cameras]
-    plain = type(panorama)([], rigid, 0, panorama.options)
+    plain = panorama_of(rigid, **vars(panorama.options))
     assert error(panorama, views) < 0.5 * error(plain, views)
 
     upright = panorama.with_options(projection="cylindrical")

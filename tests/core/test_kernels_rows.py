@@ -1,11 +1,26 @@
 """The kernels on rows of pixels, of SIFT and of matching, against NumPy on every CPU target."""
 
+import itertools
+
 import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.testing import assert_allclose, assert_array_equal
 
-from simd import SLACK, WIDTHS, bilinear, fenced, kernels, output, target  # noqa: F401
+from panoloom import _core
+from panoloom.scene.pixels import SAMPLE_TYPES
+from simd import (
+    CHANNELS,
+    SLACK,
+    WIDTHS,
+    bilinear,
+    fenced,
+    kernels,
+    output,
+    random_photo,
+    sample_range,
+    target,  # noqa: F401
+)
 
 WHITE = 255 * 64  # In the units of a grey image.
 
@@ -27,13 +42,46 @@ def test_sum_rows(rng, height):
 
 @pytest.mark.parametrize("factor", [1, 2, 3, 7, 16])
 def test_box_means(rng, factor):
-    for count in WIDTHS:
-        sums = fenced(rng.integers(255 * factor, size=count + 3 * factor + SLACK), np.uint16)
-        sums[: 3 * factor : 3] = 255 * factor
+    for channels, count in itertools.product(CHANNELS, WIDTHS):
+        step = channels * factor
+        sums = fenced(rng.integers(255 * factor, size=count + step + SLACK), np.uint16)
+        sums[:step:channels] = 255 * factor
         means = output(count + SLACK, np.uint8)
-        kernels.box_means(sums, factor, count, means)
-        exact = sum(sums[3 * k : 3 * k + count] / factor**2 for k in range(factor))
-        assert_allclose(means[:count], exact, rtol=0, atol=0.5001)
+        kernels.box_means(sums, channels, factor, count, means)
+        exact = sum(sums[k : k + count] / factor**2 for k in range(0, step, channels))
+        assert np.abs(means[:count] - exact).max() <= 0.5001
+
+
+def boxes(photo, factor):
+    """Rows × columns × channels × factor², where a box that overhangs repeats the edge."""
+    height, width, channels = photo.shape
+    padded = np.pad(
+        np.float64(photo), [(0, -height % factor), (0, -width % factor), (0, 0)], "edge"
+    )
+    split = padded.reshape(len(padded) // factor, factor, -1, factor, channels)
+    return split.transpose(0, 2, 4, 1, 3).reshape(len(split), -1, channels, factor**2)
+
+
+@pytest.mark.parametrize("dtype", SAMPLE_TYPES, ids=str)
+def test_shrink(rng, dtype):
+    least, most = sample_range(dtype)
+    for channels, factor in itertools.product(CHANNELS, (1, 2, 3, 16)):
+        for size in (1, 1), (19, 37):
+            photo = random_photo(rng, (*size, channels), dtype)
+            photo[:factor, :factor], photo[:factor, factor : 2 * factor] = most, least
+            small = _core.shrink(photo, factor, linear=True).pixels
+            exact = boxes(photo, factor).mean(axis=-1)
+            assert (small.dtype, small.shape) == (dtype, exact.shape)
+            assert np.abs(small - exact).max() <= (1e-6 * most if dtype.kind == "f" else 0.51)
+
+
+@pytest.mark.parametrize("nothing", [np.nan, np.inf, -np.inf])
+def test_shrink_averages_what_data_a_box_has(rng, nothing):
+    photo = random_photo(rng, (12, 18, 2), np.float32)
+    photo[rng.random(photo.shape) < 0.2] = photo[3:7, 6:12, 1] = nothing
+    exact = np.ma.masked_invalid(boxes(photo, 3)).mean(axis=-1).filled(np.nan)
+    assert np.isnan(exact[1, 2:4, 1]).all()
+    assert_allclose(_core.shrink(photo, 3, linear=True).pixels, exact, atol=1e-3)
 
 
 def test_luma(rng):

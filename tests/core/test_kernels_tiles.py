@@ -1,10 +1,12 @@
 """The kernels that draw a tile, against NumPy on every CPU target."""
 
+import itertools
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from simd import SLACK, bilinear, fenced, kernels, output, target  # noqa: F401
+from simd import CHANNELS, SLACK, bilinear, fenced, kernels, output, sample_range, target  # noqa: F401
 
 TILE = kernels.TILE
 ROWS, COLUMNS = np.indices(TILE)
@@ -19,67 +21,15 @@ def plane(rng, low, high):
     return np.float32(rng.uniform(low, high, TILE))
 
 
-def colours(rng, low=0, high=255):
-    return np.stack([plane(rng, low, high) for _ in range(3)])
-
-
-def keys_weights(positions, size, a=-0.75):
-    """The weight of each of `size` pixels at each position, with the edge repeated."""
-    taps = np.floor(positions)[..., None] + np.arange(-1, 3)
-    t = np.abs(positions[..., None] - taps)
-    weights = np.where(
-        t < 1, (a + 2) * t**3 - (a + 3) * t**2 + 1, a * (t**3 - 5 * t**2 + 8 * t - 4)
-    )
-    return np.sum(weights[..., None] * (taps.clip(0, size - 1)[..., None] == range(size)), axis=-2)
-
-
-def bicubic(photo, x, y):
-    height, width = photo.shape[:2]
-    reach = kernels.BICUBIC_REACH
-    near = (x >= -reach) & (x < width - 1 + reach) & (y >= -reach) & (y < height - 1 + reach)
-    across = keys_weights(np.where(near, x, 0), width)
-    down = keys_weights(np.where(near, y, 0), height)
-    return near * np.einsum("rcj,rcjk->krc", across, np.tensordot(down, photo, 1))
-
-
-@pytest.mark.parametrize(("width", "height"), [(1, 1), (3, 2), (6, 4), (29, 17)])
-def test_bicubic_in_and_around_the_photo(rng, width, height):
-    photo = fenced(rng.integers(256, size=(height, width, 3)), np.uint8)
-    scattered = plane(rng, -5, width + 4), plane(rng, -5, height + 4)
-    # Whole vectors inside take another path. These creep over the last pixels that may take it.
-    creeping = width - 7 + COLUMNS / 8, height - 5 + ROWS / 4
-    from_the_corner = COLUMNS / 8 - 4, ROWS / 4 - 4
-    inside = plane(rng, 0, 1) * (width - 5) + 1, plane(rng, 0, 1) * (height - 3) + 1
-    for x, y in map(np.float32, (scattered, creeping, from_the_corner, inside)):
-        assert_allclose(kernels.sample_bicubic(photo, x, y), bicubic(photo, x, y), atol=0.05)
-
-
-@pytest.mark.parametrize("nowhere", [np.nan, np.inf, -np.inf, 3e9, -3e9])
-def test_bicubic_is_black_nowhere_near(rng, nowhere):
-    photo = fenced(rng.integers(256, size=(17, 29, 3)), np.uint8)
-    x, y = plane(rng, 2, 20), plane(rng, 2, 12)
-    x[rng.random(TILE) < 0.05] = y[rng.random(TILE) < 0.05] = x[3] = nowhere
-    assert_allclose(kernels.sample_bicubic(photo, x, y), bicubic(photo, x, y), atol=0.05)
-
-
-@pytest.mark.parametrize("white", [4095, 65535])
-@pytest.mark.parametrize(("width", "height"), [(1, 1), (3, 2), (6, 4), (29, 17)])
-def test_deep_bicubic_in_and_around_the_photo(rng, width, height, white):
-    photo = fenced(rng.integers(white + 1, size=(height, width, 3)), np.uint16)
-    scattered = plane(rng, -5, width + 4), plane(rng, -5, height + 4)
-    scattered[0][3, :5] = scattered[1][4, :5] = np.nan, np.inf, -np.inf, 3e9, -3e9
-    creeping = width - 7 + COLUMNS / 8, height - 5 + ROWS / 4
-    from_the_corner = COLUMNS / 8 - 4, ROWS / 4 - 4
-    inside = plane(rng, 0, 1) * (width - 5) + 1, plane(rng, 0, 1) * (height - 3) + 1
-    for x, y in map(np.float32, (scattered, creeping, from_the_corner, inside)):
-        found = kernels.sample_deep_bicubic(photo, 255 / white, x, y) * (white / 255)
-        assert_allclose(found, bicubic(photo, x, y), atol=0.25)
+def colours(rng, low=0, high=255, channels=3):
+    return np.stack([plane(rng, low, high) for _ in range(channels)])
 
 
 def corrected(values, gains, toe, white, peak, clipped):
     ease = ((values - 225) / 28).clip(0, 1) ** 2
     most = gains.max(axis=0)
-    gains = gains + ease * np.reshape(clipped, (3, 1, 1)) * np.maximum(1 - gains, 0)
+    resists = ease * np.reshape(clipped[: len(values)], (-1, 1, 1))
+    gains = gains + resists * np.maximum(1 - gains, 0)
     if white:
         gains = gains + ease.min(axis=0) * (most + white * np.maximum(1 - most, 0) - gains)
     lit = values + (gains - 1) * (values + np.minimum(values, toe))
@@ -89,22 +39,34 @@ def corrected(values, gains, toe, white, peak, clipped):
 
 @pytest.mark.parametrize("tone", [(0, 0, 255), (14, 0, 200), (14, 0.4, 255), (14, 1, 255)])
 @pytest.mark.parametrize("levels", [(0, 100), (0, 255), (215, 255)])
-def test_correct(rng, tone, levels):
-    tone = (*tone, (0, 0.3, tone[1]))
-    values, gains, offsets = colours(rng, *levels), colours(rng, 0.5, 2), colours(rng, -9, 9)
-    found = kernels.correct(gains, *tone, offsets, values)
-    assert_allclose(found, corrected(values, gains, *tone) + offsets, atol=1e-3)
+def test_correct_tones(rng, tone, levels):
+    for channels, unit in itertools.product((1, 3), (1, 257)):
+        whole = (*tone, (0, 0.3, tone[1])[-channels:] * (3 // channels))
+        values, gains, offsets = (colours(rng, *r, channels) for r in (levels, (0.5, 2), (-9, 9)))
+        found = kernels.correct_tones(gains, *whole, unit, unit * offsets, unit * values)
+        assert_allclose(found / unit, corrected(values, gains, *whole) + offsets, atol=1e-3)
 
 
-def test_correct_keeps_what_has_no_gain_and_takes_the_peak_to_white(rng):
+def test_correct_tones_keeps_what_has_no_gain_and_takes_the_peak_to_white(rng):
     values, ones = colours(rng), np.ones((3, *TILE), np.float32)
-    assert_allclose(
-        kernels.correct(ones, 14, 1, 255, (1, 1, 1), 0 * ones, values), values, atol=1e-4
-    )
+    kept = kernels.correct_tones(ones, 14, 1, 255, (1, 1, 1), 1, 0 * ones, values)
+    assert_allclose(kept, values, atol=1e-4)
     gains = colours(rng, 1.3, 3)
-    assert_allclose(
-        kernels.correct(gains, 14, 0, 200, (0, 0, 0), 0 * ones, 200 * ones), 255, atol=1e-3
-    )
+    peak = kernels.correct_tones(gains, 14, 0, 200, (0, 0, 0), 1, 0 * ones, 200 * ones)
+    assert_allclose(peak, 255, atol=1e-3)
+
+
+@pytest.mark.parametrize("black", [0, 300])
+def test_correct_linear(rng, black):
+    values, gains, offsets = plane(rng, -1000, 1000), plane(rng, 0.5, 2), plane(rng, -9, 9)
+    values[rng.random(TILE) < 0.05] = np.nan
+    expected = values * gains + (gains - 1) * values.clip(0, black) + offsets
+    assert_allclose(kernels.correct_linear(gains, black, offsets, values), expected, atol=1e-3)
+
+
+def test_correct_linear_without_a_gain_changes_no_bit(rng):
+    values, ones = plane(rng, -1, 1) * 10 ** plane(rng, -30, 30), np.ones(TILE, np.float32)
+    assert_array_equal(kernels.correct_linear(ones, 300, 0 * ones, values), values)
 
 
 @pytest.mark.parametrize("step", [0.01, 0.125, 0.37, 0.985, 0.995, 1, 1.6, 4])
@@ -125,17 +87,53 @@ def test_insets(rng):
     assert np.all(insets[~known] < -50)
 
 
-def test_accumulate(rng):
-    added, weights, sums, total = colours(rng), plane(rng, 0, 1), colours(rng), plane(rng, 0, 3)
+@pytest.mark.parametrize("channels", CHANNELS)
+def test_accumulate(rng, channels):
+    added, sums = colours(rng, channels=channels), colours(rng, channels=channels)
+    weights, total = plane(rng, 0, 1), plane(rng, 0, 3)
     new_sums, new_total = kernels.accumulate(added, weights, sums, total)
     assert_allclose(new_sums, sums + added * weights, rtol=1e-6)
     assert_array_equal(new_total, total + weights)
 
 
-def test_normalise(rng):
-    means, total = colours(rng), 10 ** plane(rng, -12, 2)
+def test_accumulate_passes_on_nan_only_where_it_has_weight(rng):
+    weights, sums = np.maximum(plane(rng, -1, 1), 0), colours(rng)
+    found, _ = kernels.accumulate(np.full_like(sums, np.nan), weights, sums, weights)
+    assert_array_equal(found, np.where(weights > 0, np.nan, sums))
+
+
+@pytest.mark.parametrize("channels", CHANNELS)
+def test_normalise(rng, channels):
+    means, total = colours(rng, -255, 255, channels), 10 ** plane(rng, -12, 2)
     total[rng.random(TILE) < 0.1] = 0
     assert_allclose(kernels.normalise(total, means * total), means * (total > 0), rtol=1e-6)
+
+
+def quantised(values, dtype, linear):
+    samples = output((*TILE, 1), dtype)
+    kernels.quantise(np.float32(values), linear, samples)
+    return samples[..., 0]
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int8, np.uint16, np.int16])
+def test_quantise_rounds_and_clips_data_and_makes_nan_zero(rng, dtype):
+    least, most = sample_range(dtype)
+    values = plane(rng, least - 40, most + 40)
+    values[0, :8] = -1e5, 1e5, -3e9, 3e9, -np.inf, np.inf, np.nan, -np.nan
+    expected = np.nan_to_num(np.rint(values)).clip(least, most)
+    assert_array_equal(quantised(values, dtype, linear=True), expected)
+
+
+def test_quantise_keeps_floats_as_they_are(rng):
+    values = plane(rng, -1, 1) * 10 ** plane(rng, -30, 30)
+    values[0, :3] = np.nan, np.inf, -np.inf
+    assert_array_equal(quantised(values, np.float32, linear=True), values)
+
+
+def test_quantise_dithers_only_the_bytes_of_a_photograph(rng):
+    values = colours(rng)
+    assert_array_equal(quantised(values[0], np.uint8, linear=False), stored(values)[0])
+    assert_array_equal(quantised(values[0], np.uint16, linear=False), np.rint(values[0]))
 
 
 def stored(values):

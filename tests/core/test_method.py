@@ -9,10 +9,10 @@ import pytest
 from numpy.testing import assert_allclose
 
 import scenes
+from gains import SIGMA_G, SIGMA_N, shared_part, solved_gains
 from given import given
 from panoloom import _core
 from panoloom.pipeline.align.level import down_from_cameras
-from test_gain import SIGMA_G, SIGMA_N, shared_part, solved_gains
 
 SIZE, FOCAL, COUNT = (200, 150), 200, 12
 HFOV = math.degrees(2 * math.atan(SIZE[0] / 2 / FOCAL))

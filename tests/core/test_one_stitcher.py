@@ -11,7 +11,7 @@ import scenes
 from aligned import whole
 from panoloom import _core, stages
 from panoloom._core import Cause, Motion
-from panoloom.camera import core_cameras
+from panoloom.api.camera import reconstruction_of
 
 align_as_host = _core.load_kernels().align_as_host
 
@@ -39,7 +39,7 @@ def test_a_host_that_states_nothing_gets_the_cameras_that_python_gets(kind):
         photos = shot(scenes.row(3, step=50, hfov=110, fisheye=kind == "fisheye"))
     cameras, motion, left_out, _ = align_as_host(photos)
     assert (motion, left_out) == (Motion.SIMILARITY if kind == "flat" else Motion.ROTATION, [])
-    ours = core_cameras(whole(photos).cameras)
+    ours = reconstruction_of(whole(photos).cameras).cameras()
     world = np.linalg.inv(ours[0].camera_from_world) @ cameras[0].camera_from_world
     for host, python in zip(cameras, ours, strict=True):
         assert host.lens.fisheye == python.lens.fisheye == (kind == "fisheye")

@@ -8,11 +8,14 @@ import numpy as np
 import pytest
 
 import scenes
-from panoloom import _core
+from panoloom import _core, stages
 from panoloom._core import PlacedBy, PosePrior
-from panoloom.pipeline.align.pile import align_pile
-from panoloom.photos.photo import Photo
+from panoloom.api.camera import cameras_of
+from panoloom.io.sources import sources_of
+from panoloom.pipeline.frames.cache import PhotoCache
+from panoloom.pipeline.pile import Known, align_pile
 from panoloom.runtime.workers import Workers
+from panoloom.scene.options import Picture
 
 VIEWS = scenes.row(5, step=33, pitch=8)
 # The priors' world is not the solver's.
@@ -21,11 +24,24 @@ SIGMA = np.radians(0.5)
 
 
 def aligned(photos, priors, motion="auto"):
-    pile = [Photo(i, photo) for i, photo in enumerate(photos)]
-    priors = pickle.loads(pickle.dumps(priors))
-    [group] = align_pile(pile, {}, {}, motion, "auto", Workers(), priors=priors)
-    assert len(group.cameras) == len(photos)
-    return group
+    known = Known(motion, priors=pickle.loads(pickle.dumps(priors)))
+    found = align_pile(sources_of(photos), known, Picture(), PhotoCache(), Workers())
+    [cameras] = map(cameras_of, found.compositions)
+    assert len(cameras) == len(photos)
+    return cameras
+
+
+def placed_by(photos, priors):
+    """As the core says it, which tells more cases apart than a camera does."""
+    context, features, none = _core.Context(1), tuple(map(stages.features, photos)), _core.Mask()
+    links, _ = _core.find_links(
+        features, [], lambda wanted: [features[i] for i in wanted], lambda *_: None, context
+    )
+    lenses = [_core.Lens(found.width, found.height, 1) for found in features]
+    infos = [_core.PhotoInfo(lens, 0, None, 1, none, none) for lens in lenses]
+    inputs = features, infos, links, priors, _core.AlignOptions(), photos.__getitem__
+    [group] = _core.align_group(*inputs, lambda *_: None, context).reconstructions
+    return [one.placed_by for one in sorted(group.members, key=lambda one: one.photo)]
 
 
 def blanked(photos, *places):
@@ -46,27 +62,29 @@ def steps(views):
     return [PosePrior.turning(i + 1, step, SIGMA, origin=i) for i, step in enumerate(rotations)]
 
 
-def errors_deg(group):
+def errors_deg(cameras):
     """Of each camera beside the first."""
-    worlds = [c.rotation.T @ view.rotation for c, view in zip(group.cameras, VIEWS, strict=True)]
+    worlds = [c.rotation.T @ view.rotation for c, view in zip(cameras, VIEWS, strict=True)]
     return np.degrees([np.linalg.norm(world - worlds[0]) / np.sqrt(2) for world in worlds])
 
 
 @pytest.mark.parametrize("priors", [poses, steps])
 def test_a_blank_frame_is_placed_and_joins_the_two_sides(photos, priors):
-    group = aligned(blanked(photos, 2), priors(VIEWS))
-    assert errors_deg(group).max() < 0.1
-    assert group.cameras[2].focal == pytest.approx(VIEWS[2].focal, rel=0.005)
-    first, second, blank, third, fourth = group.placed_by
+    cameras = aligned(blanked(photos, 2), priors(VIEWS))
+    assert errors_deg(cameras).max() < 0.1
+    assert cameras[2].focal == pytest.approx(VIEWS[2].focal, rel=0.005)
+    assert cameras[2].placed_by == "prior"
+    first, second, blank, third, fourth = placed_by(blanked(photos, 2), priors(VIEWS))
     assert blank == PlacedBy.PRIOR
     assert (first, third) == (second, fourth)
     assert {first, third} == {PlacedBy.TIES, PlacedBy.TIES_AND_PRIOR}
 
 
 def test_frames_without_any_tie_lie_where_their_priors_say(photos):
-    group = aligned(blanked(photos, *range(5)), poses(VIEWS))
-    assert errors_deg(group).max() < 1e-6
-    assert set(group.placed_by) == {PlacedBy.PRIOR}
+    cameras = aligned(blanked(photos, *range(5)), poses(VIEWS))
+    assert errors_deg(cameras).max() < 1e-6
+    assert {camera.placed_by for camera in cameras} == {"prior"}
+    assert set(placed_by(blanked(photos, *range(5)), poses(VIEWS))) == {PlacedBy.PRIOR}
 
 
 @pytest.mark.parametrize("wrong_by", [1, 40])
@@ -92,12 +110,13 @@ def test_blank_tiles_are_placed_by_a_stage(kind):
     else:
         moves = enumerate(np.diff(corners, axis=0))
         priors = [PosePrior.flat(i + 1, move, 3, 0, 0.01, origin=i) for i, move in moves]
-    group = aligned(blanked(tiles, 1, 4), priors)
-    for camera, (x, y) in zip(group.cameras, corners, strict=True):
-        found = np.linalg.inv(group.cameras[0].homography) @ camera.homography
+    cameras = aligned(blanked(tiles, 1, 4), priors)
+    for camera, (x, y) in zip(cameras, corners, strict=True):
+        found = np.linalg.inv(cameras[0].homography) @ camera.homography
         assert found[:2, 2] == pytest.approx((x, y), abs=0.3)
         assert found[:2, :2] == pytest.approx(np.eye(2), abs=1e-3)
-    assert [i for i, how in enumerate(group.placed_by) if how == PlacedBy.PRIOR] == [1, 4]
+    ways = placed_by(blanked(tiles, 1, 4), priors)
+    assert [i for i, how in enumerate(ways) if how == PlacedBy.PRIOR] == [1, 4]
 
 
 def test_priors_propose_the_pairs_that_overlap():
