@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from enum import Enum
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,8 +18,8 @@ class Mask:
     def __init__(self, marked: NDArray[np.uint8] = ..., factor: int = ...) -> None: ...
 
 class Reduced:
-    factor: int
-    pixels: Pixels
+    factor: Final[int]
+    pixels: Final[Pixels]
     def __init__(self, pixels: Pixels, factor: int, linear: bool = ...) -> None: ...
 
 def shrink(pixels: Pixels, factor: int, linear: bool = ...) -> Reduced: ...
@@ -37,14 +37,14 @@ class ValidRegion:
     def insets(self, pixels: ArrayLike) -> Floats: ...
 
 class Lens:
-    width: int
-    height: int
-    focal: float
-    fisheye: bool
-    k1: float
-    k2: float
-    shift: Floats
-    radius: float
+    width: Final[int]
+    height: Final[int]
+    focal: Final[float]
+    fisheye: Final[bool]
+    k1: Final[float]
+    k2: Final[float]
+    shift: Final[Floats]
+    radius: Final[float]
     def __init__(
         self,
         width: int,
@@ -58,9 +58,9 @@ class Lens:
     ) -> None: ...
 
 class Camera:
-    lens: Lens
-    camera_from_world: Floats
-    warp: Floats | None
+    lens: Final[Lens]
+    camera_from_world: Final[Floats]
+    warp: Final[Floats | None]
     def __init__(
         self, lens: Lens, camera_from_world: Floats, warp: Floats | None = ...
     ) -> None: ...
@@ -74,7 +74,7 @@ def distinct_overlaps(cameras: Sequence[Camera]) -> list[tuple[int, int, float]]
 
 # features and matching
 
-SMALLEST_SIDE: int
+SMALLEST_SIDE: Final[int]
 
 class SiftOptions:
     max_features: int
@@ -82,10 +82,10 @@ class SiftOptions:
     double_below_pixels: float
 
 class Features:
-    width: int
-    height: int
-    keypoints: NDArray[np.float32]
-    descriptors: NDArray[np.uint8]
+    width: Final[int]
+    height: Final[int]
+    keypoints: Final[NDArray[np.float32]]
+    descriptors: Final[NDArray[np.uint8]]
     def __len__(self) -> int: ...
 
 class CandidateOptions:
@@ -103,11 +103,11 @@ def candidate_pairs(
 # geometry
 
 class Link:
-    a: int
-    b: int
-    agreement: float
-    noise: float
-    ties: Floats
+    a: Final[int]
+    b: Final[int]
+    agreement: Final[float]
+    noise: Final[float]
+    ties: Final[Floats]
     def __init__(self, a: int, b: int, ties: Floats = ...) -> None: ...
     def __len__(self) -> int: ...
     def between(self, a: int, b: int) -> Link: ...
@@ -124,9 +124,9 @@ class Outcome(Enum):
     TOO_FEW_MATCHES = ...
 
 class Verification:
-    outcome: Outcome
-    link: Link
-    matches: int
+    outcome: Final[Outcome]
+    link: Final[Link]
+    matches: Final[int]
 
 def root_mean_square(cameras: Sequence[Camera], links: Sequence[Link]) -> float: ...
 def match_features(a: Features, b: Features, options: VerifyOptions) -> Floats: ...
@@ -167,21 +167,21 @@ class Termination(Enum):
     RAN_AWAY = ...
 
 class SolveSummary:
-    termination: Termination
-    iterations: int
-    initial_cost: float
-    final_cost: float
-    usable: bool
+    termination: Final[Termination]
+    iterations: Final[int]
+    initial_cost: Final[float]
+    final_cost: Final[float]
+    usable: Final[bool]
 
 class Adjustment:
-    cameras: list[Camera]
-    summary: SolveSummary
+    cameras: Final[list[Camera]]
+    summary: Final[SolveSummary]
 
 class Solution:
-    summary: SolveSummary
-    cameras: list[Camera]
-    kept: list[bool]
-    typical_error: float
+    summary: Final[SolveSummary]
+    cameras: Final[list[Camera]]
+    kept: Final[list[bool]]
+    typical_error: Final[float]
 
 def solve_cameras(
     lenses: Sequence[Lens], links: Sequence[Link], model: Model, context: Context
@@ -191,8 +191,8 @@ def adjust_bundle(
 ) -> Adjustment: ...
 
 class PosePrior:
-    photo: int
-    origin: int | None
+    photo: Final[int]
+    origin: Final[int | None]
     @staticmethod
     def turning(
         photo: int, rotation: ArrayLike, sigma_rad: float, origin: int | None = ...
@@ -211,7 +211,7 @@ class PosePrior:
 # align
 
 class PhotoInfo:
-    lens_group: int
+    lens_group: Final[int]
     def __init__(
         self,
         lens: Lens,
@@ -233,8 +233,8 @@ class AlignOptions:
     ) -> None: ...
 
 class NearMiss:
-    other: int
-    outcome: Outcome
+    other: Final[int]
+    outcome: Final[Outcome]
 
 class PlacedBy(Enum):
     TIES = ...
@@ -242,23 +242,23 @@ class PlacedBy(Enum):
     PRIOR = ...
 
 class PlacedPhoto:
-    photo: int
-    camera: Camera
-    placed_by: PlacedBy
-    sharpness: float
-    drawn: bool
+    photo: Final[int]
+    camera: Final[Camera]
+    placed_by: Final[PlacedBy]
+    sharpness: Final[float]
+    drawn: Final[bool]
 
 class LinkSummary:
-    sample: Link
-    ties: int
-    rms_px: float
+    sample: Final[Link]
+    ties: Final[int]
+    rms_px: Final[float]
 
 class Reconstruction:
-    motion: Motion
-    members: list[PlacedPhoto]
-    links: list[LinkSummary]
-    rms_px: float
-    summary: SolveSummary
+    motion: Final[Motion]
+    members: Final[list[PlacedPhoto]]
+    links: Final[list[LinkSummary]]
+    rms_px: Final[float]
+    summary: Final[SolveSummary]
 
 class Cause(Enum):
     UNLINKED = ...
@@ -267,13 +267,13 @@ class Cause(Enum):
     UNSOLVED = ...
 
 class LeftOut:
-    photo: int
-    cause: Cause
-    other: int
+    photo: Final[int]
+    cause: Final[Cause]
+    other: Final[int]
 
 class Alignment:
-    reconstructions: list[Reconstruction]
-    left_out: list[LeftOut]
+    reconstructions: Final[list[Reconstruction]]
+    left_out: Final[list[LeftOut]]
 
 def exposure_quality(proxy: Reduced) -> float: ...
 def content_hash(proxy: Reduced) -> int: ...
@@ -330,13 +330,13 @@ def clean_rectangle(
 # compose
 
 class Exposure:
-    log_gain: Floats
-    falloff: Floats
-    local: Floats | None
-    toe: float
-    white: float
-    clipped: Floats
-    linear: bool
+    log_gain: Final[Floats]
+    falloff: Final[Floats]
+    local: Final[Floats | None]
+    toe: Final[float]
+    white: Final[float]
+    clipped: Final[Floats]
+    linear: Final[bool]
     def __init__(
         self,
         log_gain: ArrayLike = ...,
@@ -377,7 +377,7 @@ class Interpolation(Enum):
     nearest = ...
 
 class Plan:
-    levels: tuple[list[float], list[float]]
+    levels: Final[tuple[list[float], list[float]]]
     def __init__(
         self,
         proxies: Sequence[Reduced],
