@@ -12,11 +12,11 @@ import panoloom
 from benchmarks.measure import Settings, best_seconds, show
 from benchmarks.shoots import Shoot
 from panoloom import _core
-from panoloom.scene.arrays import Pixels
-from panoloom.scene.pixels import Layout
-from panoloom.scene.metadata import Metadata
 from panoloom.io.write import make_encoder
+from panoloom.scene.arrays import Pixels
+from panoloom.scene.metadata import Metadata
 from panoloom.scene.options import DEFAULT_QUALITY
+from panoloom.scene.pixels import Layout
 
 _kernels = _core.load_kernels()
 
@@ -85,7 +85,7 @@ def _cuts(photo: Pixels) -> Iterator[Job]:
 
 def _encoders(photo: Pixels) -> Iterator[Job]:
     wide = np.tile(photo, (2, 4, 1))
-    layout = Layout(wide.shape[1], wide.shape[0], 3, False)
+    layout = Layout(wide.shape[1], wide.shape[0])
     for suffix in (".jpg", ".png", ".tif"):
         encoder = make_encoder(Path(f"strip{suffix}"), layout, Metadata(), DEFAULT_QUALITY)
         strip = wide[: encoder.rows]

@@ -11,9 +11,10 @@ from PIL import Image, ImageDraw
 
 import panoloom
 from benchmarks import ROOT
+from given import panorama_of
 from panoloom import Panorama, _core
-from panoloom.scene.arrays import Pixels
 from panoloom.cli.scenes import write_photos
+from panoloom.scene.arrays import Pixels
 
 _WIDTH, _GAP = 880, 8
 _PAPER, _YELLOW, _RED = "#14181f", "#ffe14d", "#ff3b4e"
@@ -42,7 +43,7 @@ def _stages(
 
     first = lake.cameras[0].rotation
     unlevelled = [replace(camera, rotation=camera.rotation @ first.T) for camera in lake.cameras]
-    wavy = replace(lake.with_photos([pile[c.index] for c in lake.cameras]), cameras=unlevelled)
+    wavy = panorama_of(unlevelled, [pile[camera.index] for camera in lake.cameras])
     yield "level", _column([_drawn(ring, crop="none") for ring in (wavy, lake)])
 
     gains = zip(street, (0.95, 0.65, 1, 0.7), strict=True)

@@ -11,6 +11,7 @@ import scenes
 from panoloom import _core
 
 pytest.importorskip("resource", reason="peak memory is measured on POSIX only")
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
