@@ -147,7 +147,9 @@ def test_the_picture_is_the_one_that_release_0_1_drew(tmp_path, name):
     assert (now["shape"], now["dtype"]) == (then["shape"], then["dtype"])
     assert now["points"] == pytest.approx(then["points"], abs=0.002)
     level = max(photo.max() for photo in photos) / 255
-    assert now["means"] == pytest.approx(then["means"], abs=level / 2)
+    # Where depths were mixed, a gain stands in for the shift of one photo's bits.
+    levels = 1 if name == "12-and-16-bit" else 0.25
+    assert now["means"] == pytest.approx(then["means"], abs=levels * level)
 
     if name != "arrays":
         project.save(tmp_path / "again.json")

@@ -168,6 +168,7 @@ def test_what_is_no_project_is_refused_by_name(tmp_path, flat):
         ((*FRAME, "width"), 4_000_000, "at most 500,000,000 pixels"),
         ((*FRAME, "wdith"), 1, "unknown field `wdith`"),
         ((*FRAME, "path"), "a\0", r"frames\[0\].path"),
+        ((*FRAME, "path"), "\ud800", r"can't encode.*frames\[0\]"),
         ((*FRAME, "fingerprint"), lambda digits: digits + "\n", r"frames\[0\].fingerprint"),
         ((*FRAME, "kept"), {"cell": 1, "runs": [5, 5]}, "add up to 640 × 480"),
         ((*FRAME, "kept"), {"cell": 1, "runs": [2**31 - 1] * 3}, "masks must have at most"),

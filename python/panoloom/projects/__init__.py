@@ -6,7 +6,7 @@ from pathlib import Path
 from panoloom.scene.composition import Alignment
 from panoloom.scene.errors import PanoloomError, ProjectError
 
-# Ten thousand photos with warps take about a fifth of this.
+# Ten thousand photos with warps take about a twentieth of this.
 _MAX_BYTES = 1 << 30
 
 

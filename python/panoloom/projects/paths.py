@@ -12,4 +12,5 @@ def relative_name(path: Path, folder: Path) -> str:
 
 
 def named_path(name: str, folder: Path) -> Path:
-    return Path(os.path.normpath(folder / name))
+    """Raises ValueError for a name that no file here can have."""
+    return Path(os.fsdecode(os.path.normpath(os.fsencode(folder / name))))
