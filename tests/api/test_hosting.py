@@ -59,6 +59,7 @@ def test_several_threads_draw_one_panorama(photos):
         assert np.array_equal(picture, expected.render(**chosen))
 
 
+@pytest.mark.slow
 def test_after_a_fork(tmp_path, paths):
     source = """
         import multiprocessing, pathlib, sys, time, numpy as np, panoloom
@@ -131,7 +132,7 @@ def test_beside_opencv(paths, imports):
     program(source, *paths)
 
 
-def test_projects_panoramas_and_renderers_pickle(photos, paths):
+def test_projects_and_panoramas_pickle(photos, paths):
     mask = np.tri(360, 480, -300, bool)
     project = panoloom.align([*paths[:2], photos[2], "missing.jpg"], exclude={1: mask}, scale=0.7)
     (panorama,) = project.panoramas
@@ -140,7 +141,10 @@ def test_projects_panoramas_and_renderers_pickle(photos, paths):
     assert copy.unmatched == project.unmatched
     assert np.array_equal(copy.panoramas[0].render(), picture)
     assert np.array_equal(pickle.loads(pickle.dumps(panorama)).render(), picture)
-    draw = panorama.renderer()
+
+
+def test_a_renderer_pickles(photos):
+    draw = whole(photos, scale=0.7).renderer()
     assert np.array_equal(pickle.loads(pickle.dumps(draw))(photos), draw(photos))
 
 
@@ -154,11 +158,12 @@ def test_a_camera_that_is_no_number_is_named(photos, wrong):
         {"shift": (0, wrong)},
         {"warp": np.full((4, 4, 2), wrong)},
         {"sharpness": wrong},
-        {"light": Light(gain=(0, wrong, 0))},
-        {"light": Light(local=np.full((4, 4, 3), wrong))},
     ]:
         with pytest.raises(ValueError, match=r"a camera.*(finite|focal length)"):
             replace(camera, **change)
+    for light in {"gain": (0, wrong, 0)}, {"local": np.full((4, 4, 3), wrong)}:
+        with pytest.raises(ValueError, match=r"a camera.*finite"):
+            replace(camera, light=Light(**light))
 
 
 def test_too_many_photos_are_refused_before_any_is_opened():

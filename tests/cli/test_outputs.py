@@ -155,8 +155,8 @@ def test_a_folder_as_people_have_it(photos):
     found = result_of("stitch card -o card/second.jpg")
     assert sorted(Path(image).name for image in found["panoramas"][0]["images"]) == sorted(names)
     assert [Path(photo["image"]).name for photo in found["unmatched"]] == ["first.jpg"]
-    cameras = json.loads(Path("p.json").read_text())["panoramas"][0]["cameras"]
-    assert sorted(Path(camera["path"]).name for camera in cameras) == sorted(names)
+    frames = json.loads(Path("p.json").read_text())["panoramas"][0]["frames"]
+    assert sorted(Path(frame["path"]).name for frame in frames) == sorted(names)
 
 
 def test_a_truncated_photo_is_never_drawn(photos):

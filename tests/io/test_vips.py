@@ -11,7 +11,7 @@ from photo_files import ramps, save
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_no_job_leaves_threads_of_libvips(tmp_path):
     script = """
-import pathlib, sys
+import pathlib, sys, numpy as np
 from panoloom.io import colour, icc, read, write
 from panoloom.scene.metadata import Metadata
 from panoloom.scene.pixels import Layout
@@ -21,6 +21,7 @@ def check(job):
 for path in map(pathlib.Path, sys.argv[1:]):
     pixels = read.read_photo(path).pixels
     check(path)
+read.resize(np.where(pixels > 99, np.float32(1), np.nan), 20, 15)
 colour.convert(read.resize(pixels, 20, 15), None, icc.named_profile("Adobe RGB"))
 for suffix in (".jpg", ".png", ".tif", ".dzi"):
     out = path.with_name(f"out{suffix}")
@@ -36,6 +37,7 @@ for suffix in (".jpg", ".png", ".tif", ".dzi"):
         save(tmp_path / "interlaced.png", pixels, interlace=True),
         save(tmp_path / "a.tif", pixels, compression="lzw"),
         save(tmp_path / "tiles.tif", pixels, compression="lzw", tile=True),
+        save(tmp_path / "floats.tif", pixels.astype("f4"), compression="deflate"),
         save(tmp_path / "a.webp", pixels),
         save(tmp_path / "a.avif", pixels, effort=0),
     ]

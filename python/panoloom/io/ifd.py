@@ -1,4 +1,10 @@
-"""TIFF directories (IFDs), as they make up the EXIF block of a photo or a picture."""
+"""TIFF directories (IFDs), as they make up the EXIF block of a photo or a picture.
+
+Every job needs this, and a library's import would add 1 to 2% to a small one: 6 ms for exifread, 8
+for tifffile and 10 for Pillow, against 650 ms of CPU time for twelve JPEGs of 2 MP. libvips' fields
+are text for display, which loses Latin-1 letters and invents tags. The tags of TIFF and RAW files
+are read by tifffile, but it writes no EXIF or GPS directory.
+"""
 
 import struct
 from collections.abc import Mapping, Sequence

@@ -121,6 +121,11 @@ def test_raw_without_rawpy_says_what_to_install(tmp_path, monkeypatch):
     assert 'pip install "panoloom[raw]"' in cause_of(path, read_header)
 
 
+def test_a_webp_beyond_pillows_limit_is_not_called_damaged(tmp_path, monkeypatch):
+    monkeypatch.setattr("PIL.Image.MAX_IMAGE_PIXELS", 100)
+    assert "larger than Pillow reads" in cause_of(save(tmp_path / "a.webp", ramps()))
+
+
 def test_an_absurd_size_is_refused_from_the_header(tmp_path):
     path = save(tmp_path / "a.png", ramps())
     data = bytearray(path.read_bytes())

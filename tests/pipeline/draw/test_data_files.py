@@ -11,7 +11,7 @@ import tifffile
 import scenes
 from command import pixels_of
 from given import given
-from panoloom import LossWarning, OutputError
+from panoloom import Camera, LossWarning, OutputError, stages
 from panoloom.io.header import read_header
 from panoloom.io.icc import named_profile
 from photo_files import save
@@ -34,7 +34,8 @@ def from_tiffs(pixels, **options):
     photometric = "rgb" if pixels.shape[2] == 3 else "minisblack"
     for name in "0.tif", "1.tif":
         tifffile.imwrite(name, pixels.squeeze(), photometric=photometric, **layout, **options)
-    return given(VIEWS, [Path("0.tif"), Path("1.tif")], **EXACT)
+    cameras = [Camera(i, None, *v.size, v.rotation, v.focal) for i, v in enumerate(VIEWS)]
+    return stages.from_cameras(["0.tif", "1.tif"], cameras, **EXACT)
 
 
 @pytest.mark.parametrize("channels", [1, 2, 3, 5])

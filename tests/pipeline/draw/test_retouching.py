@@ -48,7 +48,8 @@ def test_the_masks_partition_the_picture_and_the_layers_make_it_up(photos, optio
 @pytest.mark.parametrize(
     "options",
     [{"projection": name} for name in ("spherical", "transverse-mercator", "panini", "cube")]
-    + [{"projection": "fisheye", "fov": 220}, {"projection": "stereographic", "fov": 330}]
+    + [{"projection": "fisheye", "fov": 220}]
+    + [pytest.param({"projection": "stereographic", "fov": 330}, marks=pytest.mark.slow)]
     + [{"fov": 100, "pitch": 70}, {"projection": "spherical", "yaw": 77, "fov": 200}],
     ids=str,
 )

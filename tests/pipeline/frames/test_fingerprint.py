@@ -128,7 +128,7 @@ def test_photos_that_are_converted_for_drawing_are_still_themselves(photos):
 @pytest.mark.parametrize("wrong", ["444", "9" * 256, 4])
 def test_a_damaged_fingerprint_is_refused(tmp_path, paths, wrong):
     record = json.loads((tmp_path / "p.json").read_text())
-    record["panoramas"][0]["cameras"][0]["fingerprint"] = wrong
+    record["panoramas"][0]["frames"][0]["fingerprint"] = wrong
     (tmp_path / "p.json").write_text(json.dumps(record))
-    with pytest.raises(panoloom.ProjectError, match=r"cameras\[0\]\.fingerprint"):
+    with pytest.raises(panoloom.ProjectError, match=r"frames\[0\]\.fingerprint"):
         loaded()
