@@ -7,6 +7,7 @@ import numpy as np
 import scenes
 from panoloom import Camera, Panorama
 from panoloom.api.camera import frame_of, reconstruction_of
+from panoloom.api.panorama import drawing_of
 from panoloom.io.sources import sources_of
 from panoloom.pipeline.draw.drawing import Drawing
 from panoloom.pipeline.frames.cache import PhotoCache
@@ -32,6 +33,18 @@ def panorama_of(cameras, photos=None, links=(), rms=0, **options):
         Picture(**options),
     )
     return Panorama(Drawing(composition, PhotoCache()))
+
+
+def changed(panorama, **parts):
+    """With other parts in its composition, and all that it has worked out so far."""
+    drawing = drawing_of(panorama)
+    return Panorama(replace(drawing, composition=replace(drawing.composition, **parts)))
+
+
+def drawing_only(panorama, drawn):
+    """On the same canvas."""
+    reconstruction = replace(drawing_of(panorama).composition.reconstruction, drawn=drawn)
+    return changed(panorama, reconstruction=reconstruction, canvas=panorama.canvas)
 
 
 def plain(views, levels):

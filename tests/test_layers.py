@@ -2,6 +2,7 @@
 
 import ast
 import re
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -23,25 +24,17 @@ INCLUDES = {
 PACKAGE = Path(__file__).parents[1] / "python" / "panoloom"
 # From the bottom up. Parts that share a row do not use each other.
 PYTHON_LAYERS = (
-    {"_core", "__version__", "arrays", "errors", "options"},
-    {"circle", "files"},
-    {"memory"},
-    {"workers"},
-    {"photos"},
-    {"camera"},
-    {"alignment", "rendering"},
-    {"verdict"},
-    {"panorama"},
-    {"saving"},
-    {"hugin"},
-    {"project"},
-    {"api", "report"},
-    {"stages", "__init__", "demo"},
+    {"_core", "__version__"},
+    {"scene"},
+    {"runtime"},
+    {"io"},
+    {"pipeline"},
+    {"projects", "report"},
+    {"api"},
+    {"stages", "__init__"},
     {"cli"},
     {"__main__"},
 )
-# Public methods that hand their object to the report, which they import only when called.
-UPWARDS = {("panorama", "report"), ("project", "report")}
 
 
 def python_imports(path):
@@ -107,14 +100,30 @@ def test_a_python_part_imports_only_those_below_it():
         used = used if used in height else "__init__"
         if package == "panoloom" and used != part and height[used] >= height[part]:
             upwards.add((part, used))
-    assert upwards == UPWARDS
+    assert upwards == set()
+
+
+def test_no_python_modules_import_each_other_in_a_cycle():
+    files = {
+        ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(
+            ".__init__"
+        ): path
+        for path in PACKAGE.rglob("*.py")
+    }
+
+    def module_of(name):
+        return name if name in files else name.rpartition(".")[0]
+
+    # The package's own names load late, and the test above orders them.
+    used = {m: set(map(module_of, python_imports(p))) - {"panoloom", m} for m, p in files.items()}
+    assert len(list(TopologicalSorter(used).static_order())) >= len(files)
 
 
 @pytest.mark.parametrize(
     ("library", "places"),
     [
-        ("pyvips", {"files", "demo"}),
-        ("psutil", {"memory"}),
+        ("pyvips", {"io", "cli"}),
+        ("psutil", {"runtime"}),
         ("click", {"cli"}),
         ("rich", {"cli"}),
         ("distributed", {"cli"}),

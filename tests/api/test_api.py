@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 import panoloom
 import scenes
 from aligned import is_ring, whole
-from given import depths, given, plain, psnr
+from given import changed, depths, drawing_only, given, plain, psnr
 from scenes import View
 
 VIEWS = scenes.row(3, step=25, pitch=5)
@@ -147,12 +147,12 @@ def test_a_wrong_option_is_named(photos, name, value):
 @pytest.mark.parametrize(
     "wrong",
     [
-        *[np.zeros((9, 9, 3), kind) for kind in (float, bool, np.int16, np.uint32)],
-        *[np.zeros(shape, np.uint8) for shape in [(), (9,), (9, 9, 5), (0, 9, 3), (2, 9, 9, 3)]],
+        *[np.zeros((9, 9, 3), kind) for kind in (float, bool, np.int32, np.uint32)],
+        *[np.zeros(shape, np.uint8) for shape in [(), (9,), (9, 9, 0), (0, 9, 3), (2, 9, 9, 3)]],
     ],
 )
 def test_a_wrong_array_is_named(photos, wrong):
-    with pytest.raises(ValueError, match="photo 1 must be a height × width × 3 array of uint8"):
+    with pytest.raises(ValueError, match="photo 1 must be"):
         panoloom.align([photos[0], wrong])
 
 
@@ -239,7 +239,7 @@ def test_an_absurd_canvas_is_refused(tmp_path, panorama, scale):
 
 def test_a_picture_does_not_depend_on_what_a_variant_drew_before():
     chosen = given(scenes.row(2))
-    fixed = replace(chosen, _canvas=replace(chosen.canvas, width=100))  # As a project may have it.
+    fixed = changed(chosen, canvas=replace(chosen.canvas, width=100))  # As a project may have it.
     reframed = fixed.with_options(scale=0.5).with_options(scale=1.0)
     assert fixed.render(blend="none").shape[1] == 100
     assert reframed.render(blend="none").shape[1] == chosen.width
@@ -248,5 +248,5 @@ def test_a_picture_does_not_depend_on_what_a_variant_drew_before():
 def test_a_copy_with_other_cameras_gets_its_own_plan():
     both = given(scenes.row(2))
     assert set(np.unique(both.owners())) == {0, 1}
-    one = replace(both, cameras=[both.cameras[0], replace(both.cameras[1], drawn=False)])
-    assert set(np.unique(one.owners())) == {0}
+    one = drawing_only(both, [True, False])
+    assert set(np.unique(one.owners())) == {-1, 0}

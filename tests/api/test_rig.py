@@ -13,7 +13,7 @@ from aligned import whole
 from command import pixels_of, run, save_all
 from given import given, psnr, truth
 from panoloom.io.icc import named_profile
-from panoloom.photos.photo import Photo
+from panoloom.pipeline.frames.cache import PhotoCache
 
 VIEWS = [replace(v, stops=s) for v, s in zip(scenes.row(3, 30), (0.3, -0.3, 0), strict=True)]
 
@@ -122,8 +122,13 @@ def test_a_region_reads_only_its_own_photos(monkeypatch, projection):
     views = scenes.ring(12)
     panorama = given(views, projection=projection)
     panorama.render(region=(0, 0, 1, 1))
-    asked, pixels = set(), Photo.pixels
-    monkeypatch.setattr(Photo, "pixels", lambda p, **k: asked.add(p.index) or pixels(p, **k))
+    asked, pixels = set(), PhotoCache.pixels
+
+    def noting(cache, source, *more, **named):
+        asked.add(source.index)
+        return pixels(cache, source, *more, **named)
+
+    monkeypatch.setattr(PhotoCache, "pixels", noting)
     x, y = panorama.to_canvas(3, [views[3].centre])[0].astype(int)
     assert panorama.render(region=(x, y, 20, 20)).all()
     assert 3 in asked and asked <= {1, 2, 3, 4, 5}

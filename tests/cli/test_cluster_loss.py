@@ -17,9 +17,9 @@ import pytest
 import panoloom
 import scenes
 from command import save_all
+from loopback import LOOPBACK, scheduler, worker
 from panoloom.cli import cluster
 from panoloom.runtime.workers import Workers
-from test_cluster import LOOPBACK, scheduler, worker
 
 pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
 

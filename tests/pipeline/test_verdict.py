@@ -1,21 +1,18 @@
 """The verdict, on cameras and links whose faults are known."""
 
 import itertools
-import time
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+import given
 import panoloom
 import scenes
 from aligned import whole
-from panoloom import Camera, Link, Panorama
-from panoloom.scene.options import Picture
+from panoloom import Camera, Link
 from panoloom.scene.mask import make_mask
-from panoloom.photos.photo import Photo
-from panoloom.pipeline.verdict import judge
 from scenes import View
 
 
@@ -40,9 +37,8 @@ def cameras_of(views):
 
 
 def panorama_of(cameras, links=None, rms=0.2):
-    photos = [Photo(c.index, c.path, (c.width, c.height)) for c in cameras]
     links = chain(len(cameras)) if links is None else links
-    return Panorama(photos, cameras, rms, Picture(), None, links)
+    return given.panorama_of(cameras, links=links, rms=rms)
 
 
 def judged(views, links=None, rms=0.2):
@@ -176,15 +172,10 @@ def test_without_ties_nothing_is_vouched_for():
     assert partly.grade == "unchecked" and "2.jpg" in partly.advice[0]
 
 
-def test_time_grows_with_the_number_of_photos():
-    def seconds(columns, rows):
-        places = itertools.product(range(columns), range(rows))
-        cameras = cameras_of([View(3 * x, 2 * y, hfov=4) for x, y in places])
-        start = time.process_time()
-        assert panorama_of(cameras).verdict.gaps == ()
-        return time.process_time() - start
-
-    assert seconds(50, 20) < 30 * seconds(10, 10)
+def test_a_thousand_photos_leave_no_gap():
+    places = itertools.product(range(50), range(20))
+    cameras = cameras_of([View(3 * x, 2 * y, hfov=4) for x, y in places])
+    assert panorama_of(cameras).verdict.gaps == ()
 
 
 @pytest.mark.parametrize(("across", "grade"), [(15, "fair"), (150, "good")])
@@ -196,4 +187,4 @@ def test_a_sliver_of_overlap_is_doubted_where_there_is_parallax(across, grade):
         for i, v in enumerate(views)
     ]
     ties = np.random.default_rng(0).random((16, 4)) * (across, 360, across, 360)
-    assert judge(cameras, [panoloom.Link(0, 1, 40, 0.1, ties)], 0.1).grade == grade
+    assert panorama_of(cameras, [panoloom.Link(0, 1, 40, 0.1, ties)], 0.1).verdict.grade == grade

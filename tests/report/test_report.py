@@ -19,7 +19,6 @@ from given import given, plain, psnr
 from panoloom import OutputError, Project, Unmatched
 from panoloom.io import icc
 from panoloom.io.colour import convert
-from panoloom.report import preview_project, write_report
 from panoloom.report.lines import trace_seams
 
 MAGENTA = (255, 0, 255)
@@ -29,7 +28,7 @@ MAGENTA = (255, 0, 255)
 def report(tmp_path):
     def write(*panoramas, unmatched=(), **options):
         path = tmp_path / "report.html"
-        write_report(Project(panoramas, tuple(unmatched)), path, overwrite=True, **options)
+        Project(panoramas, tuple(unmatched)).write_report(path, overwrite=True, **options)
         return path.read_text()
 
     return write
@@ -125,7 +124,7 @@ def test_it_shows_neither_excluded_pixels_nor_strays(report):
     assert magenta(pictures(report(given(scenes.row(2), photos)))[0]) > 1000
     project = panoloom.align([*photos, stray], exclude={0: mask}, crop="none", scale=6)
     page = report(*project.panoramas, unmatched=project.unmatched)
-    shown = pictures(page) + pictures(preview_project(project))
+    shown = pictures(page) + pictures(project._repr_html_())
     assert len(shown) > 3 and not any(map(magenta, shown))
     assert "<dd>photo 2</dd>" in page
 
@@ -159,7 +158,7 @@ def test_lost_photos_are_named_without_their_folder(report, pair, tmp_path):
     project = replace(Project.load(tmp_path / "p.json"), unmatched=tuple(strays))
     page = report(*project.panoramas, given(scenes.row(2)), unmatched=strays)
     assert len(re.findall('class="viewer"', page)) == 1
-    for text in (page, preview_project(project)):
+    for text in (page, project._repr_html_()):
         words = re.sub(r'base64,[^"]+', "", text)
         assert "could not be drawn: 1.jpg: no such file" in words
         assert "failed: 1.jpg: no such" in words and "failed: 7.jpg: no such" in words
@@ -173,7 +172,7 @@ def test_an_absurd_canvas_or_too_little_memory_is_said(report):
 
 def test_names_in_previews_stay_text():
     name = "<script>$a$&\udcff.jpg"
-    preview = preview_project(Project((), (Unmatched(0, Path(name), "it is <b>alone"),)))
+    preview = Project((), (Unmatched(0, Path(name), "it is <b>alone"),))._repr_html_()
     assert "<script>" not in preview and "<b>alone" not in preview
     assert "<script>$a$&\ufffd.jpg: it is <b>alone" in html.unescape(preview)
 
@@ -186,11 +185,11 @@ def test_it_replaces_no_input_and_leaves_nothing_when_stopped(pair, tmp_path):
     project, path = panoloom.align(pair), tmp_path / "old.html"
     path.write_text("old")
     with pytest.raises(OutputError, match="is an input"):
-        write_report(project, pair[0], overwrite=True)
+        project.write_report(pair[0], overwrite=True)
     with pytest.raises(OutputError, match="already exists"):
-        write_report(project, path, overwrite=False)
+        project.write_report(path, overwrite=False)
     with pytest.raises(KeyboardInterrupt):
-        write_report(project, path, overwrite=True, progress=stop)
+        project.write_report(path, overwrite=True, progress=stop)
     assert path.read_text() == "old" and len(list(tmp_path.iterdir())) == 2
 
 

@@ -11,9 +11,9 @@ import pyvips
 from playwright.sync_api import sync_playwright
 
 import scenes
-from given import given, pooled, psnr
+from given import changed, given, pooled, psnr
 from panoloom import Link, Project, Unmatched
-from panoloom.report import write_report
+from panoloom.api.panorama import drawing_of
 
 NAME = '<img src=x onerror="document.title=1"><script>\'$style&amp; [red] 写真' + "w" * 80 + ".jpg"
 FLAT, RING = "#panorama-1", "#panorama-2"
@@ -25,18 +25,20 @@ SHOT = """async (canvas) => {
 
 
 @pytest.fixture(scope="module")
-def row():
-    panorama = given(scenes.row(3))
-    cameras = [replace(panorama.cameras[0], path=Path("/a", NAME)), *panorama.cameras[1:]]
+def row(tmp_path_factory):
+    views, folder = scenes.row(3), tmp_path_factory.mktemp("photos")
+    first, *others = scenes.shoot_all(scenes.world(), views)
+    panorama = given(views, [scenes.save(folder / "0.png", first).rename(folder / NAME), *others])
     links = [Link(i, i + 1, 50, 9 - 8.8 * i, np.zeros((1, 4))) for i in range(2)]
-    return replace(panorama, cameras=cameras, links=links)
+    found = drawing_of(panorama).composition.reconstruction
+    return changed(panorama, reconstruction=replace(found, links=links))
 
 
 @pytest.fixture(scope="module")
 def url(row, tmp_path_factory):
     path = tmp_path_factory.mktemp("report") / "report.html"
     stray = Unmatched(0, Path("/a", NAME), "a part of it looks like <u>")
-    write_report(Project((row, given(scenes.sphere())), (stray,)), path, overwrite=False)
+    Project((row, given(scenes.sphere())), (stray,)).write_report(path)
     return path.as_uri()
 
 

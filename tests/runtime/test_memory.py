@@ -17,7 +17,7 @@ import scenes
 from aligned import whole
 from command import COMMAND, run, save_all
 from panoloom import _core
-from panoloom.pipeline.align.graph import Components
+from panoloom.pipeline.graph import Components
 from panoloom.runtime import machine, scratch
 from panoloom.runtime.store import MB, Needs, Slot, Store
 from panoloom.scene.options import to_bytes

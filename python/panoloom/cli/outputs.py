@@ -34,8 +34,9 @@ class Outputs:
         """The files that a project of `count` panoramas takes. A .pto holds only one."""
         if not self.project:
             return []
-        is_hugin = self.project.suffix.lower() == ".pto"
-        return _one_each(self.project, count) if is_hugin else [self.project]
+        from panoloom.projects import is_hugin  # It loads NumPy, which help does not need.
+
+        return _one_each(self.project, count) if is_hugin(self.project) else [self.project]
 
     def layer_folders(self, count: int) -> list[Path]:
         return [

@@ -26,6 +26,8 @@ class PixelFormat:
     """
     white_balance: tuple[float, ...] | None = None
     """Of RAW: four factors, of which the second (green) is 1."""
+    stored_white: int | None = None
+    """Only for format 1: a lower white, from which values are scaled up while they are drawn."""
 
     @staticmethod
     def of(

@@ -98,10 +98,20 @@ def test_dim_blank_walls():
 def test_a_faint_photo_is_placed_by_finer_features():
     views = scenes.row(3, size=(640, 480))
     photos = scenes.shoot_all(scenes.world(), views)
-    photos[2] = scenes.faded(photos[2], 0.035)
+    # Its far edge keeps its contrast, so stretching the photo does not help.
+    photos[2] = scenes.faded(photos[2], np.where(np.arange(640) < 600, 0.035, 1)[:, None])
     stages = set()
     exact(views, photos, within_px=0.5, progress=lambda stage, *_: stages.add(stage))
     assert "Looking closer" in stages
+
+
+def test_a_photo_that_is_faint_all_over_is_placed_at_once():
+    views = scenes.row(3, size=(640, 480))
+    photos = scenes.shoot_all(scenes.world(), views)
+    photos[2] = scenes.faded(photos[2], 0.035)
+    stages = set()
+    exact(views, photos, within_px=0.5, progress=lambda stage, *_: stages.add(stage))
+    assert "Looking closer" not in stages
 
 
 def test_an_exact_copy_is_a_member_but_is_drawn_once():

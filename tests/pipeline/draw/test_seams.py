@@ -7,8 +7,7 @@ import pytest
 
 import scenes
 from aligned import whole
-from given import depths, given, plain, rays, truth
-from panoloom import Panorama
+from given import depths, drawing_only, given, plain, rays, truth
 from scenes import View
 
 PAIR = scenes.row(2, step=30)
@@ -54,8 +53,7 @@ def test_the_sharper_photo_is_preferred(seams, blurred):
     views = [replace(view, blur=1.5 * (i == blurred)) for i, view in enumerate(PAIR)]
     panorama = whole(scenes.shoot_all(scenes.world(), views))
     shared = depths(panorama, views).min(axis=0) > 0
-    cameras = [replace(camera, drawn=camera.index != blurred) for camera in panorama.cameras]
-    alone = Panorama(panorama._photos, cameras, 0, panorama.options, panorama.canvas)
+    alone = drawing_only(panorama, [i != blurred for i in range(2)])
     sharp = alone.render(blend="none")
 
     def share_of_sharp(seams):

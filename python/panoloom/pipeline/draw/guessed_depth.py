@@ -51,10 +51,9 @@ def restated(
         unused = bits - usage.bits
         if unused and usage.brightness - usual < unused / 2:
             light = _moved_up(light, unused)
-        return replace(light, toe=light.toe * (2**bits - 1) / common.full_scale, linear=True)
+        return replace(light, linear=True)
 
-    # Highlights can be treated as a photograph's only where white is the format's own.
-    common = replace(common, linear=common.linear and bits < 16)
+    common = replace(common, linear=False, stored_white=2**bits - 1 if bits < 16 else None)
     return list(map(light_for, lights, usages)), common
 
 

@@ -33,6 +33,8 @@ def window_for(plan: Plan, out: PixelFormat) -> Window | None:
     if own.linear and not out.linear:
         blacks, gains = plan.core.levels
         return blacks, [gain * out.full_scale / 255 for gain in gains]
+    if own.stored_white and out.dtype == own.dtype:
+        return [0.0] * own.channels, [own.stored_white / own.full_scale] * own.channels
     keeps_numbers = out.dtype == own.dtype or (own.linear and np.can_cast(own.dtype, out.dtype))
     if keeps_numbers and out.channels == own.channels:
         return None

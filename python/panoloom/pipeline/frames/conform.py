@@ -37,6 +37,7 @@ def conforms(own: PixelFormat, wanted: PixelFormat) -> bool:
     """Whether a photo's pixels are already as they are wanted."""
     return (
         (own.dtype, own.channels, own.linear) == (wanted.dtype, wanted.channels, wanted.linear)
+        and not wanted.stored_white
         and own.white_balance in (None, wanted.white_balance)
         and (wanted.linear or same_space(own.profile, wanted.profile))
     )
@@ -48,6 +49,9 @@ def conformed(pixels: Pixels, own: PixelFormat, wanted: PixelFormat) -> Pixels:
         return pixels.astype(wanted.dtype, copy=False)
     if own.dtype != wanted.dtype:
         pixels = np.multiply(pixels, wanted.full_scale // own.full_scale, dtype=wanted.dtype)
+    if white := wanted.stored_white:
+        scaled = np.arange(white + 1) * wanted.full_scale // white
+        pixels = scaled.astype(UINT16).take(pixels, mode="clip")
     if own.channels != wanted.channels:
         pixels = pixels.repeat(wanted.channels, axis=2)
     return convert(pixels, own.profile, wanted.profile)
