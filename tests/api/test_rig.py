@@ -11,7 +11,7 @@ import panoloom
 import scenes
 from aligned import whole
 from command import pixels_of, run, save_all
-from given import given, psnr, truth
+from given import given, plain, psnr, truth
 from panoloom.io.icc import named_profile
 from panoloom.pipeline.frames.cache import PhotoCache
 
@@ -56,6 +56,25 @@ def test_new_frames_take_the_rigs_cameras_and_gains(rig, later):
     true = truth(rig, VIEWS, scenes.world(1))
     assert psnr(rig.renderer()(later), true) > 38 > psnr(rig.renderer(exposure="none")(later), true)
     assert psnr(rig.with_photos(later).render(), true) > 38
+
+
+def test_later_frames_bear_no_trace_of_the_first(photos):
+    draw = whole(photos, exposure="none").renderer()  # The blend alone evens these out.
+    assert np.unique(draw(plain(VIEWS, 128))) == [128]
+
+
+def test_a_camera_that_dims_leaves_no_edge(photos):
+    row = whole(photos).renderer(exposure="none")(plain(VIEWS, (128, 108, 128)))[100, :, 1]
+    assert row.min() < 115 and np.abs(np.diff(np.int16(row))).max() <= 2
+
+
+@pytest.mark.parametrize("level", [np.uint16(30_000), np.int16(-7), np.float32(0.25)], ids=repr)
+@pytest.mark.parametrize("channels", [(), (3,), (5,)])
+def test_frames_keep_their_values_whatever_the_rig_was_aligned_on(photos, level, channels):
+    draw = whole([photo * np.uint16(12) for photo in photos], exposure="none").renderer()
+    picture = draw([np.full((360, 480, *channels), level)] * 3)
+    assert (picture.dtype, picture.shape[2:]) == (level.dtype, channels)
+    assert np.allclose(picture, level, rtol=4e-5)
 
 
 def test_out_is_filled_and_threads_share_a_renderer(rig, photos, later):
