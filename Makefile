@@ -24,8 +24,8 @@ TIDY_STAMPS := $(CPP_SOURCES:%=build/tidy/%.ok)
 # rebuilt incrementally and clang-tidy could not follow the compile commands.
 INSTALL := $(BIN)/pip install --quiet --no-build-isolation
 
-.PHONY: demo bench test check lint actionlint tidy pytest example sanitize wheel sdist git-install
-.PHONY: lowest format clean
+.PHONY: demo bench test test-all lint actionlint tidy pytest slow example sanitize wheel sdist
+.PHONY: git-install lowest format clean
 .DELETE_ON_ERROR:
 
 demo: build/demo/installed
@@ -35,9 +35,9 @@ bench: build/demo/installed
 	$(BIN)/pip install --quiet opencv-python-headless
 	$(BIN)/python -m benchmarks $(ARGS)
 
-test: lint tidy pytest example $(if $(LINUX),sanitize) wheel
+test: lint pytest
 
-check: lint pytest
+test-all: test slow tidy example $(if $(LINUX),sanitize) lowest wheel
 
 lint: build/test/installed actionlint
 	$(BIN)/ruff check
@@ -56,8 +56,14 @@ actionlint:
 tidy: build/test/installed
 	@$(MAKE) --no-print-directory --silent --keep-going -j$(JOBS) $(TIDY_STAMPS)
 
+# A file's tests share their scenes, so each file stays with one process.
+PYTEST := $(BIN)/pytest --numprocesses $(JOBS) --dist loadfile
+
 pytest: build/test/installed
-	$(BIN)/pytest $(ARGS)
+	$(PYTEST) -m 'not slow' $(ARGS)
+
+slow: build/test/installed
+	$(PYTEST) -m slow $(ARGS)
 
 example: build/test/installed
 	rm -rf build/example
@@ -72,15 +78,15 @@ lowest: build/test/installed
 	$(BIN)/pip install --quiet uv
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
 	$(BIN)/uv pip compile --python $(LOWEST) --resolution lowest-direct --no-deps --no-header \
-	  --no-annotate --extra cluster --extra raw pyproject.toml --output-file $(LOWEST)/pins.txt
+	  --no-annotate --extra cluster --extra raw --extra tiff pyproject.toml --output-file $(LOWEST)/pins.txt
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --requirements $(LOWEST)/pins.txt \
 	  opencv-python-headless pillow pytest tifffile
 	mkdir $(LOWEST)/site && cp -R python/panoloom $(LOWEST)/site
 	cp .venv/lib/python*/site-packages/panoloom/_core.* $(LOWEST)/site/panoloom
-	PYTHONPATH=$(CURDIR)/$(LOWEST)/site $(LOWEST)/bin/pytest tests/test_files_*.py $(ARGS)
+	PYTHONPATH=$(CURDIR)/$(LOWEST)/site $(LOWEST)/bin/pytest tests/io tests/projects $(ARGS)
 
-SANITIZED_TESTS := tests/packaging/test_sanitized.py $(wildcard tests/test_kernels*.py) \
-  $(patsubst %,tests/test_%.py,adjust api cut features flat geometry matching picture pyramid seams)
+SANITIZED_TESTS := tests/packaging/test_sanitized.py tests/core tests/api/test_api.py \
+  $(patsubst %,tests/pipeline/%.py,test_samples align/test_flat draw/test_picture draw/test_seams)
 
 # -S keeps the editable install out of the way. Python is neither instrumented nor linked to the C++
 # library, so both runtimes are preloaded, and it frees little at exit, so leaks are not looked for.
@@ -91,7 +97,7 @@ sanitize: build/test/installed
 	PYTHONPATH=$(CURDIR)/build/sanitize/site:$$(echo $(CURDIR)/.venv/lib/python*/site-packages) \
 	  LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
 	  ASAN_OPTIONS=detect_leaks=0 UBSAN_OPTIONS=print_stacktrace=1 \
-	  $(BIN)/python -S -m pytest --capture=sys $(SANITIZED_TESTS) $(ARGS)
+	  $(BIN)/python -S -m pytest --capture=sys -m 'not slow' $(SANITIZED_TESTS) $(ARGS)
 
 # Installs $(1) into a new environment outside the checkout, and checks it there.
 define try_install
