@@ -21,7 +21,7 @@ def check(job):
 for path in map(pathlib.Path, sys.argv[1:]):
     pixels = read.read_photo(path).pixels
     check(path)
-read.resize(np.where(pixels > 99, np.float32(1), np.nan), 20, 15)
+read.resize(np.where(pixels > 99, 1, np.nan).astype("f4"), 20, 15)
 colour.convert(read.resize(pixels, 20, 15), None, icc.named_profile("Adobe RGB"))
 for suffix in (".jpg", ".png", ".tif", ".dzi"):
     out = path.with_name(f"out{suffix}")

@@ -22,7 +22,7 @@ def _by_number(named: object, names: TiffTagRegistry, tags: Iterable[int]) -> di
     return {tag: named.get(names.get(tag, None)) for tag in tags}
 
 
-def _values(tags: Mapping[Any, object]) -> Values:
+def _values(tags: Mapping[Any, Any]) -> Values:
     values: Values = {}
     for tag, value in tags.items():
         match value:

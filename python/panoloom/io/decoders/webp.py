@@ -31,11 +31,10 @@ class WebpDecoder(Decoder):
 
     def decode(self, white_balance: Sequence[float] | None) -> Decoded:
         image, (width, height) = self._image, self._image.size
-        with _with_cause():
-            image.load()
         tops = range(0, height, STRIP_ROWS)
         boxes = ((0, top, width, min(top + STRIP_ROWS, height)) for top in tops)
-        return self.assemble(np.asarray(image.crop(box)) for box in boxes)
+        with _with_cause():
+            return self.assemble(np.asarray(image.crop(box)) for box in boxes)
 
 
 @contextmanager
