@@ -80,6 +80,7 @@ def test_wild_problems_end_with_finite_cameras_or_none():
     assert usable == {False, True}
 
 
+@pytest.mark.slow
 def test_photos_that_no_model_fits_are_left_out():
     """Each photo would be a mere point of the next."""
     photos = [scenes.sheet(seed, 200, 150) for seed in range(40)]
