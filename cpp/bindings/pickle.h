@@ -106,9 +106,15 @@ class Archive {
   void Walk(EdgeTie& v) { (*this)(v.a, v.b, v.normal); }
   void Walk(Link& v) { (*this)(v.a, v.b, v.ties, v.edges, v.agreement, v.noise, v.sharpness); }
   void Walk(Field& v) { (*this)(v.nodes, v.left, v.top, v.step); }
-  // Enough to draw with, but not to blend again.
+  void Walk(Patch<float>& v) { (*this)(v.rect, v.period, v.values); }
   void Walk(Plan& v) {
     (*this)(v.grid, v.blend, v.interpolation, v.format, v.levels.black, v.levels.gain, v.parts);
+    bool whole = v.bands != nullptr;
+    Walk(whole);
+    if (!whole) return;
+    Bands bands = reading_ ? Bands() : *v.bands;
+    (*this)(bands.count, bands.poles, bands.weights, bands.meetings);
+    if (reading_) v.bands = std::make_shared<const Bands>(std::move(bands));
   }
 
   std::string bytes_;

@@ -15,11 +15,14 @@ from panoloom.cli.run import Run
 from panoloom.cli.settings import Settings
 from panoloom.cli.summary import showing_losses
 from panoloom.cli.terminal import printable
+from panoloom.io.formats import check_depth
 from panoloom.io.scan import find_photos
 from panoloom.io.targets import identity
 
 
 def stitch(inputs: Sequence[Path], outputs: Outputs, settings: Settings) -> NoReturn:
+    if outputs.picture:
+        check_depth(outputs.picture, settings.depth)
     photos = find_photos(inputs, outputs.pictures(1), recursive=settings.recursive)
     exclude, keep = (_masks(pairs, photos) for pairs in (settings.exclude, settings.keep))
     masks = [*exclude.values(), *keep.values()]

@@ -44,3 +44,8 @@ def picture_format(path: Path) -> str:
 def tiles_folder(path: Path) -> Path:
     """Where viewers look for the tiles of a .dzi file."""
     return path.with_name(f"{path.stem}_files")
+
+
+def check_depth(path: Path, depth: int | None) -> None:
+    if depth == 32 and picture_format(path) != "TIFF":
+        raise OutputError(f"{path}: only a TIFF (.tif) holds 32-bit floats")

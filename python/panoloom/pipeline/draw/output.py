@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from panoloom.io.formats import picture_format
+from panoloom.io.formats import check_depth
 from panoloom.io.write import fit, make_encoder, write_strips
 from panoloom.pipeline.draw.drawing import Drawing
 from panoloom.pipeline.draw.metadata import metadata_of
@@ -17,7 +17,7 @@ from panoloom.pipeline.frames.proxies import format_of
 from panoloom.runtime import needs
 from panoloom.runtime.workers import Workers
 from panoloom.scene.arrays import Pixels
-from panoloom.scene.errors import LossWarning, OutputError
+from panoloom.scene.errors import LossWarning
 from panoloom.scene.metadata import Metadata
 from panoloom.scene.options import Depth
 from panoloom.scene.pixels import FLOAT32, Layout, PixelFormat
@@ -70,8 +70,7 @@ def to_file(
 
 def _checked_layout(drawing: Drawing, path: Path, depth: Depth | None, workers: Workers) -> Layout:
     """From the headers alone, so that a refusal comes at once and names what is enough."""
-    if depth == 32 and picture_format(path) != "TIFF":
-        raise OutputError(f"{path}: only a TIFF (.tif) holds 32-bit floats")
+    check_depth(path, depth)
     canvas, frames = drawing.canvas, drawing.composition.drawn_frames
     own = format_of(frames, drawing.cache)
     gaps = drawing.composition.options.crop == "none" or canvas.keeps_gaps
