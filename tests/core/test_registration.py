@@ -147,4 +147,4 @@ def test_blank_data_has_no_points(value, channels):
 
 def test_the_grain_of_a_blank_photograph_gives_few_points():
     grain = np.random.default_rng(0).normal(30, 0.7, (HEIGHT, WIDTH, 1))
-    assert len(detect(photograph(grain))) < 25  # So it is said to have too little detail.
+    assert len(detect(photograph(grain))) < 80  # So it is said to have too little detail.

@@ -13,7 +13,7 @@ constexpr double kSurveyed = 8000, kTail = 0.001;
 constexpr float kWellExposed = 64;
 // Nor is one stretched until its neighbouring pixels differ by more levels than this. That would
 // make features of the noise and the JPEG blocks of a blank view.
-constexpr float kMostGrain = 3;
+constexpr float kMostGrain = 4;
 // The curve is nearly straight within this many times the spread of the middle 80% of the pixels.
 constexpr float kStraight = 2;
 // Its straight part is at least this share of the range, where most pixels are exactly alike.

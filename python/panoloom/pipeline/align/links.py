@@ -9,8 +9,8 @@ from panoloom.pipeline.align.surveys import Survey, fine_features, photo_infos
 from panoloom.pipeline.frames.cache import PhotoCache
 from panoloom.runtime.workers import Workers
 
-# With fewer, a photo that overlaps by a third has too few matches for a link.
-_FEW_FEATURES = 25
+# With fewer, an overlap of a third has too few matches for a link. Grain alone gives about 60.
+_FEW_FEATURES = 80
 
 
 @dataclass(frozen=True)
