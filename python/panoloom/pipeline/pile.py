@@ -19,6 +19,7 @@ from panoloom.scene.errors import PhotoError
 from panoloom.scene.frame import Source
 from panoloom.scene.lens import ValidRegion
 from panoloom.scene.options import LensKind, Motion, Picture
+from panoloom.scene.station import Station
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Known:
     keep: Masks = field(default_factory=dict)
     valid: Mapping[int, ValidRegion] = field(default_factory=dict)
     priors: Sequence[_core.PosePrior] = ()
+    stations: Mapping[int, Station] = field(default_factory=dict)
     matches: Matches | None = None
     """With these, the photos are not searched for overlaps."""
 

@@ -58,6 +58,8 @@ class Link:
     """Their error in pixels."""
     ties: Floats = field(repr=False)
     """Some that are spread over the overlap, N × 4: x and y in photo a, then in photo b."""
+    ambiguous: bool = False
+    """Whether the subject repeats, and nothing told this shift from its rivals."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +73,8 @@ class Reconstruction:
     links: Sequence[Link] = ()
     rms: float = 0.0
     """The root mean square of the ties' errors, in pixels of the photos."""
+    exact: bool = False
+    """Whether the photos lie whole pixels apart, and are identical where they overlap."""
 
     def __post_init__(self) -> None:
         if len({one.lens.focal is None for one in self.viewpoints}) != 1:
