@@ -9,6 +9,8 @@ void BindAdjust(py::module_& m) {
   using Links = std::vector<Link>;
   py::enum_<Motion>(m, "Motion")
       .value("ROTATION", Motion::kRotation)
+      .value("SHIFT", Motion::kShift)
+      .value("RIGID", Motion::kRigid)
       .value("SIMILARITY", Motion::kSimilarity)
       .value("AFFINE", Motion::kAffine)
       .value("HOMOGRAPHY", Motion::kHomography);

@@ -8,9 +8,6 @@
 namespace panoloom::bindings {
 
 // For Archive.
-static void Fields(Archive& walk, PhotoInfo& v) {
-  walk(v.lens, v.lens_group, v.known_focal, v.exposure_quality, v.excluded, v.kept);
-}
 static void Fields(Archive& walk, PosePrior& v) {
   walk(v.photo, v.origin, v.flat, v.photo_from_origin, v.sigma_rad, v.sigma_px);
 }
@@ -19,7 +16,7 @@ static void Fields(Archive& walk, PlacedPhoto& v) {
 }
 static void Fields(Archive& walk, LinkSummary& v) { walk(v.sample, v.ties, v.rms_px); }
 static void Fields(Archive& walk, Reconstruction& v) {
-  walk(v.motion, v.members, v.links, v.rms_px, v.summary);
+  walk(v.motion, v.members, v.links, v.rms_px, v.summary, v.exact);
 }
 static void Fields(Archive& walk, Alignment& v) { walk(v.reconstructions, v.left_out); }
 
@@ -78,10 +75,12 @@ void BindInputs(py::module_& m) {
         prior.origin = origin.value_or(PosePrior::kWorld);
         return prior;
       });
+  py::class_<Station>(m, "Station")
+      .def(py::init<int, std::optional<Vec2>, bool, std::optional<int>>(), "scan"_a, "position"_a,
+           "in_pixels"_a, "number"_a);
   py::class_<PhotoInfo>(m, "PhotoInfo")
-      .def(Pickled<PhotoInfo>())
-      .def(py::init<Lens, int, std::optional<double>, double, Mask, Mask>(), "lens"_a,
-           "lens_group"_a, "known_focal"_a, "exposure_quality"_a, "excluded"_a, "kept"_a)
+      .def(py::init<Lens, int, std::optional<double>, double, Mask, Mask, Station>(), "lens"_a,
+           "lens_group"_a, "known_focal"_a, "exposure_quality"_a, "excluded"_a, "kept"_a, "station"_a = Station())
       .def_readonly("lens_group", &PhotoInfo::lens_group);
   py::class_<AlignOptions>(m, "AlignOptions")
       .def(Pickled<AlignOptions>())
@@ -119,6 +118,7 @@ void BindResults(py::module_& m) {
       .def_readonly("members", &Reconstruction::members)
       .def_readonly("links", &Reconstruction::links)
       .def_readonly("rms_px", &Reconstruction::rms_px)
+      .def_readonly("exact", &Reconstruction::exact)
       .def_readonly("summary", &Reconstruction::summary);
   py::enum_<LeftOut::Cause>(m, "Cause")
       .value("UNLINKED", LeftOut::Cause::kUnlinked)
@@ -155,8 +155,9 @@ void BindPairSearch(py::module_& m) {
       "photos"_a, "priors"_a, Unlocked());
   m.def(
       "find_links",
-      [](const py::tuple& features, const std::vector<PhotoPair>& proposed,
-         const py::function& fine_features, const py::function& progress, const Context& context) {
+      [](const py::tuple& features, const std::vector<const Reduced*>& proxies,
+         const std::vector<PhotoInfo>& infos, const std::vector<PhotoPair>& proposed,
+         const py::function& fine_features, const py::function& pixels, const py::function& progress, const Context& context) {
         const auto first = features.cast<FeatureList>();
         py::list held;
         const auto fetch = [&](const std::vector<int>& photos) {
@@ -166,11 +167,11 @@ void BindPairSearch(py::module_& m) {
           return FeatureList(Present(found.cast<FeatureList>()));
         };
         const py::gil_scoped_release unlocked;
-        FoundLinks found =
-            FindLinks(Present(first), proposed, fetch, ProgressOf(progress), context);
-        return std::pair(std::move(found.links), std::move(found.near_misses));
+        const Pile pile{Present(first), Present(proxies), infos, fetch, PixelsOf(pixels)};
+        FoundLinks found = FindLinks(pile, proposed, ProgressOf(progress), context);
+        return std::tuple(std::move(found.links), std::move(found.priors), std::move(found.near_misses));
       },
-      "features"_a, "proposed"_a, "fine_features"_a, "progress"_a, "context"_a);
+      "features"_a, "proxies"_a, "photos"_a, "proposed"_a, "fine_features"_a, "pixels"_a, "progress"_a, "context"_a);
 }
 
 }  // namespace

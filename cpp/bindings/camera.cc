@@ -12,6 +12,8 @@ void BindCamera(py::module_& m) {
                [](const Vec2& top_left, const Vec2& bottom_right, const Vec2& centre,
                   double radius) { return ValidRegion{top_left, bottom_right, centre, radius}; }),
            "top_left"_a, "bottom_right"_a, "centre"_a, "radius"_a)
+      .def_readonly("top_left", &ValidRegion::top_left)
+      .def_readonly("bottom_right", &ValidRegion::bottom_right)
       .def("insets", [](const ValidRegion& region, const Rows<2>& pixels) {
         Eigen::VectorXd insets(pixels.rows());
         for (int i = 0; i < pixels.rows(); ++i) insets[i] = region.Inset(pixels.row(i).transpose());
@@ -33,6 +35,7 @@ void BindCamera(py::module_& m) {
       .def_readonly("k1", &Lens::k1)
       .def_readonly("k2", &Lens::k2)
       .def_readonly("shift", &Lens::shift)
+      .def_readonly("valid", &Lens::valid)
       .def_property_readonly("fisheye",
                              [](const Lens& lens) { return lens.kind == LensKind::kFisheye; })
       .def_property_readonly("radius", &Lens::Radius);

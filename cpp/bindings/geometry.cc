@@ -29,6 +29,7 @@ void BindLink(py::module_& m) {
       .def_readonly("a", &Link::a)
       .def_readonly("b", &Link::b)
       .def_readonly("agreement", &Link::agreement)
+      .def_readonly("ambiguous", &Link::ambiguous)
       .def_readonly("noise", &Link::noise)
       .def("__len__", [](const Link& link) { return link.ties.size(); })
       .def_property_readonly("ties", &TiesOf)

@@ -31,6 +31,8 @@ def make_proxy(working: Reduced) -> Reduced: ...
 # camera
 
 class ValidRegion:
+    top_left: Final[Floats]
+    bottom_right: Final[Floats]
     def __init__(
         self, top_left: ArrayLike, bottom_right: ArrayLike, centre: ArrayLike, radius: float
     ) -> None: ...
@@ -44,6 +46,7 @@ class Lens:
     k1: Final[float]
     k2: Final[float]
     shift: Final[Floats]
+    valid: Final[ValidRegion]
     radius: Final[float]
     def __init__(
         self,
@@ -106,6 +109,7 @@ class Link:
     a: Final[int]
     b: Final[int]
     agreement: Final[float]
+    ambiguous: Final[bool]
     noise: Final[float]
     ties: Final[Floats]
     def __init__(self, a: int, b: int, ties: Floats = ...) -> None: ...
@@ -142,9 +146,11 @@ def verify_pairs(
 
 class Motion(Enum):
     ROTATION = 0
-    SIMILARITY = 1
-    AFFINE = 2
-    HOMOGRAPHY = 3
+    SHIFT = 1
+    RIGID = 2
+    SIMILARITY = 3
+    AFFINE = 4
+    HOMOGRAPHY = 5
 
 class LensPrior:
     def __init__(self, group: int, focal: float, trusted: bool) -> None: ...
@@ -210,6 +216,11 @@ class PosePrior:
 
 # align
 
+class Station:
+    def __init__(
+        self, scan: int, position: ArrayLike | None, in_pixels: bool, number: int | None
+    ) -> None: ...
+
 class PhotoInfo:
     lens_group: Final[int]
     def __init__(
@@ -220,6 +231,7 @@ class PhotoInfo:
         exposure_quality: float,
         excluded: Mask,
         kept: Mask,
+        station: Station = ...,
     ) -> None: ...
 
 class AlignOptions:
@@ -258,6 +270,7 @@ class Reconstruction:
     members: Final[list[PlacedPhoto]]
     links: Final[list[LinkSummary]]
     rms_px: Final[float]
+    exact: Final[bool]
     summary: Final[SolveSummary]
 
 class Cause(Enum):
@@ -283,11 +296,14 @@ def propose_pairs(
 ) -> list[tuple[int, int]]: ...
 def find_links(
     features: tuple[Features, ...],
+    proxies: Sequence[Reduced],
+    photos: Sequence[PhotoInfo],
     proposed: Sequence[tuple[int, int]],
     fine_features: Callable[[list[int]], Sequence[Features]],
+    pixels: Callable[[int], NDArray[Any]],
     progress: Callable[[str, int, int], None],
     context: Context,
-) -> tuple[list[Link], list[NearMiss | None]]: ...
+) -> tuple[list[Link], list[PosePrior], list[NearMiss | None]]: ...
 def align_group(
     features: Sequence[Features],
     photos: Sequence[PhotoInfo],

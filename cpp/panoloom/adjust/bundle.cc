@@ -4,6 +4,7 @@
 #include <ceres/problem.h>
 #include <ceres/solver.h>
 
+#include <Eigen/Geometry>
 #include <map>
 #include <set>
 #include <stdexcept>
@@ -36,17 +37,18 @@ struct BlockPrior {
   }
 };
 
-BlockPrior PriorOnLens(const Lens& lens, const LensPrior& prior, const Model& model) {
+BlockPrior PriorOnLens(const Lens& lens, const Vec2& tilt, const LensPrior& prior,
+                       const Model& model) {
   const bool flat = model.motion != Motion::kRotation;
   const double wide =
       flat ? kLeastDistortion
            : std::clamp(kWideFocal * lens.Radius() / lens.focal, kLeastDistortion, 1.0);
   const double distortion = model.distortion ? wide : 0;
-  const double shift = model.shift ? kShiftSigma * lens.Radius() : 0;
-  return {LensVector(std::log(prior.focal / lens.focal), -lens.k1, -lens.k2, -lens.shift.x(),
-                     -lens.shift.y()),
-          LensVector(flat ? 0 : prior.Sigma(), kK1Sigma * distortion, kK2Sigma * distortion, shift,
-                     shift)};
+  const Vec2 off = flat ? tilt : lens.shift;
+  const double sigma = flat ? kKeystoneSigma * model.tilt : kShiftSigma * lens.Radius() * model.shift;
+  return {LensVector(std::log(prior.focal / lens.focal), -lens.k1, -lens.k2, -off.x(), -off.y()),
+          LensVector(flat ? 0 : prior.Sigma(), kK1Sigma * distortion, kK2Sigma * distortion, sigma,
+                     sigma)};
 }
 
 BlockPrior PriorOnPose(const Camera& camera, double group_focal, bool anchor, const Model& model) {
@@ -61,12 +63,14 @@ BlockPrior PriorOnPose(const Camera& camera, double group_focal, bool anchor, co
   const Mat2 linear =
       map.topLeftCorner<2, 2>() - map.topRightCorner<2, 1>() * map.block<1, 2>(2, 0);
   const Mat2 metric = linear.transpose() * linear;
-  const double stretch = model.motion == Motion::kSimilarity ? 0 : kStretchSigma;
+  const double angle = model.motion >= Motion::kRigid ? place : 0;
+  const double scale = model.motion >= Motion::kSimilarity ? place : 0;
+  const double stretch = model.motion >= Motion::kAffine ? kStretchSigma : 0;
   const double keystone = model.motion == Motion::kHomography ? kKeystoneSigma : 0;
   BlockPrior prior{Eigen::VectorXd(kMaxPoseSize), Eigen::VectorXd(kMaxPoseSize)};
   prior.mean << 0, 0, 0, 0, 0.5 * (metric(0, 0) - metric(1, 1)) / metric.trace(),
       metric(0, 1) / metric.trace(), map(2, 0), map(2, 1);
-  prior.sigma << place, place, place, place, stretch, stretch, keystone, keystone;
+  prior.sigma << place, place, angle, scale, stretch, stretch, keystone, keystone;
   return prior;
 }
 
@@ -100,6 +104,27 @@ std::map<int, Lens> SharedLenses(std::span<const Camera> cameras, const std::set
     lens.focal *= std::pow(cameras[i].lens.focal / lens.focal, 1.0 / ++counts[group]);
   }
   return lenses;
+}
+
+// The keystone of a flat camera, as that of a mount behind an affine pose.
+Vec2 TiltOf(const Camera& camera) {
+  const Mat3& pose = camera.CameraFromWorld();
+  return pose.block<1, 2>(2, 0) * pose.topLeftCorner<2, 2>().inverse();
+}
+
+// The pose nearest to a camera's that has this tilt, and the anchor's scale; for a shift, also its
+// angle.
+Mat3 OnMount(const Camera& camera, const Camera& anchor, const Vec2& tilt, Motion motion) {
+  const auto linear_of = [](const Camera& one) -> Mat2 {
+    const Mat3 untipped = Keystone(-TiltOf(one)) * one.CameraFromWorld();
+    return NearestSimilarity(untipped).topLeftCorner<2, 2>();
+  };
+  const Mat2 common = linear_of(anchor) * anchor.lens.focal / camera.lens.focal;
+  const Mat2 own = linear_of(camera);
+  Mat3 pose = Mat3::Identity();
+  pose.topLeftCorner<2, 2>() = motion == Motion::kShift ? common : Mat2(own * common.norm() / own.norm());
+  pose.topRightCorner<2, 1>() = -pose.topLeftCorner<2, 2>() * camera.WorldFromCamera().col(2).hnormalized();
+  return Keystone(tilt) * pose;
 }
 
 // The priors' world is one more camera, which turns; or over a flat subject, is a similarity.
@@ -177,6 +202,7 @@ Adjustment AdjustBundle(std::span<const Camera> cameras, std::span<const Link> l
   if (linked.empty()) return {adjusted, {}};
   const int anchor = links.empty() ? *linked.begin() : links[0].a;
   const std::map<int, Lens> lenses = SharedLenses(cameras, linked, model);
+  const Vec2 tilt = model.tilt ? TiltOf(cameras[anchor]) : Vec2::Zero();
 
   // Ceres orders blocks by their address, so they all lie in one array: the photos' poses, that
   // of the priors' world, and the lenses.
@@ -197,11 +223,13 @@ Adjustment AdjustBundle(std::span<const Camera> cameras, std::span<const Link> l
     const Lens& shared = lenses.at(model.lens_priors[i].group);
     Lens own = WithOptics(cameras[i].lens, shared);
     if (model.zoom) own.focal = cameras[i].lens.focal;
-    const Camera start(own, cameras[i].CameraFromWorld());
+    const bool mounted = model.motion == Motion::kShift || model.motion == Motion::kRigid;
+    const Camera start(own, mounted ? OnMount(cameras[i], cameras[anchor], tilt, model.motion)
+                                    : cameras[i].CameraFromWorld());
     const BlockPrior of_pose = PriorOnPose(start, shared.focal, i == anchor, model);
-    const BlockPrior of_lens = PriorOnLens(shared, model.lens_priors[i], model);
+    const BlockPrior of_lens = PriorOnLens(shared, tilt, model.lens_priors[i], model);
     if (!of_pose.Sound() || !of_lens.Sound()) return {{}, {Termination::kNotFinite}};
-    unknowns[i] = {start, model.motion != Motion::kRotation, of_pose.Free(), of_lens.Free()};
+    unknowns[i] = {start, model.motion != Motion::kRotation, of_pose.Free(), of_lens.Free(), tilt};
     problem.AddResidualBlock(of_pose.Cost(), nullptr, pose(i));
     if (!problem.HasParameterBlock(lens(i))) {
       problem.AddResidualBlock(of_lens.Cost(), nullptr, lens(i));

@@ -9,8 +9,9 @@
 
 namespace panoloom {
 
-// All but the first are flat subjects, from the stiffest to the freest.
-enum class Motion { kRotation, kSimilarity, kAffine, kHomography };
+// All but the first are flat subjects, from the stiffest to the freest. A rigid motion is a
+// shift and a turn.
+enum class Motion { kRotation, kShift, kRigid, kSimilarity, kAffine, kHomography };
 
 // What is known of one photo's lens before any tie is seen.
 struct LensPrior {
@@ -35,6 +36,8 @@ struct Model {
   bool shift = false;
   // Each photo has a focal length of its own.
   bool zoom = false;
+  // Each group looks at its flat subject from one mount, which is tipped.
+  bool tilt = false;
   // Flat ones if the motion is flat, and turning ones if not.
   std::vector<PosePrior> pose_priors;
 };

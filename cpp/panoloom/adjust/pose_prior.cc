@@ -19,16 +19,6 @@ int OriginNode(const PosePrior& prior, size_t photos) {
   return prior.origin == PosePrior::kWorld ? static_cast<int>(photos) : prior.origin;
 }
 
-// The similarity that a homography is closest to round the origin. Keystone is one photo's own,
-// and would grow with the distance if it were handed on.
-Mat3 NearestSimilarity(const Mat3& homography) {
-  const Mat3 map = homography / homography(2, 2);
-  const Mat2 linear =
-      map.topLeftCorner<2, 2>() - map.topRightCorner<2, 1>() * map.block<1, 2>(2, 0);
-  const double cosine = linear.trace() / 2, sine = (linear(1, 0) - linear(0, 1)) / 2;
-  return Mat3{{cosine, -sine, map(0, 2)}, {sine, cosine, map(1, 2)}, {0, 0, 1}};
-}
-
 // Each node's camera_from_world, and the steps between them.
 class PoseGraph {
  public:
@@ -64,6 +54,7 @@ class PoseGraph {
   std::vector<PriorStep> steps;
 
  private:
+  // Keystone is one photo's own, and would grow with the distance if it were handed on.
   Mat3 Rigid(int node) const {
     return flat_ ? Mat3(NearestSimilarity(poses[node].inverse()).inverse()) : poses[node];
   }
@@ -86,6 +77,14 @@ void ShareOptics(std::vector<Camera>& cameras, std::span<const Link> links,
 }
 
 }  // namespace
+
+Mat3 NearestSimilarity(const Mat3& homography) {
+  const Mat3 map = homography / homography(2, 2);
+  const Mat2 linear =
+      map.topLeftCorner<2, 2>() - map.topRightCorner<2, 1>() * map.block<1, 2>(2, 0);
+  const double cosine = linear.trace() / 2, sine = (linear(1, 0) - linear(0, 1)) / 2;
+  return Mat3{{cosine, -sine, map(0, 2)}, {sine, cosine, map(1, 2)}, {0, 0, 1}};
+}
 
 PosePrior PosePrior::Flat(int photo, int origin, const Vec2& position_px, double sigma_px,
                           double angle_rad, double sigma_rad) {

@@ -28,6 +28,9 @@ struct PosePrior {
                         double angle_rad, double sigma_rad);
 };
 
+// The similarity that a homography is closest to round the origin.
+Mat3 NearestSimilarity(const Mat3& homography);
+
 // Throws std::invalid_argument unless each is a pose with a sigma, among that many photos.
 void CheckPosePriors(std::span<const PosePrior> priors, size_t photos);
 

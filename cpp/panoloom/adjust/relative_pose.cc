@@ -18,7 +18,7 @@ Mat3 RelativeRotation(const Lens& a, const Lens& b, const Link& link) {
   return svd.matrixU() * Vec3(1, 1, handedness).asDiagonal() * svd.matrixV().transpose();
 }
 
-Mat3 RelativeSimilarity(const Lens& a, const Lens& b, const Link& link) {
+Mat3 RelativeSimilarity(const Lens& a, const Lens& b, const Link& link, Motion motion) {
   using Point = std::complex<double>;
   const auto point = [](const Lens& lens, const Vec2& pixel) {
     const Vec3 ray = lens.Unproject(pixel);
@@ -35,7 +35,11 @@ Mat3 RelativeSimilarity(const Lens& a, const Lens& b, const Link& link) {
     product += (point(b, tie.b) - mean_b) * std::conj(point(a, tie.a) - mean_a);
     spread += std::norm(point(a, tie.a) - mean_a);
   }
-  const Point factor = (product + 1e-12) / spread, shift = mean_b - factor * mean_a;
+  Point factor = (product + 1e-12) / spread;
+  if (motion <= Motion::kRigid) {
+    factor = std::polar(a.focal / b.focal, motion == Motion::kRigid ? std::arg(factor) : 0);
+  }
+  const Point shift = mean_b - factor * mean_a;
   return Mat3{{factor.real(), -factor.imag(), shift.real()},
               {factor.imag(), factor.real(), shift.imag()},
               {0, 0, 1}};
@@ -45,7 +49,7 @@ Mat3 RelativeSimilarity(const Lens& a, const Lens& b, const Link& link) {
 
 Mat3 RelativePose(const Lens& a, const Lens& b, const Link& link, Motion motion) {
   return motion == Motion::kRotation ? RelativeRotation(a, b, link)
-                                     : RelativeSimilarity(a, b, link);
+                                     : RelativeSimilarity(a, b, link, motion);
 }
 
 double RotationCost(const Lens& a, const Lens& b, const Link& link) {

@@ -30,8 +30,9 @@ Mat3 FlatChange(const Eigen::Matrix<double, kMaxPoseSize, 1>& x) {
 
 Mat3 Deform(const PoseVector& x, Mat3* generators) {
   Mat3 change = Mat3::Identity() + FlatChange(x);
+  const Mat3 inverse = change.inverse();
   for (int i = 0; generators != nullptr && i < kMaxPoseSize; ++i) {
-    generators[i] = FlatChange(Eigen::Matrix<double, kMaxPoseSize, 1>::Unit(i)) * change.inverse();
+    generators[i] = FlatChange(Eigen::Matrix<double, kMaxPoseSize, 1>::Unit(i)) * inverse;
   }
   return change;
 }
@@ -56,8 +57,15 @@ Camera Unknowns::At(const double* pose, const double* lens, Mat3* generators) co
   moved.focal *= std::exp(shared[0] + (flat ? 0 : own[kZoom]));
   moved.k1 += shared[1];
   moved.k2 += shared[2];
-  moved.shift += shared.tail<2>();
-  const Mat3 change = flat ? Deform(own, generators) : ExponentialMap(own.head<3>(), generators);
+  if (!flat) {
+    moved.shift += shared.tail<2>();
+    return {moved, ExponentialMap(own.head<3>(), generators) * start.CameraFromWorld()};
+  }
+  const Vec2 tipped = tilt + shared.tail<2>();
+  const Mat3 change = Keystone(tipped) * Deform(own, generators) * Keystone(-tilt);
+  for (int i = 0; generators != nullptr && i < kMaxPoseSize; ++i) {
+    generators[i] = Keystone(tipped) * generators[i] * Keystone(-tipped);
+  }
   return {moved, change * start.CameraFromWorld()};
 }
 
@@ -90,7 +98,7 @@ bool TieCost::Evaluate(const double* const* parameters, double* residuals,
   }
   // Writes two rows of camera k's derivatives, given those by its ray and by its lens.
   const auto write = [&](int k, int row, const Eigen::Matrix<double, 2, 3>& by_ray, const Vec3& ray,
-                         const ByLens& by_lens) {
+                         ByLens by_lens) {
     const Unknowns& unknowns = *unknowns_[k];
     double* out = jacobians[k] + row * pose_size;
     for (int i = 0; i < pose_size; ++i) {
@@ -99,6 +107,7 @@ bool TieCost::Evaluate(const double* const* parameters, double* residuals,
       out[i] = unknowns.pose_free[i] * column.x();
       out[pose_size + i] = unknowns.pose_free[i] * column.y();
     }
+    if (unknowns.flat) by_lens.rightCols<2>() = by_ray.col(2) * ray.head<2>().transpose();
     ByLens::Map(jacobians[lens_block_[k]] + row * kLensSize) +=
         by_lens * unknowns.lens_free.asDiagonal();
   };

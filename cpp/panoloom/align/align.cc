@@ -7,6 +7,7 @@
 #include "panoloom/align/group.h"
 #include "panoloom/align/selection.h"
 #include "panoloom/align/ties.h"
+#include "panoloom/tiles/exact.h"
 
 namespace panoloom {
 namespace {
@@ -34,7 +35,7 @@ Reconstruction Summarise(const Group& group, std::span<const PhotoInfo> photos, 
   std::vector<Camera>& cameras = fit.cameras;
   Reconstruction result{fit.hypothesis.motion, {}, {}, RootMeanSquare(cameras, links), fit.summary};
   for (const Link& link : links) {
-    result.links.push_back({{link.a, link.b, Thinned(link, kSampledTies).ties},
+    result.links.push_back({{.a = link.a, .b = link.b, .ties = Thinned(link, kSampledTies).ties, .ambiguous = link.ambiguous},
                             link.ties.size(),
                             RootMeanSquare(cameras, {&link, 1})});
   }
@@ -99,6 +100,7 @@ class Aligner {
     if (ShowOneView(rough.cameras, rough.hypothesis.Flat())) return LeaveOut(Cause::kSameView);
 
     std::vector<Link> links = Refined(rough, std::move(parts[0].links));
+    if (TakeAsExact(links)) return;
     Fit fit = Finished(rough, links);
     if (!fit.Usable()) {
       fitter_.Reject(rough.hypothesis);
@@ -120,7 +122,8 @@ class Aligner {
     job_.progress(Stage::kAdjusting, 0, 1);
     std::vector<Link>& links = group_.links;
     Fit fit = fitter_.Choose(links);
-    if (!fit.Usable()) return fit;
+    // Where correlation was needed, features are too few or have misled.
+    if (!fit.Usable() || std::ranges::any_of(links, &Link::correlated)) return fit;
     std::vector<Link> more = VerifyOverlaps(features_, fit.cameras, links, {}, job_.context);
     if (more.empty()) return fit;
     std::ranges::move(more, std::back_inserter(links));
@@ -129,9 +132,27 @@ class Aligner {
 
   std::vector<Link> Refined(const Fit& fit, std::vector<Link> links) const {
     if (!job_.options.refine_ties) return links;
-    const auto pixels = [&](int i) { return job_.pixels(group_.photos[i]); };
-    return RefineTies(features_, fit.cameras, std::move(links), pixels, job_.progress,
+    return RefineTies(features_, fit.cameras, std::move(links), Pixels(), job_.progress,
                       job_.context);
+  }
+
+  PixelSource Pixels() const {
+    return [this](int i) { return job_.pixels(group_.photos[i]); };
+  }
+
+  bool TakeAsExact(std::span<const Link> links) const {
+    if (job_.options.motion.value_or(Motion::kShift) != Motion::kShift) return false;
+    std::vector<Lens> lenses;
+    for (const PhotoInfo& photo : photos_) lenses.push_back(photo.lens);
+    std::optional<ExactMosaic> mosaic = FindExactMosaic(lenses, links, Pixels(), job_.context);
+    if (!mosaic) return false;
+    Reconstruction found = Summarise(
+        group_, photos_, {{.cameras = std::move(mosaic->cameras)}, {Motion::kShift}}, mosaic->links);
+    found.exact = true;
+    // None is better than another, and each may have a line that the others lack.
+    for (PlacedPhoto& member : found.members) member.drawn = true;
+    job_.result.reconstructions.push_back(std::move(found));
+    return true;
   }
 
   Fit Finished(const Fit& start, std::span<const Link> links) const {

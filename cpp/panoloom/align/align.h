@@ -39,6 +39,7 @@ struct Reconstruction {
   std::vector<LinkSummary> links;
   double rms_px = 0;     // Over all ties.
   SolveSummary summary;  // Of the adjustment that gave the cameras.
+  bool exact = false;    // See FindExactMosaic. Such photos are best copied, and not blended.
 };
 
 struct LeftOut {

@@ -36,10 +36,10 @@ double RobustCost(double miss, double sigma) {
 
 // Of one photo's pose and lens.
 int Parameters(const Hypothesis& hypothesis) {
-  constexpr std::array kOfPose{3, 4, 6, 8};  // By Motion.
+  constexpr std::array kOfPose{3, 2, 3, 4, 6, 8};  // By Motion.
   const bool free_focal = !hypothesis.Flat() && !hypothesis.trusts_focal;
   return kOfPose[static_cast<int>(hypothesis.motion)] + free_focal + hypothesis.zoom +
-         2 * hypothesis.distortion + 2 * hypothesis.shift;
+         2 * hypothesis.distortion + 2 * hypothesis.shift + 2 * hypothesis.tilt;
 }
 
 double FocalCost(const Hypothesis& hypothesis, const Lens& lens, std::optional<double> known) {

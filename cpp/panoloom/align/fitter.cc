@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "panoloom/adjust/bundle.h"
+#include "panoloom/adjust/relative_pose.h"
 
 namespace panoloom {
 namespace {
@@ -24,6 +25,8 @@ constexpr double kWideCosine = -0.5, kRoughError = 0.01;
 // Frames close together tell little of the model. If wider pairs raise the error by this factor,
 // they may tell otherwise.
 constexpr double kSurprise = 1.5;
+// From one photo to the next, a mount changes the angle and the logarithm of the scale by less.
+constexpr double kMountWobble = 0.04;
 
 template <typename Measure>
 double MedianOfLenses(const Fit& fit, const Measure& measure) {
@@ -73,6 +76,16 @@ bool SpansWidely(const Fit& fit) {
   return false;
 }
 
+// Whether the photos may have slid on one mount.
+bool KeepAngleAndScale(std::span<const Lens> lenses, std::span<const Link> links) {
+  std::vector<double> changes;
+  for (const Link& link : links) {
+    const Mat3 step = RelativePose(lenses[link.a], lenses[link.b], link, Motion::kSimilarity);
+    changes.push_back((step.col(0) - Vec3::UnitX()).norm());
+  }
+  return Median(changes) < kMountWobble;
+}
+
 template <typename T>
 Hypothesis With(Hypothesis hypothesis, T Hypothesis::* field, T value) {
   hypothesis.*field = value;
@@ -85,7 +98,11 @@ Fitter::Fitter(std::span<const PhotoInfo> photos, std::span<const PosePrior> pri
                const AlignOptions& options, const Context& context)
     : photos_(photos), priors_(priors), options_(options), context_(context) {
   for (const PosePrior& prior : priors) {
-    if (!options_.motion) options_.motion = prior.flat ? Motion::kSimilarity : Motion::kRotation;
+    if (!options_.motion) options_.motion = prior.flat ? Motion::kShift : Motion::kRotation;
+    if (prior.flat && options_.motion == Motion::kShift &&
+        !prior.photo_from_origin.topLeftCorner<2, 2>().isIdentity()) {
+      options_.motion = Motion::kSimilarity;
+    }
     if (prior.flat == (options_.motion == Motion::kRotation)) {
       throw std::invalid_argument("the priors and the motion must be all flat or all turning");
     }
@@ -102,13 +119,13 @@ Fit Fitter::Choose(std::span<const Link> links) const {
   const auto wins = [&](const Fit& flat) {
     return ScoreOfMotion(flat, photos_) < ScoreOfMotion(turning, photos_);
   };
-  Fit stiff = Solve({options_.motion.value_or(Motion::kSimilarity)}, links);
+  Fit stiff = BestStiff(links);
   if (IsAtNoiseFloor(wins(stiff) ? stiff : turning, links)) return wins(stiff) ? stiff : turning;
   Fit free = Solve({Motion::kHomography}, links);
   if (turning.Usable() && !wins(stiff) && !wins(free)) return turning;
   if (Score(stiff, photos_) <= Score(free, photos_)) return stiff;
   // Polishing only frees parameters, so the model between the two has its turn here.
-  if (stiff.hypothesis.motion != Motion::kSimilarity) return free;
+  if (stiff.hypothesis.motion > Motion::kSimilarity) return free;
   return Better(std::move(free), Solve({Motion::kAffine}, links));
 }
 
@@ -120,19 +137,50 @@ Fit Fitter::Extend(const Fit& fit, std::span<const Link> links) const {
 
 Fit Fitter::Polish(const Fit& fit, std::span<const Link> links) const {
   Fit best = Adjust(fit.hypothesis, fit, links);
+  if (fit.hypothesis.Flat()) return PolishFlat(std::move(best), links);
   const auto challenge = [&]<typename T>(T Hypothesis::* field, T value) {
     if (!best.Usable() || IsExact(best) || best.hypothesis.*field == value) return;
     best = Better(best, Adjust(With(best.hypothesis, field, value), best, links));
   };
-  if (fit.hypothesis.Flat()) {
-    challenge(&Hypothesis::motion, std::max(best.hypothesis.motion, Motion::kAffine));
-    challenge(&Hypothesis::motion, Motion::kHomography);
-    challenge(&Hypothesis::distortion, options_.distortion);
-  } else {
-    challenge(&Hypothesis::shift, true);
-    // A zoom may only have stood in for the shift.
-    const bool shifted = best.hypothesis.shift != fit.hypothesis.shift;
-    challenge(&Hypothesis::zoom, !(fit.hypothesis.zoom && shifted));
+  challenge(&Hypothesis::shift, true);
+  // A zoom may only have stood in for the shift.
+  const bool shifted = best.hypothesis.shift != fit.hypothesis.shift;
+  challenge(&Hypothesis::zoom, !(fit.hypothesis.zoom && shifted));
+  return best;
+}
+
+Fit Fitter::PolishFlat(Fit best, std::span<const Link> links) const {
+  if (!best.Usable() || IsExact(best)) return best;
+  const Hypothesis start = best.hypothesis;
+  const Fit freest = Adjust({Motion::kHomography, start.lens, false, options_.distortion}, best, links);
+  for (const Motion motion : {Motion::kShift, Motion::kRigid, Motion::kSimilarity, Motion::kAffine,
+                              Motion::kHomography}) {
+    for (const bool optics : {false, true}) {
+      const Hypothesis hypothesis{.motion = motion,
+                                  .distortion = optics && options_.distortion,
+                                  .tilt = optics && motion <= Motion::kRigid};
+      if (motion < start.motion || hypothesis == start || IsExact(best)) continue;
+      // No model fits better than the freest, so most need not be solved.
+      Fit bound = freest;
+      bound.hypothesis = hypothesis;
+      if (freest.Usable() && Score(bound, photos_) >= Score(best, photos_)) continue;
+      best = Better(best, hypothesis == freest.hypothesis ? freest : Adjust(hypothesis, best, links));
+    }
+  }
+  return best;
+}
+
+Fit Fitter::BestStiff(std::span<const Link> links) const {
+  const Motion stiffest = options_.motion.value_or(Motion::kShift);
+  if (stiffest > Motion::kRigid || !KeepAngleAndScale(LensesOf({}), links)) {
+    return Solve({std::max(stiffest, Motion::kSimilarity)}, links);
+  }
+  Fit best = Solve({stiffest}, links);
+  for (const Hypothesis& hypothesis :
+       {Hypothesis{.motion = stiffest, .distortion = options_.distortion, .tilt = true},
+        Hypothesis{.motion = Motion::kRigid, .distortion = options_.distortion, .tilt = true},
+        Hypothesis{.motion = Motion::kRigid}, Hypothesis{.motion = Motion::kSimilarity}}) {
+    if (!IsAtNoiseFloor(best, links)) best = Better(best, Solve(hypothesis, links));
   }
   return best;
 }
@@ -180,7 +228,7 @@ std::vector<Lens> Fitter::LensesOf(const Hypothesis& hypothesis) const {
 }
 
 Model Fitter::ModelOf(const Hypothesis& hypothesis) const {
-  Model model{hypothesis.motion, {}, hypothesis.distortion, hypothesis.shift, hypothesis.zoom};
+  Model model{hypothesis.motion, {}, hypothesis.distortion, hypothesis.shift, hypothesis.zoom, hypothesis.tilt};
   const std::vector<Lens> lenses = LensesOf(hypothesis);
   for (size_t i = 0; i < lenses.size(); ++i) {
     const auto focal = hypothesis.trusts_focal ? photos_[i].known_focal : std::nullopt;

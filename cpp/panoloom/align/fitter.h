@@ -26,6 +26,8 @@ class Fitter {
 
  private:
   Fit BestTurning(std::span<const Link> links) const;
+  Fit BestStiff(std::span<const Link> links) const;
+  Fit PolishFlat(Fit best, std::span<const Link> links) const;
   Fit Better(Fit holder, Fit challenger) const;
   Fit Solve(const Hypothesis& hypothesis, std::span<const Link> links) const;
   Fit Adjust(const Hypothesis& hypothesis, const Fit& start, std::span<const Link> links) const;

@@ -2,11 +2,11 @@
 #pragma once
 
 #include <functional>
-#include <memory>
 #include <optional>
 
 #include "panoloom/adjust/model.h"
-#include "panoloom/base/raster.h"
+#include "panoloom/base/pixel_source.h"
+#include "panoloom/tiles/stage.h"
 
 namespace panoloom {
 
@@ -17,6 +17,7 @@ struct PhotoInfo {
   std::optional<double> known_focal;  // In pixels, as EXIF gives it. The ties may overrule it.
   double exposure_quality = 1;        // See ExposureQuality.
   Mask excluded, kept;                // As in Camera.
+  Station station;
 };
 
 struct AlignOptions {
@@ -32,14 +33,5 @@ enum class Stage { kMatching, kAdjusting, kRefining, kFittingParallax };
 // Hears of a stage's finished steps and their total, on the caller's thread only. What it throws
 // comes out of the call.
 using Progress = std::function<void(Stage, size_t done, size_t total)>;
-
-// A photo at full size, valid for as long as `owner` is held.
-struct HeldPixels {
-  Raster view;
-  std::shared_ptr<const void> owner;
-};
-
-// Gives a photo by its number. It is called from any thread, and each holds two photos at most.
-using PixelSource = std::function<HeldPixels(int photo)>;
 
 }  // namespace panoloom

@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "panoloom/matching/candidates.h"
+#include "panoloom/tiles/scan.h"
 
 namespace panoloom {
 namespace {
@@ -21,27 +22,29 @@ constexpr double kLeastAgreement = 0.1;
 
 class PairSearch {
  public:
-  PairSearch(Photos photos, const Progress& progress, const Context& context)
-      : photos_(photos.begin(), photos.end()),
+  PairSearch(const Pile& pile, const Progress& progress, const Context& context)
+      : pile_(pile),
+        photos_(pile.features.begin(), pile.features.end()),
         progress_(progress),
         context_(context),
-        joined_(photos.size()),
-        has_fine_(photos.size()) {}
+        joined_(photos_.size()),
+        has_fine_(photos_.size()) {}
 
-  FoundLinks Run(std::span<const PhotoPair> proposed, const FineFeatureSource& fine_features) {
+  FoundLinks Run(std::span<const PhotoPair> proposed) {
     progress_(Stage::kMatching, 0, 1);
     Verify(proposed);
     // Brackets and bursts fill all of a photo's places, so groups vote again among themselves.
     for (bool again = false; Verify(Untried(Candidates(again)));) again = true;
+    LinkScans();
     AcceptProbable();
     for (bool gained = true; gained;) {
       const std::vector<PhotoPair> pairs = WorthFineFeatures();
       if (pairs.empty()) break;
-      FetchFineFeatures(pairs, fine_features);
+      FetchFineFeatures(pairs);
       gained = Verify(pairs);
       gained |= AcceptProbable();
     }
-    return {std::move(links_), NearMisses()};
+    return {std::move(links_), std::move(priors_), NearMisses()};
   }
 
  private:
@@ -124,6 +127,45 @@ class PairSearch {
     return gained;
   }
 
+  void LinkScans() {
+    std::map<std::array<int, 6>, Scan> scans;
+    std::vector<std::pair<Scan*, int>> places;
+    for (int i = 0; i < std::ssize(photos_); ++i) {
+      const PhotoInfo& photo = pile_.photos[i];
+      const PixelFormat& format = pile_.proxies[i]->pixels.Format();
+      Scan& scan = scans[{photo.station.scan, photo.lens_group, photos_[i]->width, photos_[i]->height, format.channels,
+                          static_cast<int>(format.type)}];
+      places.emplace_back(&scan, scan.tiles.size());
+      scan.tiles.push_back({i, photos_[i], pile_.proxies[i]});
+      scan.stations.push_back(photo.station);
+      scan.has_focal = photo.known_focal.has_value();
+    }
+    std::vector<Link> links = std::exchange(links_, {});
+    for (const Link& link : links) {
+      const auto [scan, a] = places[link.a];
+      if (scan != places[link.b].first) continue;
+      scan->links.push_back(link);
+      scan->links.back().a = a, scan->links.back().b = places[link.b].second;
+    }
+    for (auto& [key, given] : scans) {
+      std::optional<Scan> scan = LinkScan(std::move(given), pile_.pixels, context_);
+      if (!scan) continue;
+      std::erase_if(links, [&](const Link& link) {
+        return places[link.a].first == &given && places[link.b].first == &given;
+      });
+      for (Link& link : scan->links) {
+        link.a = scan->tiles[link.a].photo, link.b = scan->tiles[link.b].photo;
+        links_.push_back(std::move(link));
+      }
+      for (PosePrior& prior : scan->priors) {
+        prior.photo = scan->tiles[prior.photo].photo, prior.origin = scan->tiles[prior.origin].photo;
+        priors_.push_back(prior);
+      }
+    }
+    std::ranges::move(links, std::back_inserter(links_));
+    joined_ = JoinedBy(photos_.size(), links_, priors_);
+  }
+
   bool AcceptProbable() {
     const size_t before = links_.size();
     for (const int k : MostPromising()) {
@@ -146,7 +188,7 @@ class PairSearch {
     return pairs;
   }
 
-  void FetchFineFeatures(std::span<const PhotoPair> pairs, const FineFeatureSource& source) {
+  void FetchFineFeatures(std::span<const PhotoPair> pairs) {
     std::vector<int> wanted;
     for (const auto& [a, b] : pairs) {
       for (const int i : {a, b}) {
@@ -154,7 +196,7 @@ class PairSearch {
         has_fine_[i] = true;
       }
     }
-    const std::vector<const Features*> found = source(wanted);
+    const std::vector<const Features*> found = pile_.fine_features(wanted);
     if (found.size() != wanted.size()) throw std::invalid_argument("each photo needs features");
     for (size_t k = 0; k < wanted.size(); ++k) photos_[wanted[k]] = found[k];
   }
@@ -171,6 +213,7 @@ class PairSearch {
     return misses;
   }
 
+  const Pile& pile_;
   std::vector<const Features*> photos_;
   const Progress& progress_;
   const Context& context_;
@@ -179,14 +222,24 @@ class PairSearch {
   std::vector<Attempt> attempts_;
   std::map<PhotoPair, size_t> tried_;  // Places among the attempts.
   std::vector<Link> links_;
+  std::vector<PosePrior> priors_;
 };
 
 }  // namespace
 
-FoundLinks FindLinks(Photos photos, std::span<const PhotoPair> proposed,
-                     const FineFeatureSource& fine_features, const Progress& progress,
+FoundLinks FindLinks(const Pile& pile, std::span<const PhotoPair> proposed, const Progress& progress,
                      const Context& context) {
-  return PairSearch(photos, progress, context).Run(proposed, fine_features);
+  const size_t count = pile.features.size();
+  bool fit = pile.proxies.size() == count && pile.photos.size() == count;
+  for (size_t i = 0; fit && i < count; ++i) {
+    const Features& features = *pile.features[i];
+    const auto& [pixels, factor] = *pile.proxies[i];
+    fit = pixels.Width() == CeilDiv(features.width, factor) &&
+          pixels.Height() == CeilDiv(features.height, factor) &&
+          pixels.Format().channels == std::ssize(features.channel_weights);
+  }
+  if (!fit) throw std::invalid_argument("each photo needs its own features, proxy and info");
+  return PairSearch(pile, progress, context).Run(proposed);
 }
 
 }  // namespace panoloom

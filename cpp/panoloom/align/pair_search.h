@@ -24,14 +24,24 @@ struct NearMiss {
 
 struct FoundLinks {
   std::vector<Link> links;
+  std::vector<PosePrior> priors;  // The steps of a stage, for tiles that no link holds.
   // For each photo, unless it had no more matches than chance gives.
   std::vector<std::optional<NearMiss>> near_misses;
 };
 
+// What the search may look at: a proxy and an info for each photo's features, and on demand more.
+struct Pile {
+  Photos features;
+  std::span<const Reduced* const> proxies;
+  std::span<const PhotoInfo> photos;
+  FineFeatureSource fine_features;
+  PixelSource pixels;
+};
+
 // Matches the proposed pairs and those that the features vote for, and then works on what is still
-// apart with more and more effort.
-FoundLinks FindLinks(Photos photos, std::span<const PhotoPair> proposed,
-                     const FineFeatureSource& fine_features, const Progress& progress,
+// apart with more and more effort: by correlation where the photos may be tiles, and by finer
+// features.
+FoundLinks FindLinks(const Pile& pile, std::span<const PhotoPair> proposed, const Progress& progress,
                      const Context& context);
 
 }  // namespace panoloom

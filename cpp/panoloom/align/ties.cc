@@ -41,9 +41,11 @@ std::vector<Link> RefineTies(Photos photos, std::span<const Camera> cameras,
   progress(Stage::kRefining, 0, links.size());
   context.ParallelFor(links.size(), [&](size_t k) {
     Link& link = links[order[k]];
-    const HeldPixels a = pixels(link.a), b = pixels(link.b);
-    link = RefineLink({a.view, *photos[link.a], cameras[link.a]},
-                      {b.view, *photos[link.b], cameras[link.b]}, link, cells);
+    if (!link.correlated) {
+      const HeldPixels a = pixels(link.a), b = pixels(link.b);
+      link = RefineLink({a.view, *photos[link.a], cameras[link.a]},
+                        {b.view, *photos[link.b], cameras[link.b]}, link, cells);
+    }
     const size_t finished = ++done;
     if (std::this_thread::get_id() == caller && finished < links.size()) {
       progress(Stage::kRefining, finished, links.size());

@@ -86,14 +86,6 @@ void AddChannel(const Raster& photo, int channel, float weight, Eigen::ArrayXXf&
   }
 }
 
-Eigen::ArrayXXf Mix(const Raster& photo, std::span<const float> weights) {
-  Eigen::ArrayXXf mix = Eigen::ArrayXXf::Zero(photo.width, photo.height);
-  WithSample(photo.format.type, [&]<typename T>(T) {
-    for (int c = 0; c < photo.format.channels; ++c) AddChannel<T>(photo, c, weights[c], mix);
-  });
-  return mix;
-}
-
 // From black at `low` to white at `high`.
 Grey ToGrey(const Eigen::ArrayXXf& mix, float low, float high) {
   constexpr float kWhite = 255 * kGreyOne;
@@ -127,6 +119,14 @@ std::vector<float> ChannelWeights(const Raster& photo) {
   return weights;
 }
 
+Eigen::ArrayXXf MixChannels(const Raster& photo, std::span<const float> channel_weights) {
+  Eigen::ArrayXXf mix = Eigen::ArrayXXf::Zero(photo.width, photo.height);
+  WithSample(photo.format.type, [&]<typename T>(T) {
+    for (int c = 0; c < photo.format.channels; ++c) AddChannel<T>(photo, c, channel_weights[c], mix);
+  });
+  return mix;
+}
+
 Grey RegistrationImage(const Reduced& working, std::span<const float> channel_weights,
                        const Mask& excluded) {
   const Raster photo = working.pixels;
@@ -142,7 +142,7 @@ Grey RegistrationImage(const Reduced& working, std::span<const float> channel_we
   if (IsBytePhotograph(photo.format) && high - low >= kWellExposed) {
     return Brightness(photo, channel_weights);
   }
-  Eigen::ArrayXXf mix = Mix(photo, channel_weights);
+  Eigen::ArrayXXf mix = MixChannels(photo, channel_weights);
   if (IsBytePhotograph(photo.format)) {
     const float grain = std::max(Grain(photo, photo.format.channels / 2), 1.0F);
     const float half = 0.5F * 255 * std::min(grain / kMostGrain, 1.0F), middle = (low + high) / 2;
@@ -167,7 +167,7 @@ Grey Brightness(const Raster& patch, std::span<const float> channel_weights) {
     for (int y = 0; y < patch.height; ++y) simd::Luma(rgb.Row(y), patch.width, grey.Row(y));
     return grey;
   }
-  const Eigen::ArrayXXf mix = Mix(patch, channel_weights);
+  const Eigen::ArrayXXf mix = MixChannels(patch, channel_weights);
   if (IsBytePhotograph(patch.format)) return ToGrey(mix, 0, 255);
   return ToGrey(mix, mix.minCoeff(), mix.maxCoeff());
 }

@@ -29,6 +29,10 @@ struct Link {
   double noise = 0;
   // The logarithm of a's fine detail over b's.
   double sharpness = 0;
+  // Whether the ties come from correlating the overlap's pixels, and so need no refining.
+  bool correlated = false;
+  // Whether the subject repeats, and nothing told this overlap from its rivals.
+  bool ambiguous = false;
 };
 
 // Throws std::invalid_argument unless each link joins two different photos below `photos`, by

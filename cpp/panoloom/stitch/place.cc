@@ -22,6 +22,7 @@ Placed PlacePhotos(std::span<const PhotoView> photos, std::optional<double> know
 
   const std::vector<int> order = OrderBy(count, [&](int i) { return hashes[i]; });
   std::vector<const Features*> sorted;
+  std::vector<const Reduced*> sorted_proxies;
   std::vector<PhotoInfo> infos;
   for (const int i : order) {
     const auto same_size = [&](int k) { return photos[k].Bounds() == photos[i].Bounds(); };
@@ -29,6 +30,8 @@ Placed PlacePhotos(std::span<const PhotoView> photos, std::optional<double> know
     sorted.push_back(&features[i]);
     infos.push_back(
         {{photos[i].width, photos[i].height}, group, known_focal, ExposureQuality(proxies[i])});
+    infos.back().station.number = i;
+    sorted_proxies.push_back(&proxies[i]);
   }
   const auto fine_features = [&](const std::vector<int>& wanted) {
     std::vector<const Features*> found(wanted.size());
@@ -40,9 +43,9 @@ Placed PlacePhotos(std::span<const PhotoView> photos, std::optional<double> know
   };
   const auto pixels = [&](int k) { return HeldPixels{photos[order[k]]}; };
   const Progress unheard = [](Stage, size_t, size_t) {};  // The context's watcher tells the host.
-  FoundLinks found = FindLinks(sorted, {}, fine_features, unheard, context);
+  FoundLinks found = FindLinks({sorted, sorted_proxies, infos, fine_features, pixels}, {}, unheard, context);
   Alignment alignment =
-      AlignGroup(sorted, infos, std::move(found.links), {}, options, pixels, unheard, context);
+      AlignGroup(sorted, infos, std::move(found.links), std::move(found.priors), options, pixels, unheard, context);
 
   Placed placed;
   std::vector<PlacedPhoto>& members = placed.largest.members;

@@ -1,0 +1,57 @@
+// Normalised cross-correlation over a window of shifts, each on its own overlap (Padfield 2012).
+// A shift is where b's first pixel lies in a.
+#pragma once
+
+#include <vector>
+
+#include "panoloom/tiles/detail.h"
+
+namespace panoloom {
+
+using Shift = Eigen::Vector2i;
+
+inline Rect Around(const Shift& shift, int radius) {
+  return Rect{shift.x(), shift.y(), 1, 1}.Grown(radius);
+}
+
+// The part of a that b covers.
+inline Rect OverlapAt(const Rect& a, const Rect& b, const Shift& shift) {
+  return a.Meet(b.Moved(shift.x(), shift.y()));
+}
+
+// The sums of a times b, for each shift of the window.
+Detail Products(const Detail& a, const Detail& b, const Rect& window);
+
+struct Peak {
+  Shift shift;
+  double correlation = 0;
+  // The correlation times the root of the detail that it rests on. Chance gives the same to any
+  // size of overlap.
+  double height = 0;
+};
+
+// The highest local maxima inside the window, of overlaps of at least so many pixels.
+std::vector<Peak> FindPeaks(const Detail& a, const Detail& b, const Rect& window, double least_area,
+                            size_t most);
+
+// A quadratic through the nine values round a local maximum.
+struct Summit {
+  Vec2 offset = Vec2::Zero();  // From the middle one.
+  // The pixels that share one error, by the width of the peak. Infinite for a ridge.
+  double grain = HUGE_VAL;
+
+  static Summit Of(const Detail& values, int x, int y);
+};
+
+// How well two images agree near a shift.
+struct Likeness {
+  Vec2 shift = Vec2::Zero();  // To a fraction of a pixel.
+  double correlation = 0;
+  // The logarithm of the odds against chance, for this one shift.
+  double evidence = 0;
+};
+
+// At the best shift within `radius`. There is no evidence if that lies further out.
+Likeness LikenessNear(const Detail& a, const Detail& b, const Shift& shift, int radius);
+
+}  // namespace panoloom

@@ -1,0 +1,229 @@
+#include "panoloom/tiles/correlator.h"
+
+#include <cstdio>
+
+#include "panoloom/base/sample.h"
+#include "panoloom/tiles/rivals.h"
+
+namespace panoloom {
+namespace {
+
+// Tiles from which the shared pattern is taken. More would hardly change it.
+constexpr size_t kMostSharing = 25;
+// Shares of a tile. Chance finds a likeness in some smaller corner, and a smaller shift is that of
+// the dust.
+constexpr double kLeastOverlap = 0.015, kLeastMove = 0.02;
+// Peaks that are scored on the proxies, those of them that are scored on the pixels, and repeats.
+constexpr size_t kScored = 8, kRefined = 2, kMostRivals = 96;
+// Evidence that chance does not reach among all shifts, or in the window round an expected one. It
+// is more than the logarithm of their number, as look-alikes are no noise.
+constexpr double kSureBlind = 60, kSureNear = 14;
+// The best shift must have this many times the evidence of the next.
+constexpr double kAhead = 2;
+// The same two for the odds of a rival. Each has some of its own, so the lead is a difference.
+constexpr double kSureOdds = 3, kLeadingOdds = 2;
+// Cameras that step across a subject overlap by about this share.
+constexpr double kUsualOverlap = 0.25;
+// Pixels of the fine level to one of the proxy, and the cells for ties: their side and number.
+constexpr int kFineness = 3, kLeastCell = 48, kMostCells = 12;
+// Fewer ties would let a freer model fit their noise, so the overlap's corners make up for them.
+constexpr size_t kFewestTies = 6;
+constexpr double kCornerWeight = 0.3;
+
+Shift Rounded(const Vec2& shift) { return shift.array().round().cast<int>(); }
+
+// The part of a tile that the other covers at any shift of the window.
+Rect Reached(const Rect& tile, const Rect& window) {
+  return tile.Meet(
+      {window.x, window.y, window.width - 1 + tile.width, window.height - 1 + tile.height});
+}
+
+Rect Mirrored(const Rect& window) {
+  return {1 - window.Right(), 1 - window.Bottom(), window.width, window.height};
+}
+
+// Cells of two aligned images that place a shift by themselves: each one's middle, and that shift.
+std::vector<Tie> CellTies(const Detail& a, const Detail& b, const Shift& shift) {
+  const Rect overlap = OverlapAt(BoundsOf(a), BoundsOf(b), shift);
+  const double side =
+      std::max<double>(kLeastCell, std::sqrt(static_cast<double>(overlap.Area()) / kMostCells));
+  const int columns = std::clamp(Round(overlap.width / side), 1, kMostCells);
+  const int rows = std::clamp(Round(overlap.height / side), 1, kMostCells);
+  std::vector<Tie> ties;
+  for (int k = 0; k < columns * rows; ++k) {
+    const int width = overlap.width / columns, height = overlap.height / rows;
+    const Rect cell{overlap.x + k % columns * width, overlap.y + k / columns * height, width, height};
+    const Shift corner(cell.x, cell.y);
+    const Likeness found = LikenessNear(Block(a, cell), b, shift - corner, 1);
+    const Vec2 middle = Vec2(width - 1, height - 1) / 2;
+    if (found.evidence > kSureNear) {
+      ties.push_back({middle + corner.cast<double>(), middle - found.shift});
+    }
+  }
+  return ties;
+}
+
+}  // namespace
+
+Vec2 ShiftOf(const Link& link) {
+  std::array<std::vector<double>, 2> shifts;
+  for (const Tie& tie : link.ties) {
+    for (int axis = 0; axis < 2; ++axis) shifts[axis].push_back(tie.a[axis] - tie.b[axis]);
+  }
+  return {Median(shifts[0]), Median(shifts[1])};
+}
+
+Correlator::Correlator(std::vector<Tile> tiles, const PixelSource& pixels)
+    : tiles_(std::move(tiles)),
+      pixels_(pixels),
+      bounds_(tiles_[0].proxy->pixels.Bounds()),
+      factor_(tiles_[0].proxy->factor) {
+  // Both tiles of a pair need the same mix, and an empty tile knows nothing of the channels.
+  for (size_t c = 0; c < tiles_[0].features->channel_weights.size(); ++c) {
+    std::vector<float> weights;
+    for (const Tile& tile : tiles_) weights.push_back(tile.features->channel_weights[c]);
+    weights_.push_back(Median(weights));
+  }
+  if (std::ranges::max(weights_) == 0) std::ranges::fill(weights_, 1);
+}
+
+void Correlator::RemoveSharedPattern(const Context& context) {
+  std::vector<const Reduced*> proxies;
+  for (const Tile& tile : EvenSample(tiles_, kMostSharing)) proxies.push_back(tile.proxy);
+  shared_ = SharedPattern(proxies, weights_, context);
+}
+
+Detail Correlator::BandOf(int tile, const Rect& rect) const {
+  Detail band = BandPass(Raster(tiles_[tile].proxy->pixels).Crop(rect), weights_);
+  if (shared_.size() == 0) return band;
+  // Dust is as much darker as its tile is brighter.
+  const auto shared = Block(shared_, rect);
+  const float energy = shared.square().sum();
+  constexpr float kMostStrength = 8;  // Beyond it, the subject has met the pattern by chance.
+  if (energy > 0) band -= std::clamp((band * shared).sum() / energy, 0.0F, kMostStrength) * shared;
+  return band;
+}
+
+bool Correlator::Repeats(int tile) const {
+  return panoloom::Repeats(Equalised(BandPass(tiles_[tile].proxy->pixels, weights_, 2)));
+}
+
+double Correlator::Richness(int tile) const {
+  return BandPass(tiles_[tile].proxy->pixels, weights_, 4).abs().mean();
+}
+
+bool Correlator::ShowTheSame(int a, int b) const {
+  return LikenessNear(Equalised(BandOf(a, bounds_)), Equalised(BandOf(b, bounds_)), {0, 0}, 1)
+             .correlation > kRepeatCorrelation;
+}
+
+Measurement Correlator::Search(int a, int b, const std::optional<Vec2>& hint) const {
+  const Rect all = Rect::Between(-bounds_.width, -bounds_.height, bounds_.width, bounds_.height);
+  const Vec2 usual((1 - kUsualOverlap) * bounds_.width, 0);
+  return Among(a, b, all.Grown(-1), hint ? Vec2(*hint / factor_) : usual, true);
+}
+
+Measurement Correlator::SearchNear(int a, int b, const Vec2& expected, double reach) const {
+  const Vec2 hint = expected / factor_;
+  return Among(a, b, Around(Rounded(hint), Ceil(reach / factor_) + 1), hint, false);
+}
+
+Measurement Correlator::Among(int a, int b, const Rect& window, const Vec2& hint,
+                              bool blind) const {
+  Measurement best{.link{.a = a, .b = b}};
+  const Rect in_a = Reached(bounds_, window), in_b = Reached(bounds_, Mirrored(window));
+  if (in_a.Empty() || in_b.Empty()) return best;
+  // From shifts of the two parts to those of the proxies.
+  const Shift origin(in_a.x - in_b.x, in_a.y - in_b.y);
+  Detail detail_a = BandOf(a, in_a), detail_b = BandOf(b, in_b);
+  const double energy = std::max(detail_a.square().mean(), detail_b.square().mean());
+  detail_a = Equalised(detail_a), detail_b = Equalised(detail_b);
+  const auto area = static_cast<double>(bounds_.Area());
+  std::vector<Peak> peaks = FindPeaks(detail_a, detail_b, window.Moved(-origin.x(), -origin.y()),
+                                      blind ? kLeastOverlap * area : 0, kMostRivals);
+  std::erase_if(peaks, [&](const Peak& peak) {
+    return (peak.shift + origin).squaredNorm() < Square(kLeastMove) * area;
+  });
+  const auto likeness_of = [&](const Peak& peak) {
+    Likeness likeness = LikenessNear(detail_a, detail_b, peak.shift, 0);
+    likeness.shift += origin.cast<double>();
+    return likeness;
+  };
+
+  std::vector<Peak> rivals = peaks;
+  std::erase_if(rivals, [](const Peak& peak) { return peak.correlation < kRepeatCorrelation; });
+  if (rivals.size() > 1 && Repeats(a) && Repeats(b)) {
+    const std::vector<double> odds = OddsOfRivals(detail_a, detail_b, rivals);
+    std::vector<int> order = OrderBy(rivals.size(), [&](int k) { return -odds[k]; });
+    const double most = odds[order[0]];
+    const bool sure = most > kSureOdds && most > odds[order[1]] + kLeadingOdds;
+    if (getenv("DBG")) fprintf(stderr, "rivals %d-%d n=%zu odds %.1f %.1f at %d %d\n", tiles_[a].photo, tiles_[b].photo, rivals.size(), most, odds[order[1]], rivals[order[0]].shift.x() * factor_, rivals[order[0]].shift.y() * factor_);
+    if (!sure) {
+      std::erase_if(order, [&](int k) { return odds[k] < std::min(most, 0.0) - kLeadingOdds; });
+      std::ranges::stable_sort(order, {}, [&](int k) {
+        return ((rivals[k].shift + origin).cast<double>() - hint).norm();
+      });
+    }
+    best = Refined(a, b, likeness_of(rivals[order[0]]));
+    best.belief = sure ? Belief::kSure : Belief::kAmbiguous;
+    best.link.ambiguous = !sure;
+    best.evidence = odds[order[0]];
+    best.energy = energy;
+    return best;
+  }
+
+  std::vector<Likeness> rough;
+  for (size_t k = 0; k < std::min(kScored, peaks.size()); ++k) rough.push_back(likeness_of(peaks[k]));
+  std::ranges::stable_sort(rough, std::greater(), &Likeness::evidence);
+  if (!peaks.empty()) best.correlation = peaks[0].correlation;
+  double next = 0;
+  for (size_t k = 0; k < std::min(kRefined, rough.size()); ++k) {
+    // The pixels seldom give more than twice the evidence of the proxies.
+    if (rough[k].evidence < std::max(kSureNear, best.evidence / kAhead) / 2) break;
+    Measurement found = Refined(a, b, rough[k]);
+    if (getenv("DBG")) fprintf(stderr, "  %s %d-%d at %.1f %.1f rough %.2f %.0f fine %.2f %.0f\n", blind ? "blind" : "near", tiles_[a].photo, tiles_[b].photo, rough[k].shift.x() * factor_, rough[k].shift.y() * factor_, rough[k].correlation, rough[k].evidence, found.correlation, found.evidence);
+    next = std::max(next, std::min(found.evidence, best.evidence));
+    if (found.evidence > best.evidence) best = std::move(found);
+  }
+  best.energy = energy;
+  if (best.evidence > kSureNear && best.evidence > next) best.belief = Belief::kLikely;
+  if (best.evidence > std::max(blind ? kSureBlind : kSureNear, kAhead * next)) {
+    best.belief = Belief::kSure;
+  }
+  return best;
+}
+
+Measurement Correlator::Refined(int a, int b, const Likeness& rough) const {
+  const HeldPixels held_a = pixels_(tiles_[a].photo), held_b = pixels_(tiles_[b].photo);
+  const int step = std::max(factor_ / kFineness, 1);
+  const Shift start = Rounded(factor_ * rough.shift);
+  const Rect overlap = OverlapAt(held_a.view.Bounds(), held_b.view.Bounds(), start);
+  const Detail detail_a = Equalised(BandPass(held_a.view.Crop(overlap), weights_, step));
+  const Detail detail_b = Equalised(
+      BandPass(held_b.view.Crop(overlap.Moved(-start.x(), -start.y())), weights_, step));
+  const Likeness fine = LikenessNear(detail_a, detail_b, {0, 0}, CeilDiv(factor_, 2 * step));
+
+  // A subject without fine detail is better placed by the proxies.
+  const bool sharp = kAhead * fine.evidence > rough.evidence;
+  const Likeness& chosen = sharp ? fine : rough;
+  const Vec2 shift = sharp ? Vec2(start.cast<double>() + step * fine.shift) : factor_ * rough.shift;
+  Link link{.a = a, .b = b, .agreement = chosen.correlation, .correlated = true};
+  const Vec2 first = Vec2(overlap.x, overlap.y) + Vec2::Constant(0.5 * (step - 1));
+  TypicalError noise;
+  if (sharp) link.ties = CellTies(detail_a, detail_b, Rounded(fine.shift));
+  for (Tie& tie : link.ties) {
+    tie = {first + step * tie.a, first + step * tie.b - start.cast<double>()};
+    noise.Add((tie.a - tie.b - shift).norm() / tiles_[a].features->Radius());
+  }
+  link.noise = noise.Value();
+  if (link.ties.size() < kFewestTies) {
+    for (const int y : {overlap.y, overlap.Bottom() - 1}) {
+      for (const int x : {overlap.x, overlap.Right() - 1}) {
+        link.ties.push_back({Vec2(x, y), Vec2(x, y) - shift, kCornerWeight});
+      }
+    }
+  }
+  return {Belief::kNone, std::move(link), chosen.evidence, chosen.correlation};
+}
+
+}  // namespace panoloom

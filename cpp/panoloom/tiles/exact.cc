@@ -1,0 +1,227 @@
+#include "panoloom/tiles/exact.h"
+
+#include <cstring>
+#include <map>
+
+#include "panoloom/adjust/link_tree.h"
+#include "panoloom/tiles/correlator.h"
+
+namespace panoloom {
+namespace {
+
+// Ties of a whole shift miss it by less.
+constexpr double kWholePx = 0.2;
+// Links that are tried before the rest. If none of them is exact, the photos have noise.
+constexpr size_t kFirstLinks = 3;
+// Of the pixels that are probed, a screen's bars leave this share identical, and noise fewer.
+constexpr int kProbesASide = 24;
+constexpr double kLeastIdentical = 0.15;
+// A line may differ in this share of its pixels, for a scroll bar or a cursor; and in all of them by
+// this share of white, for the last of a bar's shadow.
+constexpr double kMostDiffering = 0.03, kShadow = 2.5 / 255;
+// A line shows the page if it has so many edges, and nearly all of them are identical in both.
+constexpr int kFewestEdges = 4, kFewestLines = 6;
+constexpr double kIdenticalEdges = 0.8;
+
+// Two photos that lie whole pixels apart. Positions count in the first.
+class Pairing {
+ public:
+  Pairing(const Raster& a, const Raster& b, const Shift& shift)
+      : a_(a), b_(b), shift_(shift), overlap_(OverlapAt(a.Bounds(), b.Bounds(), shift)) {}
+
+  bool MayBeExact() const {
+    if (overlap_.Empty() || a_.format != b_.format) return false;
+    int identical = 0;
+    for (int k = 0; k < Square(kProbesASide); ++k) {
+      const Shift p(overlap_.x + k % kProbesASide * overlap_.width / kProbesASide,
+                    overlap_.y + k / kProbesASide * overlap_.height / kProbesASide);
+      identical += Same(a_, p, b_, p - shift_) ? 1 : 0;
+    }
+    return identical > kLeastIdentical * Square(kProbesASide);
+  }
+
+  bool IsIdentical() const {
+    for (int y = overlap_.y; y < overlap_.Bottom(); ++y) {
+      const Shift p(overlap_.x, y);
+      if (!Same(a_, p, b_, p - shift_, overlap_.width)) return false;
+    }
+    return true;
+  }
+
+  // The axis along which a page was scrolled, if it can have been.
+  std::optional<int> ScrollAxis() const {
+    if (a_.Bounds() != b_.Bounds() || (shift_.array() != 0).count() != 1) return std::nullopt;
+    return shift_.x() == 0 ? 1 : 0;
+  }
+
+  // The lines across that axis in which both show the same page: the best run from `from` on.
+  std::optional<std::pair<int, int>> SharedLines(int axis, int from) const {
+    const int first = axis == 1 ? overlap_.y : overlap_.x;
+    const int end = axis == 1 ? overlap_.Bottom() : overlap_.Right();
+    const std::vector<int> scrolling = Scrolling(axis);
+    std::pair<int, int> best, run;
+    int most = 0, shown = 0;
+    for (int line = std::max(first, from); line < end; ++line) {
+      const Line found = Compare(axis, line, scrolling);
+      if (found == Line::kDiffers) shown = 0;
+      if (found != Line::kShowsPage) continue;
+      run = {shown == 0 ? line : run.first, line + 1};
+      if (++shown > most) most = shown, best = run;
+    }
+    return most >= kFewestLines ? std::optional(best) : std::nullopt;
+  }
+
+ private:
+  enum class Line { kDiffers, kPlain, kShowsPage };
+
+  static bool Same(const Raster& a, const Shift& p, const Raster& b, const Shift& q, int count = 1) {
+    return std::memcmp(a.Crop({p.x(), p.y(), 1, 1}).data, b.Crop({q.x(), q.y(), 1, 1}).data,
+                       static_cast<size_t>(count) * a.format.PixelBytes()) == 0;
+  }
+
+  static Shift At(int axis, int line, int place) {
+    return axis == 1 ? Shift(place, line) : Shift(line, place);
+  }
+
+  // The places along a line that are not in a side bar, which is the same on both screens.
+  std::vector<int> Scrolling(int axis) const {
+    constexpr int kStep = 3;  // Text is wider.
+    const Shift size(a_.width, a_.height);
+    std::vector<int> places;
+    for (int place = kStep; place < size[1 - axis]; place += kStep) {
+      int changed = 0;
+      for (int line = 0; line < size[axis]; line += kStep) {
+        changed += Same(a_, At(axis, line, place), b_, At(axis, line, place)) ? 0 : kStep;
+      }
+      if (changed > kMostDiffering * size[axis]) places.push_back(place);
+    }
+    return places;
+  }
+
+  Line Compare(int axis, int line, std::span<const int> places) const {
+    int differing = 0, edges = 0, identical_edges = 0;
+    for (size_t k = 1; k < places.size(); ++k) {
+      const Shift p = At(axis, line, places[k]), q = p - shift_;
+      const bool same = Same(a_, p, b_, q);
+      if (!Same(a_, p, a_, At(axis, line, places[k - 1]))) ++edges, identical_edges += same ? 1 : 0;
+      for (int c = 0; !same && c < a_.format.channels; ++c) {
+        const float gap = a_.Value(p.x(), p.y(), c) - b_.Value(q.x(), q.y(), c);
+        if (a_.format.linear || std::abs(gap) > kShadow * a_.format.FullScale()) {
+          ++differing;
+          break;
+        }
+      }
+    }
+    if (differing > kMostDiffering * static_cast<double>(places.size())) return Line::kDiffers;
+    const bool shows = edges >= kFewestEdges && identical_edges >= kIdenticalEdges * edges;
+    return shows ? Line::kShowsPage : Line::kPlain;
+  }
+
+  Raster a_, b_;
+  Shift shift_;
+  Rect overlap_;
+};
+
+Shift WholeShift(const Link& link) { return ShiftOf(link).array().round().cast<int>(); }
+
+enum class Match { kNone, kScrolled, kIdentical };
+
+Match MatchOf(const Link& link, const PixelSource& pixels) {
+  const Shift shift = WholeShift(link);
+  if ((ShiftOf(link) - shift.cast<double>()).norm() > kWholePx) return Match::kNone;
+  const HeldPixels a = pixels(link.a), b = pixels(link.b);
+  const Pairing pairing(a.view, b.view, shift);
+  if (!pairing.MayBeExact()) return Match::kNone;
+  if (pairing.IsIdentical()) return Match::kIdentical;
+  const std::optional<int> axis = pairing.ScrollAxis();
+  return axis && pairing.SharedLines(*axis, 0) ? Match::kScrolled : Match::kNone;
+}
+
+// Ends each screen's valid region where the page that it shares with the next one ends.
+bool TrimBars(std::span<const Shift> corners, const PixelSource& pixels, std::vector<Lens>& lenses) {
+  const auto in_line = [&](int axis) {
+    return std::ranges::all_of(corners, [&](const Shift& c) { return c[1 - axis] == corners[0][1 - axis]; });
+  };
+  const int axis = in_line(1) ? 1 : 0;
+  if (!in_line(axis)) return false;
+  std::map<int, std::vector<int>> screens;
+  for (int i = 0; i < std::ssize(corners); ++i) {
+    screens[corners[i][axis]].push_back(i);
+    ValidRegion& valid = lenses[i].valid;
+    valid.top_left = valid.top_left.cwiseMax(-0.5);
+    valid.bottom_right = valid.bottom_right.cwiseMin(Vec2(lenses[i].width - 0.5, lenses[i].height - 0.5));
+  }
+  int from = 0;
+  for (auto next = screens.begin(), last = next++; next != screens.end(); last = next++) {
+    const int a = last->second[0], b = next->second[0], scrolled = next->first - last->first;
+    const HeldPixels held_a = pixels(a), held_b = pixels(b);
+    const Pairing pairing(held_a.view, held_b.view, corners[b] - corners[a]);
+    const auto lines = pairing.ScrollAxis() ? pairing.SharedLines(axis, from) : std::nullopt;
+    if (!lines) return false;
+    from = lines->first - scrolled;
+    for (const int i : last->second) lenses[i].valid.bottom_right[axis] = lines->second - 0.5;
+    for (const int i : next->second) lenses[i].valid.top_left[axis] = from - 0.5;
+  }
+  return true;
+}
+
+}  // namespace
+
+std::optional<ExactMosaic> FindExactMosaic(std::span<const Lens> lenses, std::span<const Link> links,
+                                           const PixelSource& pixels, const Context& context) {
+  const std::vector<int> order = OrderBy(links.size(), [&](int k) { return -links[k].agreement; });
+  std::vector<Match> matches(links.size());
+  const auto match = [&](size_t first, size_t end) {
+    context.ParallelFor(end - first, [&](size_t k) {
+      matches[order[first + k]] = MatchOf(links[order[first + k]], pixels);
+    });
+  };
+  const size_t tried = std::min(kFirstLinks, links.size());
+  match(0, tried);
+  if (std::ranges::count(matches, Match::kNone) == std::ssize(matches)) return std::nullopt;
+  match(tried, links.size());
+
+  std::vector<Link> exact;
+  std::vector<double> strengths;
+  for (size_t k = 0; k < links.size(); ++k) {
+    if (matches[k] == Match::kNone) continue;
+    exact.push_back(links[k]);
+    strengths.push_back(static_cast<double>(links[k].ties.size()));
+  }
+  const std::vector<int> tree = SpanningForest(lenses.size(), exact, strengths);
+  if (tree.size() + 1 < lenses.size()) return std::nullopt;
+  std::vector<Shift> corners(lenses.size(), Shift::Zero());
+  std::vector<bool> placed(lenses.size());
+  placed[exact[tree[0]].a] = true;
+  for (const int k : tree) {
+    const Link& link = exact[k];
+    if (placed[link.a]) {
+      corners[link.b] = corners[link.a] + WholeShift(link);
+    } else {
+      corners[link.a] = corners[link.b] - WholeShift(link);
+    }
+    placed[link.a] = placed[link.b] = true;
+  }
+
+  std::vector<Lens> trimmed(lenses.begin(), lenses.end());
+  if (std::ranges::count(matches, Match::kScrolled) > 0 && !TrimBars(corners, pixels, trimmed)) {
+    return std::nullopt;
+  }
+  ExactMosaic mosaic;
+  for (Link& link : exact) {
+    const Shift shift = corners[link.b] - corners[link.a];
+    if (shift != WholeShift(link)) continue;
+    for (Tie& tie : link.ties) tie.b = tie.a - shift.cast<double>();
+    mosaic.links.push_back(std::move(link));
+  }
+  const double unit = lenses[0].Radius();
+  for (size_t i = 0; i < lenses.size(); ++i) {
+    const Lens lens{.width = trimmed[i].width, .height = trimmed[i].height, .focal = unit, .valid = trimmed[i].valid};
+    Mat3 camera_from_world = Mat3::Identity();
+    camera_from_world.topRightCorner<2, 1>() = -(corners[i].cast<double>() + lens.Middle()) / unit;
+    mosaic.cameras.emplace_back(lens, camera_from_world);
+  }
+  return mosaic;
+}
+
+}  // namespace panoloom

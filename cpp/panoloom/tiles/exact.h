@@ -1,0 +1,26 @@
+// Photos that are cut from one picture: screenshots of a scrolled page, or tiles without noise.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "panoloom/base/context.h"
+#include "panoloom/base/pixel_source.h"
+#include "panoloom/geometry/link.h"
+
+namespace panoloom {
+
+struct ExactMosaic {
+  // Whole pixels apart. The bars that stay on a screen while its page scrolls lie outside the valid
+  // regions, but for the first screen's top and the last one's bottom.
+  std::vector<Camera> cameras;
+  std::vector<Link> links;  // Those that the pixels bear out.
+};
+
+// Gives nothing unless links whose overlaps are identical join all the photos. Of the lenses, only
+// the sizes and valid regions count.
+std::optional<ExactMosaic> FindExactMosaic(std::span<const Lens> lenses, std::span<const Link> links,
+                                           const PixelSource& pixels, const Context& context);
+
+}  // namespace panoloom
