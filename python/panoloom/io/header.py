@@ -11,6 +11,7 @@ from panoloom.io.exif import read_exif, read_tags
 from panoloom.scene.header import Header
 from panoloom.scene.metadata import SOFTWARE
 from panoloom.scene.pixels import PixelFormat
+from panoloom.scene.stack import Plane
 
 _INTEROP_INDEX = 1
 _SRGB = 1
@@ -18,13 +19,15 @@ _STRIP_COPIES = 4  # On a strip's way from the library to its upright place.
 _BASE_BYTES = 4 << 20
 
 
-def read_header(path: Path) -> Header:
+def read_header(path: Path, plane: Plane | None = None) -> Header:
     """Describe a photo, or raise PhotoError."""
-    with open_photo(path) as decoder:
+    with open_photo(path, plane) as decoder:
         directories, stored = decoder.directories(), decoder.layout.format
         profile = _profile(decoder, directories)
         own = PixelFormat.of(stored.dtype, stored.channels, decoder.has_alpha, profile)
-        width, height = decoder.size
+        if decoder.is_data:
+            own = replace(own, linear=True, profile=None)
+        (width, height), contents = decoder.size, decoder.contents
         return Header(
             width,
             height,
@@ -34,6 +37,10 @@ def read_header(path: Path) -> Header:
             tags=read_tags(directories),
             decode_bytes=_decode_bytes(decoder),
             stitched=_names_us(directories),
+            stack=contents.stack,
+            acquisition=contents.acquisition,
+            stage_position=contents.position.xy,
+            stage_in_pixels=contents.position.in_pixels,
         )
 
 

@@ -7,23 +7,30 @@ import numpy as np
 import pyvips
 
 from panoloom.io.decoders import open_photo
-from panoloom.io.decoders.base import Decoded
+from panoloom.io.decoders.base import Decoded, Refusal
 from panoloom.io.marks import Original, marks_of_picture
 from panoloom.io.vips import compute, image_of
 from panoloom.scene.arrays import Flags, Pixels
+from panoloom.scene.stack import Plane
 
 __all__ = ["Decoded", "read_mask", "read_photo", "resize"]
 
 
-def read_photo(path: Path, white_balance: Sequence[float] | None = None) -> Decoded:
+def read_photo(
+    path: Path, white_balance: Sequence[float] | None = None, plane: Plane | None = None
+) -> Decoded:
     """Decode a photo, or raise PhotoError. `white_balance` is for RAW, as in its `Header`."""
-    with open_photo(path) as decoder:
+    with open_photo(path, plane) as decoder:
         return decoder.decode(white_balance)
 
 
 def read_mask(path: Path, original: Original = lambda: None) -> Flags:
     """What a picture marks. Raises PhotoError or MaskError."""
-    return marks_of_picture(*read_photo(path), original)
+    with open_photo(path) as decoder:
+        if not (stack := decoder.contents.stack).is_single:
+            raise Refusal(f"it is {stack}, but a mask is one picture")
+        decoded = decoder.decode(None)
+    return marks_of_picture(*decoded, original)
 
 
 def resize(pixels: Pixels, width: int, height: int) -> Pixels:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from panoloom.scene.arrays import Pixels
 from panoloom.scene.mask import Mask
+from panoloom.scene.stack import Plane
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +19,8 @@ class Source:
     """Height × width × bands, in any memory layout. It is the caller's, and is not copied."""
     alpha: bool = False
     """Whether the array's last band is alpha."""
+    plane: Plane | None = None
+    """Of a file that is a stack. None stands for the plane that is aligned."""
 
     @property
     def name(self) -> str:

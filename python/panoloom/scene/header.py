@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from panoloom.scene.metadata import Tags
+from panoloom.scene.metadata import Acquisition, Tags
 from panoloom.scene.pixels import PixelFormat
+from panoloom.scene.stack import Stack
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,12 @@ class Header:
     """The peak memory of decoding it once, with the result."""
     stitched: bool = False
     """Whether panoloom wrote the file."""
+    stack: Stack = Stack()
+    acquisition: Acquisition = Acquisition()
+    stage_position: tuple[float, float] | None = None
+    """Where the file says that the stage stood, along the stage's own axes."""
+    stage_in_pixels: bool = False
+    """Whether that counts in the photo's pixels, and not in a unit of unknown length."""
 
     @property
     def lens_key(self) -> tuple[str, int, int]:

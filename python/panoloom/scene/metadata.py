@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from panoloom.scene.stack import Stack
+
 SOFTWARE = "panoloom"
 """How the Software tag of our pictures starts."""
 
@@ -58,10 +60,33 @@ class Sphere:
     """The bearing of the whole sphere's middle, of which pitch and roll speak too."""
 
 
+class Channel(NamedTuple):
+    name: str = ""
+    colour: int | None = None
+    """In which it is shown, as 0xRRGGBB."""
+
+
+@dataclass(frozen=True)
+class Acquisition:
+    """What a microscope says that its samples stand for."""
+
+    channels: tuple[Channel, ...] = ()
+    pixel_size: tuple[float, float] | None = None
+    """Width and height, in micrometres."""
+    z_step: float | None = None
+    """In micrometres."""
+    time_step: float | None = None
+    """In seconds."""
+
+
 @dataclass(frozen=True)
 class Metadata:
     tags: Tags = Tags()
     sphere: Sphere | None = None
+    acquisition: Acquisition = Acquisition()
+    stack: Stack = Stack()
+    discrete: bool = False
+    """Whether the values may be labels, of which a mean makes no sense."""
 
 
 def carried(tags: Sequence[Tags], *, gps: bool) -> Tags:

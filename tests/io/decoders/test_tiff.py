@@ -84,14 +84,9 @@ def test_an_array_that_tifffile_was_told_nothing_about(tif, arrange, compression
     check(tif, pixels)
 
 
-@pytest.mark.parametrize("kind", [{"imagej": True}, {"ome": True}, {"photometric": "minisblack"}])
-@pytest.mark.parametrize(
-    ("axes", "cause"), [("ZYX", "z stack of 2"), ("TYX", "time series of 2"), ("ZCYX", "z stack")]
-)
-def test_a_stack_is_refused_by_name(tif, kind, axes, cause):
-    stack = np.zeros((2, 2, 20, 30)[-len(axes) :], np.uint16)
-    tifffile.imwrite(tif, stack, metadata={"axes": axes}, **kind)
-    assert cause in cause_of(tif, read_header)
+def test_a_stack_along_axes_of_no_known_meaning_is_refused_by_name(tif):
+    tifffile.imwrite(tif, np.zeros((2, 2, 20, 30), np.uint16), photometric="minisblack")
+    assert "a stack of 4 pictures" in cause_of(tif, read_header)
 
 
 def test_a_description_that_an_editor_left_behind_is_ignored(tif):

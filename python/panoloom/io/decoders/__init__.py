@@ -13,6 +13,7 @@ from panoloom.io.decoders.jpeg import JpegDecoder
 from panoloom.io.decoders.png import PngDecoder
 from panoloom.io.formats import MAX_PIXELS, PHOTO_SUFFIXES
 from panoloom.scene.errors import PhotoError
+from panoloom.scene.stack import Plane
 
 _SUPPORTED = "JPEG, PNG, TIFF, WebP, AVIF, HEIC or RAW"
 _SIGNATURES = {
@@ -25,11 +26,13 @@ _BRANDS = {"AVIF": (b"avif", b"avis"), "HEIC": (b"heic", b"heix", b"hevc", b"mif
 
 
 @contextmanager
-def open_photo(path: Path, *, any_size: bool = False) -> Iterator[Decoder]:
+def open_photo(
+    path: Path, plane: Plane | None = None, *, any_size: bool = False
+) -> Iterator[Decoder]:
     """Whatever is wrong with the file, here or in the block, becomes a PhotoError."""
     try:
         kind = _identify(path)
-        decoder = _decoder(path, kind)
+        decoder = _decoder(path, kind, plane)
         width, height = decoder.size
         if width * height > MAX_PIXELS and not any_size:
             limit = f"{MAX_PIXELS // 10**6} megapixels"
@@ -71,7 +74,7 @@ def _kind_of(start: bytes) -> str | None:
     return next((kind for kind, marks in _SIGNATURES.items() if start.startswith(marks)), None)
 
 
-def _decoder(path: Path, kind: str) -> Decoder:
+def _decoder(path: Path, kind: str, plane: Plane | None) -> Decoder:
     """tifffile, Pillow, pillow-heif and rawpy are slow to import, so they wait to be needed."""
     match kind:
         case "JPEG":
@@ -79,7 +82,7 @@ def _decoder(path: Path, kind: str) -> Decoder:
         case "TIFF":
             from panoloom.io.decoders.tiff import open_tiff
 
-            return open_tiff(path)
+            return open_tiff(path, plane)
         case "PNG":
             return PngDecoder(path)
         case "WebP":

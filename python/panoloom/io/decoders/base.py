@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from panoloom.io.decoders.microscopy import Contents
 from panoloom.io.directories import Directories
 from panoloom.scene.arrays import Pixels
 from panoloom.scene.pixels import Layout
@@ -38,6 +39,9 @@ class Decoder(ABC):
     profile: bytes | None = None
     converts: bool = False
     """Whether the pixels come out as sRGB, whatever the file says of its colours."""
+    contents: Contents = Contents()
+    is_data: bool = False
+    """Whether the file says that its three channels are no red, green and blue."""
     work_bytes: int
     """What the library holds while it decodes, besides the result."""
 

@@ -16,6 +16,7 @@ from panoloom.io.decoders.common import CommonDecoder, load, source_of
 from panoloom.io.decoders.tiff_pages import INSTALL_CODECS, Pages, opened, pages_of
 from panoloom.io.directories import Directories, Tag, orientation_of, text
 from panoloom.io.vips import DTYPES
+from panoloom.scene.stack import Plane
 
 # None, the three for faxes, LZW, JPEG, deflate by both its numbers, PackBits and WebP.
 _LIBVIPS_COMPRESSIONS = (1, 2, 3, 4, 5, 7, 8, 32946, 32773, 50001)
@@ -26,9 +27,9 @@ _SMALL_TILE_PX = 256
 _READ_BYTES = 1 << 20  # At a time. tifffile would take 256 MB.
 
 
-def open_tiff(path: Path) -> Decoder:
+def open_tiff(path: Path, plane: Plane | None) -> Decoder:
     with opened(path) as file:
-        pages = pages_of(file)
+        pages = pages_of(file, plane)
         obstacle, page = _beyond_libvips(pages), pages.first
         if _is_literal(pages) and (obstacle or page.compression == COMPRESSION.NONE):
             return _TifffileDecoder(path, pages)
@@ -70,7 +71,9 @@ def _beyond_libvips(pages: Pages) -> str | None:
 
 
 class _TiffDecoder(Decoder):
-    _pages: Pages
+    def _adopt(self, path: Path, pages: Pages) -> None:
+        self._path, self._pages = path, pages
+        self.contents, self.is_data = pages.contents, pages.are_channels
 
     def directories(self) -> Directories:
         return self._pages.directories
@@ -113,7 +116,8 @@ class _TifffileDecoder(_TiffDecoder):
             if name is None:
                 raise Refusal(f"TIFF compression {page.compression} is not supported; use deflate")
             raise Refusal(f"to read this TIFF file's {name} compression, {INSTALL_CODECS}")
-        self._path, self._pages, self.layout = path, pages, pages.layout
+        self._adopt(path, pages)
+        self.layout = pages.layout
         self.profile = page.iccprofile if isinstance(page.iccprofile, bytes) else None
         self.orientation = orientation_of(pages.directories)
         self._in_planes = not pages.are_rows and (len(pages.indices) > 1 or page.shaped[0] > 1)
@@ -139,7 +143,8 @@ class _TifffileDecoder(_TiffDecoder):
 
 class _LibvipsDecoder(_TiffDecoder, CommonDecoder):
     def __init__(self, path: Path, pages: Pages) -> None:
-        self._path, self._pages, page = path, pages, pages.first
+        self._adopt(path, pages)
+        page = pages.first
         self._mapped = _cut(path, pages.link) if pages.link and pages.indices == [0] else None
         image, *others = map(self._load, pages.indices)
         image = image.bandjoin(others) if others else image

@@ -3,7 +3,7 @@
 import logging
 import math
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,9 +13,13 @@ import tifffile
 from tifffile import COMPRESSION, PHOTOMETRIC, SAMPLEFORMAT
 
 from panoloom.io.decoders.base import Damaged, Refusal
+from panoloom.io.decoders.imagej import imagej_acquisition
+from panoloom.io.decoders.microscopy import Contents
+from panoloom.io.decoders.ome import ome_contents
 from panoloom.io.decoders.tiff_tags import directories_of
 from panoloom.io.directories import Directories
 from panoloom.scene.pixels import SAMPLE_TYPES, Layout, PixelFormat
+from panoloom.scene.stack import Plane
 
 INSTALL_CODECS = 'run: pip install "panoloom[tiff]"'
 
@@ -41,9 +45,8 @@ _KINDS: dict[int, str] = {
     SAMPLEFORMAT.VOID: "uint",
 }
 # The kinds of file that say what their pages are. In others, each page is a picture by itself.
-_DESCRIBED = {"shaped", "imagej", "ome", "lsm", "stk", "fluoview", "nih", "scanimage", "volumetric"}
+_DESCRIBED = {"shaped", "imagej", "lsm", "stk", "fluoview", "nih", "scanimage", "volumetric"}
 _UNNAMED_AXIS = "Q"
-_STACKS = {"Z": "a z stack", "T": "a time series"}
 
 # Without a handler, Python would print each flaw that tifffile passes over.
 logging.getLogger("tifffile").addHandler(logging.NullHandler())
@@ -60,11 +63,15 @@ class Pages:
     """Of the pages in the file. Each of several is a channel, unless they are rows."""
     are_rows: bool
     """tifffile saves a height × width × channels array so, unless it is told otherwise."""
+    are_channels: bool
+    """Whether the file says so itself."""
     sparse: bool
     """Whether empty tiles or strips are left out."""
     directories: Directories
     link: slice | None
     """The bytes that point from the first page to a second, if there is one."""
+    contents: Contents
+    """Of the whole file, of which these pages are one plane."""
 
 
 @contextmanager
@@ -72,8 +79,11 @@ def opened(path: Path) -> Iterator[tifffile.TiffFile]:
     """tifffile meets damage with errors of all kinds."""
     with path.open("rb") as stream:
         try:
-            # An OME file may name others, which nobody gave us.
-            with np.errstate(all="ignore"), tifffile.TiffFile(stream, _multifile=False) as file:
+            # These kinds would make tifffile open other files, which nobody gave us.
+            with (
+                np.errstate(all="ignore"),
+                tifffile.TiffFile(stream, is_ome=False, is_mmstack=False, is_ndtiff=False) as file,
+            ):
                 yield file
         except (Refusal, MemoryError):
             raise
@@ -83,14 +93,22 @@ def opened(path: Path) -> Iterator[tifffile.TiffFile]:
             raise Damaged from error
 
 
-def pages_of(file: tifffile.TiffFile) -> Pages:
+def pages_of(file: tifffile.TiffFile, plane: Plane | None) -> Pages:
     first = file.pages.first
     _check_colours(first)
     _check_sample_type(first)
-    pages = _pages_of_picture(file) if first.flags & _DESCRIBED else [first]
+    contents, unnamed = _contents(file)
+    time, z = plane or contents.stack.reference
+    if time >= contents.stack.times or z >= contents.stack.slices:
+        raise Refusal("it changed while it was being used")
+    pages = [file.pages[index] for index in contents.pages[time][z]]
+    if len(pages) > 1 and first.samplesperpixel > 1:
+        raise Refusal(f"the TIFF file is a stack of {len(pages)} colour pictures; save each alone")
+    if any((page.shape, page.dtype) != (first.shape, first.dtype) for page in pages):
+        raise Refusal("the pages of the TIFF file differ in size or sample type")
     height, width = int(first.imagelength), int(first.imagewidth)
-    unnamed = len(pages) > 1 and _UNNAMED_AXIS in file.series[0].axes
     alphas: list[int] = []
+    are_channels = len(pages) > 1 and not unnamed
     are_rows = unnamed and width < min(height, len(pages))
     if are_rows:
         height, width, channels = len(pages), height, list(range(width))
@@ -104,7 +122,10 @@ def pages_of(file: tifffile.TiffFile) -> Pages:
     sparse = any(0 in page.dataoffsets for page in pages)
     samples, indices = channels + alphas, [page.index for page in pages]
     link = _link_after(first, file)
-    return Pages(first, layout, samples, indices, are_rows, sparse, directories_of(first), link)
+    tags = directories_of(first)
+    return Pages(
+        first, layout, samples, indices, are_rows, are_channels, sparse, tags, link, contents
+    )
 
 
 def _link_after(page: tifffile.TiffPage, file: tifffile.TiffFile) -> slice | None:
@@ -141,23 +162,48 @@ def _check_sample_type(page: tifffile.TiffPage) -> None:
         )
 
 
-def _pages_of_picture(file: tifffile.TiffFile) -> list[tifffile.TiffPage | tifffile.TiffFrame]:
-    series = file.series[0]
-    if series.kind == "generic":  # An editor has kept a description that is no longer true.
-        return [file.pages.first]
+def _contents(file: tifffile.TiffFile) -> tuple[Contents, bool]:
+    """And whether the pages of a plane lie along an axis that has no name."""
+    first = file.pages.first
+    if first.is_ome:
+        if contents := ome_contents(first.description, file.filename, len(file.pages)):
+            return contents, False
+        if file.pages.is_multipage and not first.flags & _DESCRIBED:
+            raise Refusal(
+                "the OME-XML that describes its pages is damaged or in another file; "
+                "save each tile with its own, as bfconvert does"
+            )
+    # A generic series means that an editor has kept a description that is no longer true.
+    if not first.flags & _DESCRIBED or (series := file.series[0]).kind == "generic":
+        return Contents(), False
+    pages = _pages_of_series(series, first)
+    acquisition = imagej_acquisition(file, len(pages[0][0]))
+    return Contents(pages, acquisition), _UNNAMED_AXIS in series.axes
+
+
+def _pages_of_series(
+    series: tifffile.TiffPageSeries, first: tifffile.TiffPage
+) -> Sequence[Sequence[Sequence[int]]]:
     sizes = zip(series.axes, series.shape, strict=True)
     across = [(axis, size) for axis, size in sizes if size > 1 and axis not in "YXS"]
-    if not across:
-        return [file.pages.first]
-    stacked = [(axis, size) for axis, size in across if axis not in ("C", _UNNAMED_AXIS)]
-    samples = file.pages.first.samplesperpixel
-    if stacked or len(across) > 1 or (samples > 1 and series.size > file.pages.first.size):
-        axis, size = (stacked or across)[0]
-        kind = _STACKS.get(axis, "a stack")
-        raise Refusal(f"the TIFF file is {kind} of {size} pictures; save each as a file of its own")
-    pages = [page for page in series if page is not None]
-    if len(pages) * file.pages.first.size != series.size:
-        raise Refusal("some channels of the TIFF file are not in it; save them all in one file")
+    if not across or (series.size == first.size and first.imagedepth == 1):
+        return Contents().pages
+    if first.samplesperpixel > 1 and across[-1] == ("C", first.samplesperpixel):
+        across = across[:-1] if math.prod(n for _, n in across) > len(series) else across
+    axes = "".join(axis for axis, _ in across)
+    axes = "C" if axes == _UNNAMED_AXIS else axes
+    if set(axes) - set("TZC") or len(set(axes)) < len(axes) or first.imagedepth > 1:
+        count = math.prod(size for _, size in across)
+        raise Refusal(
+            f"the TIFF file is a stack of {count} pictures that are not pages of channels, "
+            "z slices or time points; save it as OME-TIFF"
+        )
+    indices = [page.index for page in series if page is not None]
+    if len(indices) * first.size != series.size:
+        raise Refusal("some planes of the TIFF file have no page in it; save it as OME-TIFF")
+    absent = "".join(axis for axis in "TZC" if axis not in axes)
+    grid = np.reshape(indices, [size for _, size in across] + [1] * len(absent))
+    pages: list[list[list[int]]] = np.einsum(f"{axes}{absent}->TZC", grid).tolist()
     return pages
 
 
