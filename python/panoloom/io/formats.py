@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from panoloom.scene.errors import OutputError
+from panoloom.scene.stack import Stack
 
 MAX_PIXELS = 500_000_000
 """Of one photo."""
@@ -28,7 +29,14 @@ PHOTO_SUFFIXES = {
     **dict.fromkeys(_RAW.split(), "RAW"),
     ".jxl": "JPEG XL",  # Not readable, but a shot that should not go missing unnamed.
 }
-PICTURE_SUFFIXES = {**_BOTH_WAYS, ".dzi": "Deep Zoom"}
+PICTURE_SUFFIXES = {
+    **_BOTH_WAYS,
+    ".dzi": "Deep Zoom",
+    ".ome.tif": "OME-TIFF",
+    ".ome.tiff": "OME-TIFF",
+}
+EXACT_FORMATS = "TIFF", "OME-TIFF"
+"""They hold every sample type and any number of channels."""
 
 TILE_NAMES = re.compile(r"[0-9]+/[0-9]+_[0-9]+\.jpg")
 """The files in the folder of a Deep Zoom picture."""
@@ -36,9 +44,18 @@ TILE_NAMES = re.compile(r"[0-9]+/[0-9]+_[0-9]+\.jpg")
 
 def picture_format(path: Path) -> str:
     """The format to write, or OutputError."""
-    if path.suffix.lower() not in PICTURE_SUFFIXES:
-        raise OutputError(f"{path}: the name must end in .jpg, .png, .tif, .webp, .avif or .dzi")
-    return PICTURE_SUFFIXES[path.suffix.lower()]
+    if (suffix := split_name(path)[1].lower()) not in PICTURE_SUFFIXES:
+        raise OutputError(
+            f"{path}: the name must end in .jpg, .png, .tif, .ome.tif, .webp, .avif or .dzi"
+        )
+    return PICTURE_SUFFIXES[suffix]
+
+
+def split_name(path: Path) -> tuple[str, str]:
+    """The stem and the suffix, which may be a double one: .ome.tif."""
+    double = "".join(path.suffixes[-2:])
+    suffix = double if double.lower() in PICTURE_SUFFIXES else path.suffix
+    return path.name.removesuffix(suffix), suffix
 
 
 def tiles_folder(path: Path) -> Path:
@@ -47,5 +64,17 @@ def tiles_folder(path: Path) -> Path:
 
 
 def check_depth(path: Path, depth: int | None) -> None:
-    if depth == 32 and picture_format(path) != "TIFF":
+    if depth == 32 and picture_format(path) not in EXACT_FORMATS:
         raise OutputError(f"{path}: only a TIFF (.tif) holds 32-bit floats")
+
+
+def check_stack(path: Path, stack: Stack) -> None:
+    if not stack.is_single and picture_format(path) != "OME-TIFF":
+        raise OutputError(f"{path}: each photo is {stack}, which only an .ome.tif file holds")
+
+
+def check_layers(stack: Stack) -> None:
+    if not stack.is_single:
+        raise OutputError(
+            f"each photo is {stack}, which layers cannot hold; write an .ome.tif alone"
+        )

@@ -78,12 +78,17 @@ def pack_header(first: int, *, big: bool = False) -> bytes:
     return struct.pack("<2sHI", b"II", 42, first)
 
 
+def table_bytes(fields: Fields, *, big: bool = False) -> int:
+    """From a directory's start to where it holds the position of the next."""
+    return 8 + 20 * len(fields) if big else 2 + _ENTRY_BYTES * len(fields)
+
+
 def pack_directory(fields: Fields, at: int, *, big: bool = False) -> bytes:
     """A directory and all that it points to, for the even position `at`."""
     count, offset, word = ("Q", "Q", 8) if big else ("H", "I", 4)
     entry = struct.Struct(f"<HH{offset}{word}s")
     table = struct.pack(f"<{count}", len(fields))
-    heap_at = at + len(table) + len(fields) * entry.size + word
+    heap_at = at + table_bytes(fields, big=big) + word
     heap = b""
     for tag, field in sorted(fields.items()):
         free = heap_at + len(heap)

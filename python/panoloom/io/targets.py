@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from panoloom.io.formats import TILE_NAMES, tiles_folder
+from panoloom.io.formats import TILE_NAMES, split_name, tiles_folder
 from panoloom.io.ownership import MARK, is_ours
 from panoloom.scene.errors import OutputError
 
@@ -62,7 +62,8 @@ def identity(path: Path) -> tuple[int, int] | str:
 
 def numbered(path: Path, number: int) -> Path:
     """The name of one of several panoramas: pano-2.jpg."""
-    return path.with_name(f"{path.stem}-{number}{path.suffix}")
+    stem, suffix = split_name(path)
+    return path.with_name(f"{stem}-{number}{suffix}")
 
 
 def check_file(path: Path, overwrite: bool, inputs: Iterable[Path] = ()) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,10 +12,11 @@ from panoloom.io.colour import embeddable
 from panoloom.io.encoders.base import Encoder
 from panoloom.io.encoders.deepzoom import DeepZoomEncoder
 from panoloom.io.encoders.jpeg import JpegEncoder
+from panoloom.io.encoders.ome import OmeEncoder
 from panoloom.io.encoders.png import PngEncoder
 from panoloom.io.encoders.tiff import TiffEncoder
 from panoloom.io.encoders.whole import AvifEncoder, WebpEncoder
-from panoloom.io.formats import picture_format
+from panoloom.io.formats import EXACT_FORMATS, picture_format
 from panoloom.scene.errors import OutputError
 from panoloom.scene.metadata import Metadata
 from panoloom.scene.options import check_whole
@@ -35,6 +37,7 @@ _FORMATS = {
     "JPEG": _Format(JpegEncoder, 65_500, UINT8, alpha=False),
     "PNG": _Format(PngEncoder, 1_000_000, UINT16, alpha=True),
     "TIFF": _Format(TiffEncoder, 10_000_000, FLOAT32, alpha=True),
+    "OME-TIFF": _Format(OmeEncoder, 10_000_000, FLOAT32, alpha=False),
     "WebP": _Format(WebpEncoder, 16_383, UINT8, alpha=True),
     "AVIF": _Format(AvifEncoder, 16_384, UINT16, alpha=True),
     "Deep Zoom": _Format(DeepZoomEncoder, 10_000_000, UINT8, alpha=False),
@@ -51,12 +54,14 @@ def fit(path: Path, layout: Layout) -> Layout:
             f"{path}: {layout.width} × {layout.height} pixels is too large for {kind}; "
             f"{advice} --max-size {held.max_side}"
         )
-    return layout if kind == "TIFF" else replace(layout, format=_nearest(layout.format, kind))
+    return replace(layout, format=_nearest(layout.format, kind))
 
 
 def _nearest(wanted: PixelFormat, kind: str) -> PixelFormat:
     """Data that a format cannot hold exactly becomes a picture to look at."""
     held = _FORMATS[kind]
+    if kind in EXACT_FORMATS:
+        return replace(wanted, alpha=wanted.alpha and held.alpha)
     if kind == "PNG" and wanted.dtype.kind == "u" and wanted.channels in (1, 3):
         return wanted
     return replace(
@@ -82,7 +87,7 @@ def make_encoder(path: Path, layout: Layout, metadata: Metadata, quality: int) -
 def write_strips(
     path: Path, encoder: Encoder, strips: Iterable[object], *, overwrite: bool, threads: int
 ) -> None:
-    """Write the encoded strips, given from the top down. The picture appears only when whole."""
-    tops = range(0, encoder.layout.height, encoder.rows)
+    """Write the encoded strips, given from the top down, plane by plane. All appear, or none."""
+    tops = product(encoder.metadata.stack.planes, range(0, encoder.layout.height, encoder.rows))
     counted = (strip for _, strip in zip(tops, strips, strict=True))
     encoder.write(path, counted, overwrite=overwrite, threads=threads)

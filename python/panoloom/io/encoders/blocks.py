@@ -9,7 +9,7 @@ from panoloom.io.ifd import BYTE, LONG, RATIONAL, SHORT, UNDEFINED, Field, Field
 from panoloom.scene.metadata import SOFTWARE, Location, Metadata, Sphere, plain
 from panoloom.scene.pixels import Layout
 
-_WRITER = f"{SOFTWARE} {__version__}"
+WRITER = f"{SOFTWARE} {__version__}"
 _SRGB, _UNCALIBRATED = 1, 0xFFFF
 _ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"})
 
@@ -49,7 +49,7 @@ def exif_fields(
         Tag.MODEL: tags.model,
         Tag.ARTIST: tags.artist,
         Tag.COPYRIGHT: tags.copyright,
-        Tag.SOFTWARE: _WRITER,
+        Tag.SOFTWARE: WRITER,
     }
     fields: dict[int, Field | Fields] = {
         Tag.ORIENTATION: Field(SHORT, [1]),
@@ -90,10 +90,15 @@ def _sexagesimal(angle: float) -> Field:
     return Field(RATIONAL, [minutes // 60, 1, minutes % 60, 1, parts, per_second])
 
 
+def escaped(text: str) -> str:
+    """For XML."""
+    return plain(text).translate(_ESCAPES)
+
+
 def xmp_packet(layout: Layout, metadata: Metadata) -> bytes:
     """GPano, and the author's texts, whose encoding EXIF cannot state. Empty without either."""
     tags = metadata.tags
-    artist, rights = (plain(text).translate(_ESCAPES) for text in (tags.artist, tags.copyright))
+    artist, rights = escaped(tags.artist), escaped(tags.copyright)
     pano = _gpano(layout, metadata.sphere) if metadata.sphere else {}
     # Pannellum searches the text, for this wrapper and prefix, and for double quotes.
     attributes = "".join(f'\n GPano:{name}="{value}"' for name, value in pano.items())
@@ -132,6 +137,6 @@ def _gpano(layout: Layout, sphere: Sphere) -> dict[str, object]:
         "CroppedAreaTopPixels": sphere.top,
         # Adding zero takes the sign from -0.
         **{name: f"{round(angle, 4) + 0.0:.4f}" for name, angle in pose.items()},
-        "StitchingSoftware": _WRITER,
+        "StitchingSoftware": WRITER,
         **({"SourcePhotosCount": sphere.photos} if sphere.photos else {}),
     }

@@ -8,11 +8,13 @@ from panoloom.pipeline.draw.framing import choose_canvas
 from panoloom.pipeline.draw.painter import Painter
 from panoloom.pipeline.draw.planning import make_plan, plan_key
 from panoloom.pipeline.frames.cache import PhotoCache
+from panoloom.pipeline.frames.proxies import stack_of
 from panoloom.runtime.machine import cores
 from panoloom.runtime.workers import Workers
 from panoloom.scene.canvas import Canvas
 from panoloom.scene.composition import Composition
 from panoloom.scene.options import Picture, RunOptions
+from panoloom.scene.stack import Stack
 
 
 @dataclass
@@ -47,6 +49,11 @@ class Drawing:
         if last is None or last[0] != key:
             last = self._last.canvas = key, choose_canvas(self.composition, cores())
         return last[1]
+
+    @property
+    def stack(self) -> Stack:
+        """From the headers of the photos that are drawn."""
+        return stack_of(self.composition.drawn_frames, self.cache)
 
     def with_options(self, options: Picture) -> "Drawing":
         old = self.composition

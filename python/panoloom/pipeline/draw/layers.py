@@ -10,6 +10,7 @@ import numpy as np
 
 from panoloom import _core
 from panoloom.io.atomic import atomic_folder
+from panoloom.io.formats import check_layers
 from panoloom.io.write import make_encoder, write_strips
 from panoloom.pipeline.draw.drawing import Drawing
 from panoloom.pipeline.draw.transform import output_format
@@ -34,6 +35,7 @@ def write_layers(
     overwrite: bool,
 ) -> None:
     """Two files for each drawn photo. All have the picture's size, so that they stack."""
+    check_layers(drawing.stack)
     painter, own = drawing.painter(workers), layer_files(drawing.composition.frames)
     canvas, cameras = painter.canvas, drawing.composition.reconstruction.cameras()
     layout = Layout(canvas.width, canvas.height, output_format(painter.plan.format, True, depth))

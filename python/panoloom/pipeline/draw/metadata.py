@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from math import pi
+from statistics import mode
 
 import numpy as np
 
@@ -12,7 +14,7 @@ from panoloom.scene.arrays import Floats
 from panoloom.scene.canvas import Canvas
 from panoloom.scene.errors import PhotoError
 from panoloom.scene.header import Header
-from panoloom.scene.metadata import Bearing, Metadata, Sphere, Tags, carried
+from panoloom.scene.metadata import Acquisition, Bearing, Metadata, Sphere, Tags, carried
 
 # A camera that points higher or lower swings its bearing by more than twice any tilt.
 _STEEPEST_DEG = 60
@@ -22,10 +24,24 @@ _COMPASS_ERROR_DEG = 25
 
 def metadata_of(drawing: Drawing, drawn: Sequence[Header], *, strip: bool, gps: bool) -> Metadata:
     tags = Tags() if strip else carried([header.tags for header in drawn], gps=gps)
+    discrete = drawing.composition.options.interpolation == "nearest"
+    metadata = Metadata(tags, None, _acquisition(drawing, drawn), drawn[0].stack, discrete)
     if drawing.canvas.projection != "spherical":
-        return Metadata(tags)
+        return metadata
     heading = _heading(drawing) if gps and not strip else None
-    return Metadata(tags, sphere_of(drawing.canvas, len(drawn), heading))
+    return replace(metadata, sphere=sphere_of(drawing.canvas, len(drawn), heading))
+
+
+def _acquisition(drawing: Drawing, drawn: Sequence[Header]) -> Acquisition:
+    """What most of the photos say that say anything, with the size of the picture's pixels."""
+    usual = mode(
+        [h.acquisition for h in drawn if h.acquisition != Acquisition()] or [Acquisition()]
+    )
+    if not usual.pixel_size:
+        return usual
+    width, height = usual.pixel_size
+    factor = drawing.composition.reconstruction.native_scale / drawing.canvas.scale
+    return replace(usual, pixel_size=(width * factor, height * factor))
 
 
 def sphere_of(canvas: Canvas, photos: int, heading: float | None) -> Sphere:

@@ -1,19 +1,22 @@
 """A picture as an array or as a file."""
 
 import warnings
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
-from panoloom.io.formats import check_depth
+from panoloom.io.formats import check_depth, check_stack
 from panoloom.io.write import fit, make_encoder, write_strips
 from panoloom.pipeline.draw.drawing import Drawing
 from panoloom.pipeline.draw.metadata import metadata_of
 from panoloom.pipeline.draw.painter import Painter, Region
+from panoloom.pipeline.draw.planes import painter_for_plane
 from panoloom.pipeline.draw.strips import draw_strips, prepare_photos
 from panoloom.pipeline.draw.transform import output_format, what_is_lost
-from panoloom.pipeline.frames.proxies import format_of
+from panoloom.pipeline.frames.proxies import format_of, stack_of
 from panoloom.runtime import needs
 from panoloom.runtime.workers import Workers
 from panoloom.scene.arrays import Pixels
@@ -21,27 +24,44 @@ from panoloom.scene.errors import LossWarning
 from panoloom.scene.metadata import Metadata
 from panoloom.scene.options import Depth
 from panoloom.scene.pixels import FLOAT32, Layout, PixelFormat
+from panoloom.scene.stack import Plane
 
 _ROWS = 128
 
 
 def to_array(painter: Painter, output: PixelFormat, region: Region, workers: Workers) -> Pixels:
     """The array is the caller's, and does not count against the memory budget."""
+    out = np.empty(Layout(*region[2:], output).shape, output.dtype)
+    _fill(out, painter, output, region, workers)
+    return out
+
+
+def planes_to_array(
+    painter: Painter, planes: Sequence[Plane], output: PixelFormat, region: Region, workers: Workers
+) -> Pixels:
+    """The same, with one more axis in front."""
+    out = np.empty((len(planes), *Layout(*region[2:], output).shape), output.dtype)
+    for plane, part in zip(planes, out, strict=True):
+        _fill(part, painter_for_plane(painter, plane, workers), output, region, workers)
+    return out
+
+
+def _fill(
+    out: Pixels, painter: Painter, output: PixelFormat, region: Region, workers: Workers
+) -> None:
     left, top, width, height = region
     layout = Layout(width, height, output)
-    out = np.empty(layout.shape, output.dtype)
     workers.make_room(needs.to_draw(painter.headers, 0))
     if workers.executor and (width, height) == (painter.canvas.width, painter.canvas.height):
         for y, strip in draw_strips(painter, layout, _ROWS, _with_top, workers):
             out[y : y + _ROWS] = strip
-        return out
+        return
 
     def draw(y: int) -> None:
         painter.draw_into(out[y : y + _ROWS], output, left, top + y)
 
     prepare_photos(painter, workers, region)
     workers.run("Drawing", draw, range(0, height, _ROWS))
-    return out
 
 
 def to_file(
@@ -60,11 +80,18 @@ def to_file(
     headers = painter.headers
     metadata = metadata_of(drawing, headers, strip=strip_metadata, gps=gps)
     encoder = make_encoder(path, layout, metadata, quality)
-    workers.make_room(needs.to_draw(headers, encoder.strip_bytes, encoder.join_bytes))
     if lost := what_is_lost(painter.plan, layout.format):
         advice = "a TIFF (.tif) in the photos' own depth keeps them"
         warnings.warn(f"{path}: {lost}; {advice}", LossWarning, stacklevel=3)
-    strips = draw_strips(painter, layout, encoder.rows, encoder.encode, workers)
+
+    def strips_of(plane: Plane) -> Iterator[object]:
+        own = painter_for_plane(painter, plane, workers)
+        workers.make_room(to_draw)
+        yield from draw_strips(own, layout, encoder.rows, encoder.encode, workers)
+
+    to_draw = needs.to_draw(headers, encoder.strip_bytes, encoder.join_bytes)
+    workers.make_room(to_draw)
+    strips = chain.from_iterable(map(strips_of, metadata.stack.planes))
     write_strips(path, encoder, strips, overwrite=overwrite, threads=workers.threads)
 
 
@@ -73,11 +100,12 @@ def _checked_layout(drawing: Drawing, path: Path, depth: Depth | None, workers: 
     check_depth(path, depth)
     canvas, frames = drawing.canvas, drawing.composition.drawn_frames
     own = format_of(frames, drawing.cache)
+    check_stack(path, stack_of(frames, drawing.cache))
     gaps = drawing.composition.options.crop == "none" or canvas.keeps_gaps
     wanted = output_format(own, own.alpha or gaps, depth)
     layout = fit(path, Layout(canvas.width, canvas.height, wanted))
     if layout.format.linear and layout.format.dtype == FLOAT32:  # It shows its gaps by NaN.
-        layout = replace(layout, format=replace(layout.format, alpha=own.alpha))
+        layout = fit(path, replace(layout, format=replace(layout.format, alpha=own.alpha)))
     headers = [drawing.cache.header(frame.source) for frame in frames]
     encoder = make_encoder(path, layout, Metadata(), 100)
     to_draw = needs.to_draw(headers, encoder.strip_bytes, encoder.join_bytes)

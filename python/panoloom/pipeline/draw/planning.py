@@ -16,6 +16,9 @@ from panoloom.scene.frame import Frame
 from panoloom.scene.photometry import Photometry
 from panoloom.scene.pixels import PixelFormat
 
+Window = tuple[list[float], list[float]]
+"""A black and a gain for each channel."""
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -26,6 +29,13 @@ class Plan:
     """Those photos."""
     format: PixelFormat
     """In which they are all drawn."""
+    shared_levels: Window | None = None
+    """Those of another plane, so that all of a stack are shown alike."""
+
+    @property
+    def levels(self) -> Window:
+        """From the photos' values to grey levels."""
+        return self.shared_levels or self.core.levels
 
     def only(self, photos: Sequence[int]) -> "Plan":
         members, frames = [self.members[k] for k in photos], [self.frames[k] for k in photos]

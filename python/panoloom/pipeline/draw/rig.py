@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from panoloom.pipeline.draw.painter import Painter
 from panoloom.pipeline.frames.cache import PhotoCache
-from panoloom.pipeline.frames.proxies import format_of
+from panoloom.pipeline.frames.proxies import format_of, stack_of
 from panoloom.runtime.store import Store
 from panoloom.runtime.workers import Workers
+from panoloom.scene.errors import PhotoError
 from panoloom.scene.frame import Frame, Source
 
 
@@ -20,6 +21,8 @@ def painter_for_frames(first: Painter, sources: Sequence[Source], threads: int) 
     aligned = zip(plan.members, plan.frames, strict=True)
     frames = [Frame(sources[i], old.width, old.height) for i, old in aligned]
     common = format_of(frames, cache)
+    if not (stack := stack_of(frames, cache)).is_single:
+        raise PhotoError(str(frames[0].source), f"it is {stack}, but a frame is one picture")
     if not common.linear:  # A rig's colours do not change with its frames' tags.
         balance = plan.format.white_balance or common.white_balance
         common = replace(common, profile=plan.format.profile, white_balance=balance)

@@ -5,12 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from panoloom.pipeline.draw.planning import Plan
+from panoloom.pipeline.draw.planning import Plan, Window
 from panoloom.scene.options import Depth
 from panoloom.scene.pixels import FLOAT32, UINT8, UINT16, PixelFormat
-
-Window = tuple[list[float], list[float]]
-"""A black and a gain for each channel."""
 
 _TYPES: dict[int, np.dtype[Any]] = {8: UINT8, 16: UINT16, 32: FLOAT32}
 
@@ -31,7 +28,7 @@ def window_for(plan: Plan, out: PixelFormat) -> Window | None:
     """None if the values stay as they are."""
     own = plan.format
     if own.linear and not out.linear:
-        blacks, gains = plan.core.levels
+        blacks, gains = plan.levels
         return blacks, [gain * out.full_scale / 255 for gain in gains]
     if own.stored_white and out.dtype == own.dtype:
         return [0.0] * own.channels, [own.stored_white / own.full_scale] * own.channels
@@ -44,7 +41,7 @@ def window_for(plan: Plan, out: PixelFormat) -> Window | None:
 
 def what_is_lost(plan: Plan, out: PixelFormat) -> str | None:
     """In words, if data is shown by a range of its own or with its channels mixed."""
-    own, (blacks, gains) = plan.format, plan.core.levels
+    own, (blacks, gains) = plan.format, plan.levels
     if not own.linear or out.linear:
         return None
     if own.channels > 1:

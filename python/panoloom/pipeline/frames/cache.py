@@ -101,6 +101,10 @@ class PhotoCache:
     def release(self, source: Source) -> None:
         self._entries.pop(source, None)
 
+    def release_pixels(self, source: Source) -> None:
+        if entry := self._entries.get(source):
+            entry.slots.clear()
+
     def release_sizes(self, source: Source) -> None:
         """Free its reduced copies, when a picture of another size is to be drawn."""
         if entry := self._entries.get(source):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from statistics import mode
 from typing import NamedTuple
 
 from panoloom import _core
@@ -17,6 +18,7 @@ from panoloom.scene.errors import PhotoError
 from panoloom.scene.frame import Frame, Source
 from panoloom.scene.mask import Mask, make_mask, union
 from panoloom.scene.pixels import PixelFormat
+from panoloom.scene.stack import Stack
 
 
 class FirstLook(NamedTuple):
@@ -58,7 +60,18 @@ def looked_at(frames: Sequence[Frame], cache: PhotoCache, workers: Workers) -> l
 def format_of(frames: Sequence[Frame], cache: PhotoCache) -> PixelFormat:
     """The format in which these photos are drawn together. Reads only their headers."""
     formats = [cache.checked_header(frame).format for frame in frames]
+    stack_of(frames, cache)
     return common_format([frame.source for frame in frames], formats)
+
+
+def stack_of(frames: Sequence[Frame], cache: PhotoCache) -> Stack:
+    """The planes that these photos all have. Raises PhotoError if they differ."""
+    stacks = [cache.checked_header(frame).stack for frame in frames]
+    usual = mode(stacks)
+    for frame, own in zip(frames, stacks, strict=True):
+        if own != usual:
+            raise PhotoError(str(frame.source), f"it is {own}, but others are each {usual}")
+    return usual
 
 
 def proxies_of(
