@@ -12,6 +12,7 @@ from panoloom.scene.errors import (
     OutputError,
     PanoloomError,
     PhotoError,
+    PositionsError,
     ProjectError,
 )
 
@@ -38,6 +39,7 @@ __all__ = [
     "PanoloomError",
     "Panorama",
     "PhotoError",
+    "PositionsError",
     "Project",
     "ProjectError",
     "Renderer",

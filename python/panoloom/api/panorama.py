@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from panoloom import _core
 from panoloom.api.camera import Camera, cameras_of
 from panoloom.api.renderer import Renderer
+from panoloom.io.positions.writing import write_positions
 from panoloom.io.sources import PhotoLike, sources_of
 from panoloom.io.targets import check_folder, check_target
 from panoloom.io.write import fit
@@ -37,6 +38,7 @@ from panoloom.scene.options import (
 )
 from panoloom.scene.pixels import Layout
 from panoloom.scene.reconstruction import Link
+from panoloom.scene.stack import Plane, Stack
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -107,6 +109,11 @@ class Panorama:
     def height(self) -> int:
         return self.canvas.height
 
+    @property
+    def stack(self) -> Stack:
+        """How many time points and z slices each photo has: (1, 1) for ordinary ones."""
+        return self._drawing.stack
+
     def with_options(self, **options: "Unpack[PictureOptions]") -> "Panorama":
         """The same panorama, drawn differently."""
         drawing = self._drawing.with_options(replace(self.options, **options))
@@ -134,6 +141,7 @@ class Panorama:
         self,
         *,
         region: Region | None = None,
+        plane: Plane | None = None,
         alpha: bool | None = None,
         depth: Depth | None = None,
         **options: "Unpack[Options]",
@@ -141,12 +149,16 @@ class Panorama:
         """The picture, or its `region` (left, top, width, height), as an array.
 
         Unless `alpha` or `depth` say otherwise, it has the photos' channels and sample type.
+        Stacks give an array that starts with axes for time and z, or else one `plane` (t, z).
         """
         drawing, workers = self._for(options, depth)
-        region, painter = _checked_region(region, drawing.canvas), drawing.painter(workers)
+        region, stack = _checked_region(region, drawing.canvas), drawing.stack
+        planes = stack.planes if plane is None else [_checked_plane(plane, stack)]
+        painter = drawing.painter(workers)
         own = painter.plan.format
         wanted = output_format(own, own.alpha if alpha is None else bool(alpha), depth)
-        picture = output.to_array(painter, wanted, region, workers)
+        drawn = output.planes_to_array(painter, planes, wanted, region, workers)
+        picture = drawn[0] if len(planes) == 1 else drawn.reshape(*stack, *drawn.shape[1:])
         return picture[..., 0] if wanted.bands == 1 else picture
 
     def owners(self, *, region: Region | None = None, **options: "Unpack[Options]") -> Pixels:
@@ -202,6 +214,15 @@ class Panorama:
         check_folder(folder, overwrite=overwrite, own=own, inputs=inputs_of(self))
         layers.write_layers(drawing, folder, workers, depth, overwrite)
 
+    def write_positions(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Write each tile's top-left corner in the full-size, uncropped mosaic.
+
+        The file is CSV if its suffix says so, and otherwise in the format of Fiji's
+        TileConfiguration.txt. Raises OutputError if the camera turned.
+        """
+        composition = self._drawing.composition
+        write_positions(Path(path), composition, overwrite=overwrite, inputs=inputs_of(self))
+
     def release(self) -> None:
         """Free the pixels and the plan. They are made again if they are needed after all."""
         self._drawing.release()
@@ -236,6 +257,14 @@ def _points(xy: ArrayLike) -> Floats:
     if points.ndim != 2 or points.shape[1] != 2:
         raise ValueError(f"points must be an N × 2 array, not of shape {points.shape}")
     return points
+
+
+def _checked_plane(plane: Plane, stack: Stack) -> Plane:
+    if np.shape(plane) != (2,):
+        raise ValueError(f"plane must be (t, z), not {plane!r}")
+    check_whole("the plane's t", plane[0], 0, stack.times - 1)
+    check_whole("the plane's z", plane[1], 0, stack.slices - 1)
+    return int(plane[0]), int(plane[1])
 
 
 def _checked_region(region: Region | None, canvas: Canvas) -> Region:

@@ -23,6 +23,8 @@ class Project:
     unmatched: tuple[Unmatched, ...]
     masks: tuple[Path, ...] = ()
     """The mask files that it was aligned with. Like its photos, they are never replaced."""
+    positions: tuple[Path, ...] = ()
+    """The positions files that were given or lay beside its photos. Nor are these replaced."""
 
     @property
     def paths(self) -> list[Path]:
@@ -39,7 +41,7 @@ class Project:
         from panoloom import projects
 
         framed = [replace(one.composition, canvas=one.canvas) for one in self._drawings]
-        alignment = Alignment(framed, self.unmatched, self.masks)
+        alignment = Alignment(framed, self.unmatched, self.masks, self.positions)
         projects.save(Path(path), alignment, overwrite=overwrite, inputs=alignment.inputs)
 
     @staticmethod
@@ -65,7 +67,7 @@ class Project:
 
         if unknown := options.keys() - RunOptions.__optional_keys__:
             raise TypeError(f"a report takes no option {min(unknown)!r}")
-        inputs = {*self.paths, *self.masks}.union(*map(inputs_of, self.panoramas))
+        inputs = {*self.paths, *self.masks, *self.positions}.union(*map(inputs_of, self.panoramas))
         write_report(self._drawings, self.unmatched, Path(path), overwrite, inputs, options)
 
     def _repr_html_(self) -> str:
@@ -82,4 +84,5 @@ def project_of(alignment: Alignment, cache: PhotoCache, more: Sequence[Path] = (
     """`more` are further files that nothing made from it may replace."""
     inputs = [*alignment.inputs, *more]
     panoramas = (Panorama(Drawing(one, cache), inputs) for one in alignment.compositions)
-    return Project(tuple(panoramas), tuple(alignment.unmatched), tuple(alignment.masks))
+    files = tuple(alignment.masks), tuple(alignment.positions)
+    return Project(tuple(panoramas), tuple(alignment.unmatched), *files)

@@ -12,9 +12,9 @@ import numpy as np
 
 from panoloom import _core
 from panoloom.api.panorama import Panorama, drawing_of
+from panoloom.api.positions import PositionsLike, listed_stations, photo_key, photo_places
 from panoloom.api.project import Project, project_of
 from panoloom.io.sources import PhotoLike, sources_of
-from panoloom.io.targets import identity
 from panoloom.pipeline.align.given import Matches
 from panoloom.pipeline.frames.cache import PhotoCache
 from panoloom.pipeline.frames.masks import MaskLike
@@ -41,6 +41,7 @@ def align(
     lens: LensKind = "auto",
     exclude: Masks | None = None,
     keep: Masks | None = None,
+    positions: PositionsLike | None = None,
     matches: Matches | None = None,
     **options: "Unpack[Options]",
 ) -> Project:
@@ -48,7 +49,8 @@ def align(
 
     A photo that cannot be read or joined is in the project's `unmatched`, with the reason. Arrays
     are not copied, and must stay as they are until the pictures are drawn. With `matches`, the
-    photos are joined by those instead of being searched for overlaps.
+    photos are joined by those instead of being searched for overlaps. `positions` are the top-left
+    corners of tiles in pixels, as far as they are known; the tiles' own pixels overrule them.
     """
     check_choice("motion", motion, Motion)
     check_choice("lens", lens, LensKind)
@@ -56,11 +58,12 @@ def align(
     picture, workers = Picture(**drawing), Workers(**run)
     sources, cache = sources_of(_listed(photos)), PhotoCache(workers.store)
     excluded, kept = _by_index("exclude", exclude, sources), _by_index("keep", keep, sources)
-    known = Known(motion, lens, excluded, kept, matches=matches)
+    listed, files = listed_stations(positions, sources)
+    known = Known(motion, lens, excluded, kept, listed=listed, matches=matches)
     alignment = align_pile(sources, known, picture, cache, workers)
     _core.return_freed_memory()
     masks = tuple(dict.fromkeys(_paths([*excluded.values(), *kept.values()])))
-    project = project_of(replace(alignment, masks=masks), cache)
+    project = project_of(replace(alignment, masks=masks, positions=files), cache)
     if len(project.panoramas) < 2:
         return project
     workers.report("Framing")
@@ -74,6 +77,7 @@ def stitch(
     lens: LensKind = "auto",
     exclude: Masks | None = None,
     keep: Masks | None = None,
+    positions: PositionsLike | None = None,
     **options: "Unpack[Options]",
 ) -> list[Pixels]:
     """Every panorama among the photos as an array like theirs, the largest first.
@@ -87,7 +91,9 @@ def stitch(
             path.stat()
         except OSError as error:
             raise PhotoError(str(path), (error.strerror or "no such file").lower()) from error
-    project = align(photos, motion=motion, lens=lens, exclude=exclude, keep=keep, **options)
+    project = align(
+        photos, motion=motion, lens=lens, exclude=exclude, keep=keep, positions=positions, **options
+    )
     for photo in project.unmatched:
         name = photo.path or f"photo {photo.index}"
         warnings.warn(f"{name} is left out: {photo.reason}", LeftOutWarning, stacklevel=2)
@@ -116,13 +122,10 @@ def _by_index(name: str, masks: Masks | None, pile: Sequence[Source]) -> dict[in
         raise ValueError(f"{name} must map photos, by their places or paths, to masks")
     if not masks:
         return {}
-    places: dict[object, list[int]] = {photo.index: [photo.index] for photo in pile}
-    for photo in pile:
-        if photo.path:  # A file may be given twice.
-            places.setdefault(identity(photo.path), []).append(photo.index)
+    places = photo_places(pile)
     found: dict[int, MaskLike] = {}
     for named, mask in masks.items():
-        key = identity(Path(named)) if isinstance(named, str | os.PathLike) else named
+        key = photo_key(named)
         if key not in places:
             raise MaskError(f"there is a mask for {named}, which is not among the photos")
         if found.keys() & places[key]:

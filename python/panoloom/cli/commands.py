@@ -26,6 +26,7 @@ def commands() -> None:
 @flags.alignment
 @flags.picture(show_defaults=True)
 @flags.report
+@flags.save_positions
 @flags.force
 @flags.general
 def stitch(
@@ -34,6 +35,7 @@ def stitch(
     project: Path | None,
     layers: bool,
     report: Path | None,
+    save_positions: Path | None,
     **given: Any,
 ) -> None:
     """Stitch every panorama among the photos.
@@ -42,7 +44,7 @@ def stitch(
     """
     from panoloom.cli import jobs
 
-    outputs = Outputs(output, project, layers, report)
+    outputs = Outputs(output, project, layers, report, save_positions)
     jobs.stitch(inputs, outputs, Settings.from_flags(given))
 
 
@@ -52,16 +54,24 @@ def stitch(
 @flags.alignment
 @flags.picture(show_defaults=True)
 @flags.report
+@flags.save_positions
 @flags.force
 @flags.general
-def align(inputs: tuple[Path, ...], output: Path, report: Path | None, **given: Any) -> None:
+def align(
+    inputs: tuple[Path, ...],
+    output: Path,
+    report: Path | None,
+    save_positions: Path | None,
+    **given: Any,
+) -> None:
     """Align the photos and save a project, to render later.
 
     Each INPUT is a photo, or a folder of them, in any order.
     """
     from panoloom.cli import jobs
 
-    jobs.stitch(inputs, Outputs(None, output, report=report), Settings.from_flags(given))
+    outputs = Outputs(None, output, report=report, positions=save_positions)
+    jobs.stitch(inputs, outputs, Settings.from_flags(given))
 
 
 @commands.command()
@@ -71,6 +81,7 @@ def align(inputs: tuple[Path, ...], output: Path, report: Path | None, **given: 
 @flags.writing
 @flags.picture(show_defaults=False)
 @flags.report
+@flags.save_positions
 @flags.force
 @flags.general
 def render(
@@ -81,6 +92,7 @@ def render(
     project: Path | None,
     layers: bool,
     report: Path | None,
+    save_positions: Path | None,
     **given: Any,
 ) -> None:
     """Draw the panoramas of a saved project: panoloom's .json or Hugin's .pto.
@@ -91,7 +103,7 @@ def render(
         raise click.UsageError("Other photos to draw must follow --photos.")
     from panoloom.cli import jobs
 
-    outputs = Outputs(output, project, layers, report)
+    outputs = Outputs(output, project, layers, report, save_positions)
     jobs.render(source, frames, outputs, Settings.from_flags(given))
 
 

@@ -46,6 +46,12 @@ def deliver(project: Project, inputs: Sequence[Path], outputs: Outputs, run: Run
                 summary.saved(path)
         except Exception as error:
             summary.failed(describe(error))
+    for panorama, path in zip(project.panoramas, outputs.positions_files(count), strict=False):
+        try:
+            panorama.write_positions(path, overwrite=force)
+            summary.saved(path)
+        except Exception as error:
+            summary.failed(describe(error))
     for panorama, output, folder in zip_longest(
         project.panoramas, outputs.pictures(count), folders
     ):

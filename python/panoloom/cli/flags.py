@@ -119,10 +119,19 @@ alignment = _together(
     ),
     _mask("--exclude", "Never draw or match what the mask marks."),
     _mask("--keep", "Always draw what the mask marks."),
+    click.option(
+        "--positions",
+        type=PATH,
+        metavar="FILE",
+        help="Roughly where the tiles lie: Fiji's TileConfiguration.txt, or CSV.",
+    ),
 )
 
 writing = _together(
-    output("panorama.jpg", "A .jpg, .png, .tif, .webp, .avif or .dzi file. Several are numbered."),
+    output(
+        "panorama.jpg",
+        "A .jpg, .png, .tif, .ome.tif, .webp, .avif or .dzi file. Several are numbered.",
+    ),
     click.option(
         "--quality",
         type=click.IntRange(1, 100),
@@ -148,6 +157,13 @@ writing = _together(
 
 report = click.option(
     "--report", type=PATH, metavar="FILE", help="Also write a web page to check the result in."
+)
+
+save_positions = click.option(
+    "--save-positions",
+    type=PATH,
+    metavar="FILE",
+    help="Also write where the tiles were found to lie: for Fiji, or as .csv.",
 )
 
 force = click.option("--force", is_flag=True, help="Replace existing files, but never an input.")

@@ -15,9 +15,10 @@ from panoloom.cli.run import Run
 from panoloom.cli.settings import Settings
 from panoloom.cli.summary import showing_losses
 from panoloom.cli.terminal import printable
-from panoloom.io.formats import check_depth
-from panoloom.io.scan import find_photos
+from panoloom.io.formats import check_depth, check_layers, check_stack
+from panoloom.io.scan import find_photos, find_sidecars
 from panoloom.io.targets import identity
+from panoloom.scene.errors import OutputError, PhotoError
 
 
 def stitch(inputs: Sequence[Path], outputs: Outputs, settings: Settings) -> NoReturn:
@@ -29,7 +30,10 @@ def stitch(inputs: Sequence[Path], outputs: Outputs, settings: Settings) -> NoRe
     if masks:
         are_masks = set(map(identity, masks))
         photos = [photo for photo in photos if identity(photo) not in are_masks]
-    outputs.check(1, 1, photos + masks, overwrite=settings.force)
+    given = [settings.positions] if settings.positions else []
+    files = [*photos, *masks, *given, *find_sidecars(photos).values()]
+    outputs.check(1, 1, files, overwrite=settings.force)
+    _check_stacks(photos, outputs)
     with Run(settings) as run:
         if not photos:
             run.summary.failed(f"no photos in {', '.join(map(str, inputs))}")
@@ -42,16 +46,17 @@ def stitch(inputs: Sequence[Path], outputs: Outputs, settings: Settings) -> NoRe
                 lens=settings.lens,
                 exclude=exclude,
                 keep=keep,
+                positions=settings.positions,
                 **settings.picture,
                 **options,
             )
-        deliver(project, photos + masks, outputs, run)
+        deliver(project, files, outputs, run)
 
 
 def render(source: Path, frames: Sequence[Path], outputs: Outputs, settings: Settings) -> NoReturn:
     with showing_losses():
         project = Project.load(source)
-    inputs = [source, *project.paths, *project.masks]
+    inputs = [source, *project.paths, *project.masks, *project.positions]
     if frames:
         photos = [photo for frame in frames for photo in find_photos([frame], outputs.pictures(1))]
         project = _with_photos(project, photos)
@@ -59,6 +64,28 @@ def render(source: Path, frames: Sequence[Path], outputs: Outputs, settings: Set
     changed = (panorama.with_options(**settings.picture) for panorama in project.panoramas)
     with Run(settings) as run:
         deliver(replace(project, panoramas=tuple(changed)), inputs, outputs, run)
+
+
+def _check_stacks(photos: Sequence[Path], outputs: Outputs) -> None:
+    """Refuse before aligning if all photos are stacks, and the outputs cannot hold one."""
+    from panoloom.io.header import read_header  # Slow to import, and help needs none of it.
+
+    if not outputs.picture:
+        return
+    refusal = None
+    for photo in photos:
+        try:
+            stack = read_header(photo).stack
+            check_stack(outputs.picture, stack)
+            if outputs.layers:
+                check_layers(stack)
+            return
+        except PhotoError:
+            continue
+        except OutputError as error:
+            refusal = error
+    if refusal:
+        raise refusal
 
 
 def _masks(pairs: Sequence[str], photos: Sequence[Path]) -> dict[Path, Path]:

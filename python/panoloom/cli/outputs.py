@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from panoloom.cli.terminal import printable
-from panoloom.io.formats import PHOTO_SUFFIXES, picture_format, tiles_folder
+from panoloom.io.formats import PHOTO_SUFFIXES, picture_format, split_name, tiles_folder
 from panoloom.io.targets import check_target, check_unnamed, identity, numbered
 from panoloom.scene.errors import OutputError
 
@@ -18,6 +18,7 @@ class Outputs:
     project: Path | None
     layers: bool = False
     report: Path | None = None
+    positions: Path | None = None
 
     def __post_init__(self) -> None:
         if self.picture:
@@ -38,9 +39,14 @@ class Outputs:
 
         return _one_each(self.project, count) if is_hugin(self.project) else [self.project]
 
+    def positions_files(self, count: int) -> list[Path]:
+        return _one_each(self.positions, count) if self.positions else []
+
     def layer_folders(self, count: int) -> list[Path]:
         return [
-            path.with_name(f"{path.stem}-layers") for path in self.pictures(count) if self.layers
+            path.with_name(f"{split_name(path)[0]}-layers")
+            for path in self.pictures(count)
+            if self.layers
         ]
 
     def check(self, count: int, saved: int, inputs: Sequence[Path], *, overwrite: bool) -> None:
@@ -52,6 +58,7 @@ class Outputs:
             "a picture": pictures,
             "the project": self.projects(saved),
             "the report": [self.report] if self.report else [],
+            "a list of positions": self.positions_files(count),
         }
         for role, paths in files.items():
             for path in paths:

@@ -16,6 +16,7 @@ class Settings:
     lens: options.LensKind = "auto"
     exclude: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()
+    positions: Path | None = None
     quality: int = options.DEFAULT_QUALITY
     depth: options.Depth | None = None
     strip_metadata: bool = False

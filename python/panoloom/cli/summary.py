@@ -18,6 +18,7 @@ from panoloom.scene.errors import LossWarning
 
 _MOST_STRAYS_SHOWN = 10
 _MOST_ADVICE_SHOWN = 2
+_MOST_TILES_SHOWN = 5
 
 
 class Summary:
@@ -61,6 +62,11 @@ class Summary:
             self._say(f"{output}: {facts}", "Wrote", "green")
         else:
             self._say(facts, "Aligned", "green")
+        if tiles := verdict.placed_by_stage:
+            names = ", ".join(tiles[:_MOST_TILES_SHOWN])
+            if more := len(tiles[_MOST_TILES_SHOWN:]):
+                names += f" and {more} more; --json lists them all"
+            self._say(f"by the stage: {names}", "Placed", "yellow")
         for advice in verdict.advice[:_MOST_ADVICE_SHOWN]:
             self._say(advice, "Check", "yellow")
 

@@ -10,6 +10,9 @@ from panoloom.scene.metadata import SOFTWARE
 SIGNATURE = f"# Written by {SOFTWARE}"
 """A line near the start of a text file that is ours."""
 
+POSITIONS_HEADER = "name,x,y,placed_by"
+"""This signs a table, since CSV has no comments."""
+
 MARK = f".{SOFTWARE}"  # A signed file, in a folder whose files have no tags of their own.
 _HEAD_BYTES = 256
 
@@ -29,7 +32,8 @@ def _is_signed(path: Path) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        if SIGNATURE.encode() in file.read(_HEAD_BYTES).splitlines()[:3]:
+        head = file.read(_HEAD_BYTES).splitlines()
+        if SIGNATURE.encode() in head[:3] or POSITIONS_HEADER.encode() in head[:1]:
             return True
     from panoloom.io.header import is_stitched  # Slow to import, and help needs none of it.
 

@@ -3,9 +3,10 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from panoloom.io.formats import PHOTO_SUFFIXES, tiles_folder
+from panoloom.io.formats import PHOTO_SUFFIXES, split_name, tiles_folder
 from panoloom.io.ownership import is_ours
 from panoloom.io.targets import identity
 
@@ -13,6 +14,7 @@ from panoloom.io.targets import identity
 _TWIN_RANKS = {"JPEG": 0, "HEIC": 1, "RAW": 2, "JPEG XL": 3}
 # Network drives and Windows keep thumbnails and deleted files in these.
 _SYSTEM_FOLDERS = {"@eaDir", "@Recycle", "#recycle", "#snapshot", "$RECYCLE.BIN", "__MACOSX"}
+_SIDECAR = "tileconfiguration.txt"
 
 
 def find_photos(
@@ -30,6 +32,16 @@ def find_photos(
         for path in _photos_in(given, outputs, recursive, seen):
             photos.setdefault(identity(path), path)
     return list(photos.values())
+
+
+def find_sidecars(photos: Iterable[Path]) -> dict[Path, Path]:
+    """Fiji's TileConfiguration.txt, in any letter case, by the photos' folders that have one."""
+    sidecars = {}
+    for folder in dict.fromkeys(photo.parent for photo in photos):
+        with suppress(OSError), os.scandir(folder) as entries:
+            if names := [e.name for e in entries if e.name.lower() == _SIDECAR and e.is_file()]:
+                sidecars[folder] = folder / min(names)
+    return sidecars
 
 
 def _photos_in(
@@ -78,5 +90,5 @@ def _shots(files: Sequence[Path]) -> list[Path]:
 
 
 def _forms_of(output: Path) -> re.Pattern[str]:
-    stem, suffix = re.escape(output.stem), re.escape(output.suffix)
+    stem, suffix = map(re.escape, split_name(output))
     return re.compile(rf"{stem}(-[1-9][0-9]*)?({suffix}|_files|-layers)")

@@ -11,6 +11,7 @@ from panoloom.pipeline.align.links import Linked, find_links, why_unlinked
 from panoloom.pipeline.align.surveys import survey_frames
 from panoloom.pipeline.frames.cache import PhotoCache
 from panoloom.pipeline.frames.opening import Masks, open_frames
+from panoloom.pipeline.frames.stations import stations_of
 from panoloom.pipeline.graph import split
 from panoloom.pipeline.photometry import solve_photometry
 from panoloom.runtime.workers import Workers
@@ -33,6 +34,8 @@ class Known:
     valid: Mapping[int, ValidRegion] = field(default_factory=dict)
     priors: Sequence[_core.PosePrior] = ()
     stations: Mapping[int, Station] = field(default_factory=dict)
+    listed: Mapping[int, Station] = field(default_factory=dict)
+    """Positions from a caller or a file. Unlike `stations`, they get their numbers from names."""
     matches: Matches | None = None
     """With these, the photos are not searched for overlaps."""
 
@@ -41,6 +44,8 @@ def align_pile(
     sources: Sequence[Source], known: Known, options: Picture, cache: PhotoCache, workers: Workers
 ) -> Alignment:
     frames, refused = open_frames(sources, known.exclude, known.keep, cache, workers)
+    headers = {frame.source: cache.header(frame.source) for frame in frames}
+    stations = {**stations_of(headers, known.listed), **known.stations}  # noqa: F841
     surveys, unreadable = survey_frames(frames, known.valid, cache, workers)
     priors = given_priors(surveys, known.priors, len(sources))
     if known.matches is None:

@@ -13,9 +13,9 @@ from msgspec.structs import asdict
 
 from panoloom import _core
 from panoloom.io.formats import MAX_PIXELS
+from panoloom.io.paths import named_path
 from panoloom.pipeline.draw.framing import check_size
 from panoloom.projects import schema
-from panoloom.projects.paths import named_path
 from panoloom.scene.arrays import Floats
 from panoloom.scene.canvas import Canvas
 from panoloom.scene.composition import Alignment, Composition, Unmatched
@@ -51,6 +51,7 @@ def decode(values: object, folder: Path) -> Alignment:
             for one in project.unmatched
         ],
         [named_path(name, folder) for name in project.masks],
+        [named_path(name, folder) for name in project.positions],
     )
 
 
@@ -127,7 +128,7 @@ def _reconstruction(
     drawn = tuple(one.drawn for one in record.viewpoints)
     sharpness = tuple(one.sharpness for one in record.viewpoints)
     with _at(place):
-        return Reconstruction(viewpoints, drawn, sharpness, links, record.rms)
+        return Reconstruction(viewpoints, drawn, sharpness, links, record.rms, record.exact)
 
 
 def _lens(record: schema.LensRecord) -> Lens:

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from panoloom.projects.paths import relative_name
+from panoloom.io.paths import relative_name
 from panoloom.projects.schema import FORMAT, VERSION
 from panoloom.scene.arrays import Floats
 from panoloom.scene.composition import Alignment, Composition
@@ -26,6 +26,7 @@ def encode(alignment: Alignment, folder: Path) -> Any:
             asdict(one) | {"path": _name(one.path, folder)} for one in alignment.unmatched
         ],
         "masks": [relative_name(path, folder) for path in alignment.masks],
+        "positions": [relative_name(path, folder) for path in alignment.positions],
     }
     # What is left is NumPy's: arrays, and the scalars that callers may give as options.
     return msgspec.to_builtins(project, enc_hook=lambda value: value.tolist())
@@ -59,6 +60,7 @@ def _reconstruction(found: Reconstruction) -> object:
     photos = zip(found.viewpoints, found.drawn, found.sharpness, strict=True)
     return {
         "rms": float(found.rms),
+        "exact": found.exact,
         "lenses": list(lenses),
         "viewpoints": [
             {

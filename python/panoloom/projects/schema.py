@@ -84,6 +84,7 @@ class LinkRecord(Record):
     count: Annotated[int, Meta(ge=1, lt=2**31)]
     rms: Distance
     ties: Annotated[list[Number], Meta(min_length=4)]
+    ambiguous: bool = False
 
 
 class ReconstructionRecord(Record):
@@ -91,6 +92,7 @@ class ReconstructionRecord(Record):
     lenses: list[LensRecord]
     viewpoints: list[ViewpointRecord]
     links: list[LinkRecord]
+    exact: bool = False
 
 
 class LightRecord(Record):
@@ -138,3 +140,4 @@ class ProjectRecord(Record):
     panoramas: list[PanoramaRecord]
     unmatched: list[UnmatchedRecord]
     masks: list[FileName]
+    positions: list[FileName] = []

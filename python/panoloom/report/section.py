@@ -100,8 +100,11 @@ def _rows(composition: Composition) -> Iterator[str]:
         ties = sum(link.count for link in held)
         squares = sum(link.count * link.rms**2 for link in held)
         error = f"{(squares / ties) ** 0.5:.2f}" if ties else "&ndash;"
-        spare = "" if found.drawn[i] else " <small>not drawn</small>"
-        name = f"<bdi>{escape(frame.source.name)}</bdi>{spare}"
+        name = f"<bdi>{escape(frame.source.name)}</bdi>"
+        if found.follows_stage(i):
+            name += " <small>placed by the stage</small>"
+        if not found.drawn[i]:
+            name += " <small>not drawn</small>"
         yield (
             f'<tr><td>{i + 1}</td><th scope="row">{name}</th>'
             f"<td>{len(held)}</td><td>{ties:,}</td><td>{error}</td></tr>"

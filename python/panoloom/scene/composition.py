@@ -70,12 +70,15 @@ class Alignment:
     unmatched: Sequence[Unmatched] = ()
     masks: Sequence[Path] = ()
     """The mask files that it was made with."""
+    positions: Sequence[Path] = ()
+    """The positions files that were given, or that lay beside its photos."""
 
     @property
     def inputs(self) -> list[Path]:
         """The files that nothing made from it may replace."""
         placed = [path for composition in self.compositions for path in composition.paths]
-        return [*placed, *(photo.path for photo in self.unmatched if photo.path), *self.masks]
+        left_out = [photo.path for photo in self.unmatched if photo.path]
+        return [*placed, *left_out, *self.masks, *self.positions]
 
 
 def masked_cameras(

@@ -21,6 +21,10 @@ class MaskError(PanoloomError):
     """A mask cannot be read, fits no photo, or selects nothing."""
 
 
+class PositionsError(PanoloomError):
+    """A list of positions cannot be read, or names a tile that is not there."""
+
+
 class CanvasError(PanoloomError):
     """The panorama does not fit the projection or the size that was asked for."""
 

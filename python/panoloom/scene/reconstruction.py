@@ -94,6 +94,10 @@ class Reconstruction:
         """Pixels to a unit of the surface at which the picture has its photos' own resolution."""
         return median(one.lens.scale for one in self.viewpoints)
 
+    def follows_stage(self, i: int) -> bool:
+        """Whether a tile lies where the stage's steps put it, for lack of ties to the rest."""
+        return self.flat and self.viewpoints[i].placed_by == "prior"
+
     def cameras(self) -> list[_core.Camera]:
         """As the core takes them, without masks."""
         return [_core.Camera(v.lens.to_core(), self._pose(v), v.warp) for v in self.viewpoints]

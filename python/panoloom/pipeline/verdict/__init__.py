@@ -63,6 +63,8 @@ class Verdict:
     weakest: WeakLink | None
     advice: tuple[str, ...]
     """What is wrong and what to do about it, the worst first. Empty if the grade is good."""
+    placed_by_stage: tuple[str, ...] = ()
+    """The names of the tiles that no ties hold to the rest, and that follow the stage's steps."""
 
 
 def judge(composition: Composition) -> Verdict:
@@ -73,6 +75,8 @@ def judge(composition: Composition) -> Verdict:
     gaps = tuple(Gap(float(f"{share:.2g}"), frames[drawn[i]].source.name) for share, i in holes)
     ring = None if flat else find_ring(placed, links)
 
+    staged = [i for i in range(len(frames)) if found.follows_stage(i)]
+
     findings = list(_on_gaps(gaps, masked=composition.masked))
     weakest = None
     if links:
@@ -80,10 +84,19 @@ def judge(composition: Composition) -> Verdict:
         shown = [link for link in links if found.drawn[link.a] and found.drawn[link.b]]
         worst = max(shown or links, key=lambda link: strain(link, frames))
         thinnest, loose = _bottleneck(len(frames), links)
-        weakest = _weakest(frames, worst, thinnest)
+        if staged:  # The stage joins the parts, and accounts for its own tiles.
+            linked = {i for link in links for i in (link.a, link.b)}
+            loose = sorted(set(loose) - linked - set(staged))
+        ambiguous = [link for link in links if link.ambiguous]
+        weakest = _weakest(frames, ambiguous[0] if ambiguous else worst, thinnest, flat=flat)
+        findings += _on_repeats(frames, ambiguous)
         findings += _on_ring(frames, ring)
         findings += _on_errors(frames, found, worst)
         findings += _on_ties(frames, found, thinnest, loose)
+        findings += _on_stage(len(staged), len(frames))
+    elif staged:
+        cause = "No ties join the tiles, so they lie where the stage's positions say."
+        findings.append(("unchecked", f"{cause} Check the seams, or scan with more overlap."))
     else:
         findings.append(
             ("unchecked", "It has no ties to check the alignment by. Align the photos to get some.")
@@ -96,6 +109,7 @@ def judge(composition: Composition) -> Verdict:
         gaps=gaps,
         weakest=weakest,
         advice=tuple(advice for _, advice in findings),
+        placed_by_stage=tuple(frames[i].source.name for i in staged),
     )
 
 
@@ -128,9 +142,11 @@ def _bottleneck(count: int, links: Sequence[Link]) -> tuple[Link, list[int]]:
     return needed[-1], [i for i in range(count) if parts.of(i) != parts.of(needed[0].a)]
 
 
-def _weakest(frames: Sequence[Frame], worst: Link, thinnest: Link) -> WeakLink:
+def _weakest(frames: Sequence[Frame], worst: Link, thinnest: Link, *, flat: bool) -> WeakLink:
     """Whichever of the two is nearer to its limit, or further past it."""
-    if strain(worst, frames) / _LINK_ERROR[0] >= _FEW_TIES / thinnest.count:
+    if worst.ambiguous:
+        link, reason = worst, "the subject repeats, and other shifts fit as well"
+    elif flat or strain(worst, frames) / _LINK_ERROR[0] >= _FEW_TIES / thinnest.count:
         link, reason = worst, f"it fits worst, with an error of {worst.rms:.1f} px"
     else:
         link = thinnest
@@ -159,6 +175,23 @@ def _on_ring(frames: Sequence[Frame], ring: Ring | None) -> Iterator[Finding]:
         yield "poor", f"{unlinked}, so expect a break there. Add a photo that overlaps both."
 
 
+def _on_repeats(frames: Sequence[Frame], ambiguous: Sequence[Link]) -> Iterator[Finding]:
+    if ambiguous:
+        pairs = _both(frames, ambiguous[0].a, ambiguous[0].b)
+        if more := len(ambiguous) - 1:
+            pairs += f" (and {more} more {'pair' if more == 1 else 'pairs'})"
+        cause = f"The subject repeats, and nothing tells the possible shifts of {pairs} apart."
+        yield "poor", f"{cause} Give their positions with --positions (in Python, positions=)."
+
+
+def _on_stage(staged: int, tiles: int) -> Iterator[Finding]:
+    if staged:
+        cause = (
+            f"The stage's steps placed {staged} of {tiles} tiles, which no ties hold to the rest."
+        )
+        yield "fair", f"{cause} If they show anything, check their seams."
+
+
 def _on_errors(frames: Sequence[Frame], found: Reconstruction, worst: Link) -> Iterator[Finding]:
     rms = found.rms
     if (grade := grade_link(worst, frames)) != "good":
@@ -177,7 +210,8 @@ def _on_errors(frames: Sequence[Frame], found: Reconstruction, worst: Link) -> I
 def _on_ties(
     frames: Sequence[Frame], found: Reconstruction, thinnest: Link, loose: list[int]
 ) -> Iterator[Finding]:
-    if thinnest.count < _FEW_TIES:
+    # On a flat subject, one tie may stand for the correlation of a whole overlap.
+    if thinnest.count < _FEW_TIES and not found.flat:
         pair = _both(frames, thinnest.a, thinnest.b)
         yield "fair", f"Too few ties ({thinnest.count}) hold {pair}. Add a photo between them."
     elif found.viewpoints[thinnest.a].warp is not None and not found.flat:

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 
 from panoloom.io.formats import PHOTO_SUFFIXES
 from panoloom.io.header import read_header
+from panoloom.io.paths import relative_name
 from panoloom.projects.hugin.losses import Losses
 from panoloom.projects.hugin.script import Line
-from panoloom.projects.paths import relative_name
 from panoloom.scene.arrays import Floats
 from panoloom.scene.errors import PhotoError, ProjectError
 

@@ -1,4 +1,4 @@
-"""A project names files relative to its own folder, so that it can move with them."""
+"""Projects and positions files name others relative to their own folder, to move with them."""
 
 import os
 from pathlib import Path

@@ -1,0 +1,1 @@
+"""Files that list where tiles lie: Fiji's TileConfiguration.txt, and CSV."""
