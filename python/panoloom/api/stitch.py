@@ -18,6 +18,7 @@ from panoloom.io.sources import PhotoLike, sources_of
 from panoloom.pipeline.align.given import Matches
 from panoloom.pipeline.frames.cache import PhotoCache
 from panoloom.pipeline.frames.masks import MaskLike
+from panoloom.pipeline.frames.series import with_all_series
 from panoloom.pipeline.pile import Known, align_pile
 from panoloom.runtime.workers import Workers
 from panoloom.scene.arrays import Pixels
@@ -57,6 +58,7 @@ def align(
     drawing, run = split(options)
     picture, workers = Picture(**drawing), Workers(**run)
     sources, cache = sources_of(_listed(photos)), PhotoCache(workers.store)
+    sources = with_all_series(sources, cache, workers)
     excluded, kept = _by_index("exclude", exclude, sources), _by_index("keep", keep, sources)
     listed, files = listed_stations(positions, sources)
     known = Known(motion, lens, excluded, kept, listed=listed, matches=matches)

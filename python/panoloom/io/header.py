@@ -19,9 +19,9 @@ _STRIP_COPIES = 4  # On a strip's way from the library to its upright place.
 _BASE_BYTES = 4 << 20
 
 
-def read_header(path: Path, plane: Plane | None = None) -> Header:
+def read_header(path: Path, plane: Plane | None = None, series: int | None = None) -> Header:
     """Describe a photo, or raise PhotoError."""
-    with open_photo(path, plane) as decoder:
+    with open_photo(path, plane, series) as decoder:
         directories, stored = decoder.directories(), decoder.layout.format
         profile = _profile(decoder, directories)
         own = PixelFormat.of(stored.dtype, stored.channels, decoder.has_alpha, profile)
@@ -37,6 +37,7 @@ def read_header(path: Path, plane: Plane | None = None) -> Header:
             tags=read_tags(directories),
             decode_bytes=_decode_bytes(decoder),
             stitched=_names_us(directories),
+            series=contents.series,
             stack=contents.stack,
             acquisition=contents.acquisition,
             stage_position=contents.position.xy,

@@ -17,10 +17,18 @@ __all__ = ["Decoded", "read_mask", "read_photo", "resize"]
 
 
 def read_photo(
-    path: Path, white_balance: Sequence[float] | None = None, plane: Plane | None = None
+    path: Path,
+    white_balance: Sequence[float] | None = None,
+    plane: Plane | None = None,
+    series: int | None = None,
 ) -> Decoded:
     """Decode a photo, or raise PhotoError. `white_balance` is for RAW, as in its `Header`."""
-    with open_photo(path, plane) as decoder:
+    with open_photo(path, plane, series) as decoder:
+        if series is None and (count := decoder.contents.series) > 1:
+            raise Refusal(
+                f"it holds {count} tiles as series, but one picture is needed here; "
+                "split it, as with: bfconvert scan.ome.tif tile-%s.ome.tif"
+            )
         return decoder.decode(white_balance)
 
 
@@ -29,8 +37,7 @@ def read_mask(path: Path, original: Original = lambda: None) -> Flags:
     with open_photo(path) as decoder:
         if not (stack := decoder.contents.stack).is_single:
             raise Refusal(f"it is {stack}, but a mask is one picture")
-        decoded = decoder.decode(None)
-    return marks_of_picture(*decoded, original)
+    return marks_of_picture(*read_photo(path), original)
 
 
 def resize(pixels: Pixels, width: int, height: int) -> Pixels:

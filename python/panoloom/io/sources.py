@@ -41,7 +41,7 @@ def sources_of(photos: Sequence[PhotoLike], indices: Sequence[int] | None = None
 def read_header(source: Source) -> Header:
     """Raises PhotoError."""
     if source.path:
-        return header.read_header(source.path, source.plane)
+        return header.read_header(source.path, source.plane, source.series)
     array = _array_of(source)
     height, width, bands = array.shape
     own = PixelFormat.of(array.dtype, bands - source.alpha, source.alpha)
@@ -51,7 +51,7 @@ def read_header(source: Source) -> Header:
 def read_pixels(source: Source, white_balance: Sequence[float] | None = None) -> Decoded:
     """Raises PhotoError. `white_balance` is for RAW, as in a `PixelFormat`."""
     if source.path:
-        return read.read_photo(source.path, white_balance, source.plane)
+        return read.read_photo(source.path, white_balance, source.plane, source.series)
     array = _array_of(source)
     colour, native = array[..., : array.shape[2] - source.alpha], array.dtype.newbyteorder("=")
     return Decoded(np.require(colour, native, ["C", "A"]), array[..., -1] if source.alpha else None)

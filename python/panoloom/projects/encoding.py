@@ -51,6 +51,7 @@ def _frame(frame: Frame, folder: Path) -> object:
         "excluded": _mask(frame.excluded),
         "kept": _mask(frame.kept),
         "fingerprint": frame.fingerprint,
+        "series": frame.source.series,
     }
 
 

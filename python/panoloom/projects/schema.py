@@ -51,6 +51,7 @@ class FrameRecord(Record):
     excluded: MaskRecord | None
     kept: MaskRecord | None
     fingerprint: Annotated[str, Meta(pattern=rf"^{fingerprint.FORM.pattern}\Z")] | None
+    series: Whole | None = None
 
 
 class ValidRecord(Record):

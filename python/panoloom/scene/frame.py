@@ -21,13 +21,20 @@ class Source:
     """Whether the array's last band is alpha."""
     plane: Plane | None = None
     """Of a file that is a stack. None stands for the plane that is aligned."""
+    series: int | None = None
+    """Which tile it is, from 0, if its file holds several."""
 
     @property
     def name(self) -> str:
-        return self.path.name if self.path else f"photo {self.index}"
+        return self.path.name + self.part if self.path else f"photo {self.index}"
+
+    @property
+    def part(self) -> str:
+        """What follows the name of a file that it shares with others."""
+        return "" if self.series is None else f" (series {self.series})"
 
     def __str__(self) -> str:
-        return str(self.path or self.name)
+        return f"{self.path}{self.part}" if self.path else self.name
 
 
 @dataclass(frozen=True, eq=False)

@@ -29,6 +29,8 @@ class Header:
     """The peak memory of decoding it once, with the result."""
     stitched: bool = False
     """Whether panoloom wrote the file."""
+    series: int = 1
+    """How many tiles the file holds."""
     stack: Stack = Stack()
     acquisition: Acquisition = Acquisition()
     stage_position: tuple[float, float] | None = None

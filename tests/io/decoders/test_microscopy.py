@@ -156,7 +156,6 @@ def test_a_file_with_one_channel_of_several_gives_that_one(tif):
 @pytest.mark.parametrize(
     ("body", "cause"),
     [
-        (image('<TiffData IFD="0"/>') + image('<TiffData IFD="1"/>'), "holds 2 series"),
         ('<BinaryOnly MetadataFile="scan.companion.ome"/>', "in another file"),
         ("<Image>", "damaged"),
         (image(channels=10**12), "not in it"),
@@ -166,6 +165,12 @@ def test_a_file_with_one_channel_of_several_gives_that_one(tif):
 )
 def test_what_cannot_be_read_whole_is_refused_by_name(tif, body, cause):
     assert cause in cause_of(described(tif, data(2), body), read_header)
+
+
+def test_no_series_is_taken_for_its_whole_file(tif):
+    described(tif, data(2), image('<TiffData IFD="0"/>') + image('<TiffData IFD="1"/>'))
+    assert read_header(tif).series == 2 and "holds 2 tiles" in cause_of(tif)
+    assert (read_photo(tif, series=1).pixels[..., 0] == data(2)[1]).all()
 
 
 def test_entities_are_never_expanded(tif):

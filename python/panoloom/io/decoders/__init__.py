@@ -27,12 +27,12 @@ _BRANDS = {"AVIF": (b"avif", b"avis"), "HEIC": (b"heic", b"heix", b"hevc", b"mif
 
 @contextmanager
 def open_photo(
-    path: Path, plane: Plane | None = None, *, any_size: bool = False
+    path: Path, plane: Plane | None = None, series: int | None = None, *, any_size: bool = False
 ) -> Iterator[Decoder]:
     """Whatever is wrong with the file, here or in the block, becomes a PhotoError."""
     try:
         kind = _identify(path)
-        decoder = _decoder(path, kind, plane)
+        decoder = _decoder(path, kind, plane, series or 0)
         width, height = decoder.size
         if width * height > MAX_PIXELS and not any_size:
             limit = f"{MAX_PIXELS // 10**6} megapixels"
@@ -74,7 +74,7 @@ def _kind_of(start: bytes) -> str | None:
     return next((kind for kind, marks in _SIGNATURES.items() if start.startswith(marks)), None)
 
 
-def _decoder(path: Path, kind: str, plane: Plane | None) -> Decoder:
+def _decoder(path: Path, kind: str, plane: Plane | None, series: int) -> Decoder:
     """tifffile, Pillow, pillow-heif and rawpy are slow to import, so they wait to be needed."""
     match kind:
         case "JPEG":
@@ -82,7 +82,7 @@ def _decoder(path: Path, kind: str, plane: Plane | None) -> Decoder:
         case "TIFF":
             from panoloom.io.decoders.tiff import open_tiff
 
-            return open_tiff(path, plane)
+            return open_tiff(path, plane, series)
         case "PNG":
             return PngDecoder(path)
         case "WebP":

@@ -26,6 +26,8 @@ class Contents(NamedTuple):
     """Their indices in the file, by time point, z slice and channel."""
     acquisition: Acquisition = Acquisition()
     position: StagePosition = StagePosition()
+    series: int = 1
+    """How many tiles the file holds, of which the rest describes one."""
 
     @property
     def stack(self) -> Stack:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import product
 from math import prod
+from statistics import mode
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from panoloom.io.decoders.base import Damaged, Refusal
@@ -27,9 +28,10 @@ _Place = tuple[int, ...]
 """A time point, a z slice and a channel."""
 _Runs = dict[Element, list[Element]]
 """Each Image with those of its TiffData, or runs of pages, that are in one file."""
+_Tiles = list[tuple[Element, list[Element]]]
 
 
-def ome_contents(xml: str, name: str, pages: int) -> Contents | None:
+def ome_contents(xml: str, name: str, pages: int, series: int) -> Contents | None:
     """Of the file with this name and number of pages. None if the XML says nothing about it."""
     if "<!DOCTYPE" in xml:  # Only there can entities be declared, which may expand without end.
         raise Refusal("its OME-XML has a DOCTYPE, which is not allowed; save it again without")
@@ -39,44 +41,41 @@ def ome_contents(xml: str, name: str, pages: int) -> Contents | None:
     files = _by_file(xml)
     # The name comes second, since files are renamed. If only one is described, it is this one.
     found = files.get(own) or files.get(name) or files.get(_ANY_FILE)
-    if not found and len({id(runs) for runs in files.values()}) == 1:
+    if not found and len({id(tiles) for tiles in files.values()}) == 1:
         found = next(iter(files.values()))
     if not found:
         return None
-    _check_one_tile(list(found))
     try:
-        return _contents(*next(iter(found.items())), pages)
-    except (KeyError, ValueError) as error:
+        return _contents(*found[series], pages)._replace(series=len(found))
+    except (LookupError, ValueError) as error:
         raise Damaged from error
 
 
 @lru_cache(maxsize=2)
-def _by_file(xml: str) -> dict[str, _Runs]:
+def _by_file(xml: str) -> dict[str, _Tiles]:
     """By UUID and by name. But for its own UUID, each tile may carry the same XML of a scan."""
     try:
         root = fromstring(xml)
     except ParseError:
         return {}
-    files: dict[str, _Runs] = {}
+    files: dict[str, _Runs] = defaultdict(lambda: defaultdict(list))
+    aliases = {}
     for image in root.iterfind("{*}Image"):
         for run in image.iterfind("{*}Pixels/{*}TiffData"):
             uuid = run.find("{*}UUID")
             keys = [] if uuid is None else [(uuid.text or "").strip(), uuid.get("FileName")]
             first, *others = [key for key in keys if key] or [_ANY_FILE]
-            runs = files.setdefault(first, defaultdict(list))
-            runs[image].append(run)
-            files.update(dict.fromkeys(others, runs))
-    return files
+            files[first][image].append(run)
+            aliases.update(dict.fromkeys(others, first))
+    tiles = {key: _tiles(runs) for key, runs in files.items()}
+    return {name: tiles[key] for name, key in aliases.items()} | tiles
 
 
-def _check_one_tile(images: Sequence[Element]) -> None:
-    """Images of other sizes, such as a slide's label and overview, are passed over."""
-    sizes = {(_pixels(image).get("SizeX"), _pixels(image).get("SizeY")) for image in images}
-    if len(sizes) < len(images):
-        raise Refusal(
-            f"the OME-TIFF file holds {len(images)} series; save each as a file of its own, "
-            "as with: bfconvert scan.ome.tif tile-%s.ome.tif"
-        )
+def _tiles(runs: _Runs) -> _Tiles:
+    """The images of the most common size. Others are a slide's label, overview and the like."""
+    sizes = [(_pixels(image).get("SizeX"), _pixels(image).get("SizeY")) for image in runs]
+    usual = mode(sizes)
+    return [tile for tile, size in zip(runs.items(), sizes, strict=True) if size == usual]
 
 
 def _pixels(image: Element) -> Element:

@@ -27,9 +27,9 @@ _SMALL_TILE_PX = 256
 _READ_BYTES = 1 << 20  # At a time. tifffile would take 256 MB.
 
 
-def open_tiff(path: Path, plane: Plane | None) -> Decoder:
+def open_tiff(path: Path, plane: Plane | None, series: int) -> Decoder:
     with opened(path) as file:
-        pages = pages_of(file, plane)
+        pages = pages_of(file, plane, series)
         obstacle, page = _beyond_libvips(pages), pages.first
         if _is_literal(pages) and (obstacle or page.compression == COMPRESSION.NONE):
             return _TifffileDecoder(path, pages)

@@ -93,15 +93,15 @@ def opened(path: Path) -> Iterator[tifffile.TiffFile]:
             raise Damaged from error
 
 
-def pages_of(file: tifffile.TiffFile, plane: Plane | None) -> Pages:
-    first = file.pages.first
-    _check_colours(first)
-    _check_sample_type(first)
-    contents, unnamed = _contents(file)
+def pages_of(file: tifffile.TiffFile, plane: Plane | None, series: int) -> Pages:
+    contents, unnamed = _contents(file, series)
     time, z = plane or contents.stack.reference
-    if time >= contents.stack.times or z >= contents.stack.slices:
+    if series >= contents.series or time >= contents.stack.times or z >= contents.stack.slices:
         raise Refusal("it changed while it was being used")
     pages = [file.pages[index] for index in contents.pages[time][z]]
+    first = pages[0].aspage()
+    _check_colours(first)
+    _check_sample_type(first)
     if len(pages) > 1 and first.samplesperpixel > 1:
         raise Refusal(f"the TIFF file is a stack of {len(pages)} colour pictures; save each alone")
     if any((page.shape, page.dtype) != (first.shape, first.dtype) for page in pages):
@@ -121,8 +121,8 @@ def pages_of(file: tifffile.TiffFile, plane: Plane | None) -> Pages:
     layout = Layout(width, height, PixelFormat(np.dtype(first.dtype), len(channels), bool(alphas)))
     sparse = any(0 in page.dataoffsets for page in pages)
     samples, indices = channels + alphas, [page.index for page in pages]
-    link = _link_after(first, file)
-    tags = directories_of(first)
+    link = _link_after(file.pages.first, file)
+    tags = directories_of(file.pages.first)
     return Pages(
         first, layout, samples, indices, are_rows, are_channels, sparse, tags, link, contents
     )
@@ -162,11 +162,11 @@ def _check_sample_type(page: tifffile.TiffPage) -> None:
         )
 
 
-def _contents(file: tifffile.TiffFile) -> tuple[Contents, bool]:
+def _contents(file: tifffile.TiffFile, number: int) -> tuple[Contents, bool]:
     """And whether the pages of a plane lie along an axis that has no name."""
     first = file.pages.first
     if first.is_ome:
-        if contents := ome_contents(first.description, file.filename, len(file.pages)):
+        if contents := ome_contents(first.description, file.filename, len(file.pages), number):
             return contents, False
         if file.pages.is_multipage and not first.flags & _DESCRIBED:
             raise Refusal(

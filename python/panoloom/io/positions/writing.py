@@ -40,5 +40,5 @@ def write_positions(
 def _name(source: Source, folder: Path) -> str:
     if not source.path:
         return source.name
-    name = relative_name(source.path, folder)
+    name = relative_name(source.path, folder) + source.part
     return name if _PLAIN_NAME.fullmatch(name) or Path(name).is_absolute() else f"./{name}"

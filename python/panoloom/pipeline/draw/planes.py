@@ -1,11 +1,18 @@
 """Drawing each plane of stacks with the geometry, seams and gains of the one that was aligned."""
 
 from dataclasses import replace
+from functools import partial
 
+from panoloom import _core
+from panoloom.io.read import resize
 from panoloom.pipeline.draw.painter import Painter
-from panoloom.pipeline.frames.proxies import proxies_of, stack_of
+from panoloom.pipeline.frames.cache import PhotoCache
+from panoloom.pipeline.frames.proxies import stack_of
 from panoloom.runtime import needs
 from panoloom.runtime.workers import Workers
+from panoloom.scene.arrays import Pixels
+from panoloom.scene.frame import Frame
+from panoloom.scene.pixels import PixelFormat
 from panoloom.scene.stack import Plane
 
 
@@ -17,10 +24,19 @@ def painter_for_plane(first: Painter, plane: Plane, workers: Workers) -> Painter
     workers.make_room(needs.to_plan(first.headers))
     for frame in plan.frames:
         cache.release_pixels(frame.source)
-    frames = [
-        replace(frame, source=replace(frame.source, plane=plane), fingerprint=None)
-        for frame in plan.frames
-    ]
-    proxies = [proxy.pixels for proxy in proxies_of(frames, plan.format, cache, workers)]
-    core = plan.core.reblend(proxies, plan.format.linear, workers.context())
+    frames = [replace(frame, source=replace(frame.source, plane=plane)) for frame in plan.frames]
+    job = partial(_small, wanted=plan.format, cache=cache, again=workers.executor is None)
+    small = list(workers.spread("Reading", job, frames))
+    core = plan.core.reblend(small, plan.format.linear, workers.context())
     return replace(first, plan=replace(plan, core=core, frames=frames, shared_levels=plan.levels))
+
+
+def _small(frame: Frame, wanted: PixelFormat, cache: PhotoCache, again: bool) -> Pixels:
+    """Too small for the core to shrink it further. A proxy will not do, as it overhangs its photo."""
+    cache.checked_header(frame)
+    factor = _core.proxy_factor(frame.width, frame.height)
+    while (
+        _core.proxy_factor(*(size := (-(-frame.width // factor), -(-frame.height // factor)))) > 1
+    ):
+        factor += 1
+    return resize(cache.pixels(frame.source, wanted, again=again), *size)
