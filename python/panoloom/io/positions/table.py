@@ -19,6 +19,8 @@ _HEAD_ROWS = 20  # Room for a title and notes above the header.
 _NAMES = ("path", "filepath", "filename", "file", "imagename", "image", "name", "photo", "tile")
 _AXIS = re.compile(r"(?:stage|position|pos)?([xy])(?:position|pos)?(?:px|pixels?)?")
 _NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?[\d.,]+(?:[eE][-+]?\d+)?")
+# 1,234.5 or 1.234,5 or 1 234: forms in which the first mark can only part thousands.
+_GROUPED = re.compile(r"-?\d{1,3}(?:([.,])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+|([\s'])\d{3}.*)")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -34,6 +36,8 @@ def read_entries(lines: Sequence[str]) -> Iterator[Entry]:
         if len(cells) > widest or (start == rows[0][0] and len(cells) != len(rows[0][1])):
             raise error_at(line, f"its {len(cells)} columns do not match those of the table")
     name, x, y = columns
+    for _, cells in rows:
+        cells[x], cells[y] = _ungrouped(cells[x]), _ungrouped(cells[y])
     _check_marks([(line, cells[axis]) for line, cells in rows for axis in (x, y)], delimiter)
     for line, cells in rows:
         left, top = (coordinate(cells[axis].replace(",", "."), line) for axis in (x, y))
@@ -61,7 +65,7 @@ def _rows(lines: Sequence[str], delimiter: str) -> Iterator[Row]:
 
 
 def _layout(lines: Sequence[str]) -> tuple[str, int, list[int] | None]:
-    """The delimiter, the table's first line, and the columns of name, x and y if that names them."""
+    """The delimiter, the first line, and the columns of name, x and y if that is a header."""
     heads = {one: list(islice(_rows(lines, one), _HEAD_ROWS)) for one in _DELIMITERS}
     for delimiter, head in heads.items():
         for line, cells in head:
@@ -89,6 +93,11 @@ def _columns(cells: Sequence[str]) -> list[int] | None:
 
 def _is_tile(cells: Sequence[str]) -> bool:
     return len(cells) >= 3 and all(map(_NUMBER.fullmatch, cells[1:3]))
+
+
+def _ungrouped(number: str) -> str:
+    grouped = _GROUPED.fullmatch(number)
+    return number.replace(grouped[1] or grouped[2], "") if grouped else number
 
 
 def _check_marks(numbers: Sequence[tuple[int, str]], delimiter: str) -> None:
