@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pyvips
-from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, PLANARCONFIG, TIFF
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, PLANARCONFIG, PREDICTOR, TIFF
 
 from panoloom.io.decoders.base import Decoded, Decoder, Refusal, strips_of
 from panoloom.io.decoders.common import CommonDecoder, load, source_of
@@ -20,6 +20,7 @@ from panoloom.scene.stack import Plane
 
 # None, the three for faxes, LZW, JPEG, deflate by both its numbers, PackBits and WebP.
 _LIBVIPS_COMPRESSIONS = (1, 2, 3, 4, 5, 7, 8, 32946, 32773, 50001)
+_DEFLATE = COMPRESSION.ADOBE_DEFLATE, COMPRESSION.DEFLATE
 # libvips takes a tile for an attack if it is larger than this, or far larger than the picture.
 _MOST_TILE_PX = 8192
 _MOST_TILE_BYTES = 100_000_000
@@ -31,7 +32,7 @@ def open_tiff(path: Path, plane: Plane | None, series: int) -> Decoder:
     with opened(path) as file:
         pages = pages_of(file, plane, series)
         obstacle, page = _beyond_libvips(pages), pages.first
-        if _is_literal(pages) and (obstacle or page.compression == COMPRESSION.NONE):
+        if _is_literal(pages) and (obstacle or _is_quicker_in_tifffile(pages)):
             return _TifffileDecoder(path, pages)
     if obstacle:
         raise Refusal(f"TIFF with {obstacle} is supported only as plain grey or RGB; convert it")
@@ -46,6 +47,14 @@ def _is_literal(pages: Pages) -> bool:
         and page.bitspersample >= 8
         and EXTRASAMPLE.ASSOCALPHA not in page.extrasamples
     )
+
+
+def _is_quicker_in_tifffile(pages: Pages) -> bool:
+    """For each page that it loads, libvips reads the directories of all the others."""
+    page, contents = pages.first, pages.contents
+    among_many = contents.series > 1 or not contents.stack.is_single
+    deflated = page.compression in _DEFLATE and page.predictor != PREDICTOR.FLOATINGPOINT
+    return page.compression == COMPRESSION.NONE or (among_many and deflated)
 
 
 def _beyond_libvips(pages: Pages) -> str | None:

@@ -46,6 +46,7 @@ _KINDS: dict[int, str] = {
 }
 # The kinds of file that say what their pages are. In others, each page is a picture by itself.
 _DESCRIBED = {"shaped", "imagej", "lsm", "stk", "fluoview", "nih", "scanimage", "volumetric"}
+_IN_ORDER = {"shaped", "imagej"}
 _UNNAMED_AXIS = "Q"
 
 # Without a handler, Python would print each flaw that tifffile passes over.
@@ -198,7 +199,10 @@ def _pages_of_series(
             f"the TIFF file is a stack of {count} pictures that are not pages of channels, "
             "z slices or time points; save it as OME-TIFF"
         )
-    indices = [page.index for page in series if page is not None]
+    if series.kind in _IN_ORDER:  # This spares reading every directory for each plane.
+        indices = list(range(min(series.size // first.size, len(first.parent.pages))))
+    else:
+        indices = [page.index for page in series if page is not None]
     if len(indices) * first.size != series.size:
         raise Refusal("some planes of the TIFF file have no page in it; save it as OME-TIFF")
     absent = "".join(axis for axis in "TZC" if axis not in axes)
