@@ -91,7 +91,7 @@ def test_the_bytes_do_not_depend_on_the_threads(path):
 
 
 def test_channels_and_calibration_come_along(path):
-    channels = Channel('α-"tubulin" <&>', 0xFF8000), Channel("488", 0x0000FF)
+    channels = Channel('λ-"tubulin" <&>', 0xFF8000), Channel("488", 0x0000FF)
     acquisition = Acquisition(channels, (0.65, 0.5), 2.0, 30.0)
     write(path, data(np.uint16, 2), Metadata(acquisition=acquisition))
     assert read_header(path).acquisition == acquisition

@@ -1,10 +1,10 @@
 """What can be known of a photo without decoding it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from panoloom.scene.metadata import Acquisition, Tags
 from panoloom.scene.pixels import PixelFormat
-from panoloom.scene.stack import Stack
+from panoloom.scene.stack import ONE_PLANE, Stack
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,8 @@ class Header:
     """Whether panoloom wrote the file."""
     series: int = 1
     """How many tiles the file holds."""
-    stack: Stack = Stack()
-    acquisition: Acquisition = Acquisition()
+    stack: Stack = ONE_PLANE
+    acquisition: Acquisition = field(default_factory=Acquisition)
     stage_position: tuple[float, float] | None = None
     """Where the file says that the stage stood, along the stage's own axes."""
     stage_in_pixels: bool = False

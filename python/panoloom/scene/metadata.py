@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from panoloom.scene.stack import Stack
+from panoloom.scene.stack import ONE_PLANE, Stack
 
 SOFTWARE = "panoloom"
 """How the Software tag of our pictures starts."""
@@ -84,7 +84,7 @@ class Metadata:
     tags: Tags = Tags()
     sphere: Sphere | None = None
     acquisition: Acquisition = Acquisition()
-    stack: Stack = Stack()
+    stack: Stack = ONE_PLANE
     discrete: bool = False
     """Whether the values may be labels, of which a mean makes no sense."""
 

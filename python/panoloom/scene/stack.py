@@ -31,3 +31,6 @@ class Stack(NamedTuple):
             return "a single plane" if self.is_single else f"a z stack of {self.slices} planes"
         each = "planes" if self.slices == 1 else f"z stacks of {self.slices} planes"
         return f"a time series of {self.times} {each}"
+
+
+ONE_PLANE = Stack()

@@ -54,7 +54,9 @@ def page(file, channel, index):
 def test_every_plane_of_a_stack(tif, kind, compression, axes):
     if "imagej" in kind and axes in ("CZT", "ZTC"):
         axes = "TZC"
-    whole = data(*(size if axis in axes else 1 for axis, size in zip("TZC", (2, 5, 4))))
+    whole = data(
+        *(size if axis in axes else 1 for axis, size in zip("TZC", (2, 5, 4), strict=True))
+    )
     stored = np.einsum(f"TZCYX->{axes}YX", whole).astype(np.uint16)
     header = read_header(write(tif, stored, f"{axes}YX", compression=compression, **kind))
     assert header.stack == whole.shape[:2] and header.format.channels == whole.shape[2]
@@ -89,7 +91,7 @@ def test_a_pyramid_is_read_at_full_size_and_its_label_passed_over(tif, compressi
 
 def test_what_ome_says_of_its_samples(tif):
     stated = {
-        "Channel": {"Name": ["DAPI", "α<&>"], "Color": [65535, -16776961]},
+        "Channel": {"Name": ["DAPI", "λ<&>"], "Color": [65535, -16776961]},
         "PhysicalSizeX": 650,
         "PhysicalSizeXUnit": "nm",
         "PhysicalSizeY": 0.5,
@@ -97,7 +99,7 @@ def test_what_ome_says_of_its_samples(tif):
         "TimeIncrement": 3,
         "TimeIncrementUnit": "min",
     }
-    channels = Channel("DAPI", 0x0000FF), Channel("α<&>", 0xFF0000)
+    channels = Channel("DAPI", 0x0000FF), Channel("λ<&>", 0xFF0000)
     header = read_header(write(tif, data(2), "CYX", stated, ome=True))
     assert header.acquisition == Acquisition(channels, (0.65, 0.5), 2, 180)
     assert header.stage_position is None

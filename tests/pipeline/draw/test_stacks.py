@@ -30,7 +30,7 @@ def save(folder, planes, **kind):
     stated = {"axes": "TZCYX", "Channel": {"Name": NAMES}, "PhysicalSizeX": 0.5, "PhysicalSizeZ": 2}
     tiles, _ = scenes.tiles(np.moveaxis(planes, (3, 4), (0, 1)), 2, 2, SIZE)
     paths = [folder / f"{number}.tif" for number in range(4)]
-    for path, tile in zip(paths, tiles):
+    for path, tile in zip(paths, tiles, strict=True):
         stack = np.moveaxis(tile, (0, 1), (3, 4))
         tifffile.imwrite(path, stack, photometric="minisblack", metadata=stated, **kind)
     return paths

@@ -31,7 +31,7 @@ _READ_BYTES = 1 << 20  # At a time. tifffile would take 256 MB.
 def open_tiff(path: Path, plane: Plane | None, series: int) -> Decoder:
     with opened(path) as file:
         pages = pages_of(file, plane, series)
-        obstacle, page = _beyond_libvips(pages), pages.first
+        obstacle = _beyond_libvips(pages)
         if _is_literal(pages) and (obstacle or _is_quicker_in_tifffile(pages)):
             return _TifffileDecoder(path, pages)
     if obstacle:

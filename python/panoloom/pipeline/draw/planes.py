@@ -32,7 +32,7 @@ def painter_for_plane(first: Painter, plane: Plane, workers: Workers) -> Painter
 
 
 def _small(frame: Frame, wanted: PixelFormat, cache: PhotoCache, again: bool) -> Pixels:
-    """Too small for the core to shrink it further. A proxy will not do, as it overhangs its photo."""
+    """Too small for the core to shrink further. A proxy will not do: it overhangs its photo."""
     cache.checked_header(frame)
     factor = _core.proxy_factor(frame.width, frame.height)
     while (
