@@ -13,9 +13,9 @@ from msgspec.structs import asdict
 
 from panoloom import _core
 from panoloom.io.formats import MAX_PIXELS
+from panoloom.io.paths import named_path
 from panoloom.pipeline.draw.framing import check_size
 from panoloom.projects import schema
-from panoloom.projects.paths import named_path
 from panoloom.scene.arrays import Floats
 from panoloom.scene.canvas import Canvas
 from panoloom.scene.composition import Alignment, Composition, Unmatched
@@ -51,6 +51,7 @@ def decode(values: object, folder: Path) -> Alignment:
             for one in project.unmatched
         ],
         [named_path(name, folder) for name in project.masks],
+        [named_path(name, folder) for name in project.positions],
     )
 
 
@@ -99,7 +100,7 @@ def _frame(record: schema.FrameRecord, folder: Path) -> Frame:
     size = record.width, record.height
     if record.width * record.height > MAX_PIXELS:
         raise ValueError(f"a photo must have at most {MAX_PIXELS:,} pixels")
-    source = Source(record.index, _path(record.path, folder))
+    source = Source(record.index, _path(record.path, folder), series=record.series)
     excluded, kept = _mask(record.excluded, *size), _mask(record.kept, *size)
     return Frame(source, *size, excluded, kept, record.fingerprint)
 
@@ -127,7 +128,7 @@ def _reconstruction(
     drawn = tuple(one.drawn for one in record.viewpoints)
     sharpness = tuple(one.sharpness for one in record.viewpoints)
     with _at(place):
-        return Reconstruction(viewpoints, drawn, sharpness, links, record.rms)
+        return Reconstruction(viewpoints, drawn, sharpness, links, record.rms, record.exact)
 
 
 def _lens(record: schema.LensRecord) -> Lens:

@@ -1,9 +1,10 @@
 """What can be known of a photo without decoding it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from panoloom.scene.metadata import Tags
+from panoloom.scene.metadata import Acquisition, Tags
 from panoloom.scene.pixels import PixelFormat
+from panoloom.scene.stack import ONE_PLANE, Stack
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,14 @@ class Header:
     """The peak memory of decoding it once, with the result."""
     stitched: bool = False
     """Whether panoloom wrote the file."""
+    series: int = 1
+    """How many tiles the file holds."""
+    stack: Stack = ONE_PLANE
+    acquisition: Acquisition = field(default_factory=Acquisition)
+    stage_position: tuple[float, float] | None = None
+    """Where the file says that the stage stood, along the stage's own axes."""
+    stage_in_pixels: bool = False
+    """Whether that counts in the photo's pixels, and not in a unit of unknown length."""
 
     @property
     def lens_key(self) -> tuple[str, int, int]:

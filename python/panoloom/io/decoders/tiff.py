@@ -9,16 +9,18 @@ from pathlib import Path
 
 import numpy as np
 import pyvips
-from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, PLANARCONFIG, TIFF
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, PLANARCONFIG, PREDICTOR, TIFF
 
 from panoloom.io.decoders.base import Decoded, Decoder, Refusal, strips_of
 from panoloom.io.decoders.common import CommonDecoder, load, source_of
 from panoloom.io.decoders.tiff_pages import INSTALL_CODECS, Pages, opened, pages_of
 from panoloom.io.directories import Directories, Tag, orientation_of, text
 from panoloom.io.vips import DTYPES
+from panoloom.scene.stack import Plane
 
 # None, the three for faxes, LZW, JPEG, deflate by both its numbers, PackBits and WebP.
 _LIBVIPS_COMPRESSIONS = (1, 2, 3, 4, 5, 7, 8, 32946, 32773, 50001)
+_DEFLATE = COMPRESSION.ADOBE_DEFLATE, COMPRESSION.DEFLATE
 # libvips takes a tile for an attack if it is larger than this, or far larger than the picture.
 _MOST_TILE_PX = 8192
 _MOST_TILE_BYTES = 100_000_000
@@ -26,11 +28,11 @@ _SMALL_TILE_PX = 256
 _READ_BYTES = 1 << 20  # At a time. tifffile would take 256 MB.
 
 
-def open_tiff(path: Path) -> Decoder:
+def open_tiff(path: Path, plane: Plane | None, series: int) -> Decoder:
     with opened(path) as file:
-        pages = pages_of(file)
-        obstacle, page = _beyond_libvips(pages), pages.first
-        if _is_literal(pages) and (obstacle or page.compression == COMPRESSION.NONE):
+        pages = pages_of(file, plane, series)
+        obstacle = _beyond_libvips(pages)
+        if _is_literal(pages) and (obstacle or _is_quicker_in_tifffile(pages)):
             return _TifffileDecoder(path, pages)
     if obstacle:
         raise Refusal(f"TIFF with {obstacle} is supported only as plain grey or RGB; convert it")
@@ -45,6 +47,14 @@ def _is_literal(pages: Pages) -> bool:
         and page.bitspersample >= 8
         and EXTRASAMPLE.ASSOCALPHA not in page.extrasamples
     )
+
+
+def _is_quicker_in_tifffile(pages: Pages) -> bool:
+    """For each page that it loads, libvips reads the directories of all the others."""
+    page, contents = pages.first, pages.contents
+    among_many = contents.series > 1 or not contents.stack.is_single
+    deflated = page.compression in _DEFLATE and page.predictor != PREDICTOR.FLOATINGPOINT
+    return page.compression == COMPRESSION.NONE or (among_many and deflated)
 
 
 def _beyond_libvips(pages: Pages) -> str | None:
@@ -70,7 +80,9 @@ def _beyond_libvips(pages: Pages) -> str | None:
 
 
 class _TiffDecoder(Decoder):
-    _pages: Pages
+    def _adopt(self, path: Path, pages: Pages) -> None:
+        self._path, self._pages = path, pages
+        self.contents, self.is_data = pages.contents, pages.are_channels
 
     def directories(self) -> Directories:
         return self._pages.directories
@@ -113,7 +125,8 @@ class _TifffileDecoder(_TiffDecoder):
             if name is None:
                 raise Refusal(f"TIFF compression {page.compression} is not supported; use deflate")
             raise Refusal(f"to read this TIFF file's {name} compression, {INSTALL_CODECS}")
-        self._path, self._pages, self.layout = path, pages, pages.layout
+        self._adopt(path, pages)
+        self.layout = pages.layout
         self.profile = page.iccprofile if isinstance(page.iccprofile, bytes) else None
         self.orientation = orientation_of(pages.directories)
         self._in_planes = not pages.are_rows and (len(pages.indices) > 1 or page.shaped[0] > 1)
@@ -139,7 +152,8 @@ class _TifffileDecoder(_TiffDecoder):
 
 class _LibvipsDecoder(_TiffDecoder, CommonDecoder):
     def __init__(self, path: Path, pages: Pages) -> None:
-        self._path, self._pages, page = path, pages, pages.first
+        self._adopt(path, pages)
+        page = pages.first
         self._mapped = _cut(path, pages.link) if pages.link and pages.indices == [0] else None
         image, *others = map(self._load, pages.indices)
         image = image.bandjoin(others) if others else image
