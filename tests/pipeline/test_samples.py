@@ -155,7 +155,7 @@ def test_linear_interpolation_does_not_overshoot_where_cubic_does(turning):
     stripes = np.tile(np.float32([1] * 5 + [2] * 5), (360, 48))
     striped = turning.with_photos([stripes] * 3).with_options(blend="none")
     linear, cubic = (striped.render(interpolation=name) for name in ("linear", "cubic"))
-    assert 1 - 1e-5 < linear.min() and linear.max() < 2 + 1e-5
+    assert linear.min() > 1 - 1e-5 and linear.max() < 2 + 1e-5
     assert cubic.min() < 0.97 and cubic.max() > 2.03
 
 
