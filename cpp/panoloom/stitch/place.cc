@@ -21,6 +21,7 @@ Placed PlacePhotos(std::span<const PhotoView> photos, std::optional<double> know
   });
 
   const std::vector<int> order = OrderBy(count, [&](int i) { return hashes[i]; });
+  const bool may_be_flat = options.motion != Motion::kRotation && options.lens != LensKind::kFisheye;
   std::vector<const Features*> sorted;
   std::vector<const Reduced*> sorted_proxies;
   std::vector<PhotoInfo> infos;
@@ -30,7 +31,7 @@ Placed PlacePhotos(std::span<const PhotoView> photos, std::optional<double> know
     sorted.push_back(&features[i]);
     infos.push_back(
         {{photos[i].width, photos[i].height}, group, known_focal, ExposureQuality(proxies[i])});
-    infos.back().station.number = i;
+    if (may_be_flat) infos.back().station.number = i;
     sorted_proxies.push_back(&proxies[i]);
   }
   const auto fine_features = [&](const std::vector<int>& wanted) {

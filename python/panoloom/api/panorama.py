@@ -121,7 +121,7 @@ class Panorama:
 
     def with_photos(self, photos: Sequence[PhotoLike]) -> "Panorama":
         """The same cameras, gains and canvas for other photos: one a camera, of the same size."""
-        old = self._drawing.composition
+        old = self._drawing.composition.for_other_photos()
         if len(photos) != len(old.frames):
             raise ValueError(f"there must be {len(old.frames)} photos, not {len(photos)}")
         sources = sources_of(photos, [frame.source.index for frame in old.frames])
@@ -170,7 +170,8 @@ class Panorama:
     def renderer(self, **options: "Unpack[Options]") -> Renderer:
         """Fix the seams and gains of these photos, to draw new frames of the same cameras."""
         drawing, workers = self._for(options)
-        return Renderer(drawing.painter(workers), len(drawing.composition.frames), workers.threads)
+        rig = replace(drawing, composition=drawing.composition.for_other_photos())
+        return Renderer(rig.painter(workers), len(drawing.composition.frames), workers.threads)
 
     def write(
         self,

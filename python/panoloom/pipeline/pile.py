@@ -17,7 +17,7 @@ from panoloom.pipeline.photometry import solve_photometry
 from panoloom.runtime.workers import Workers
 from panoloom.scene.composition import Alignment, Composition, Unmatched
 from panoloom.scene.errors import PhotoError
-from panoloom.scene.frame import Source
+from panoloom.scene.frame import Frame, Source
 from panoloom.scene.lens import ValidRegion
 from panoloom.scene.options import LensKind, Motion, Picture
 from panoloom.scene.station import Station
@@ -33,9 +33,8 @@ class Known:
     keep: Masks = field(default_factory=dict)
     valid: Mapping[int, ValidRegion] = field(default_factory=dict)
     priors: Sequence[_core.PosePrior] = ()
-    stations: Mapping[int, Station] = field(default_factory=dict)
     listed: Mapping[int, Station] = field(default_factory=dict)
-    """Positions from a caller or a file. Unlike `stations`, they get their numbers from names."""
+    """Positions from a caller or a file."""
     matches: Matches | None = None
     """With these, the photos are not searched for overlaps."""
 
@@ -44,16 +43,15 @@ def align_pile(
     sources: Sequence[Source], known: Known, options: Picture, cache: PhotoCache, workers: Workers
 ) -> Alignment:
     frames, refused = open_frames(sources, known.exclude, known.keep, cache, workers)
-    headers = {frame.source: cache.header(frame.source) for frame in frames}
-    stations = {**stations_of(headers, known.listed), **known.stations}  # noqa: F841
-    surveys, unreadable = survey_frames(frames, known.valid, cache, workers)
+    stations = _stations(frames, known, cache)
+    surveys, unreadable = survey_frames(frames, known.valid, stations, cache, workers)
     priors = given_priors(surveys, known.priors, len(sources))
     if known.matches is None:
         linked = find_links(surveys, priors, cache, workers)
     else:
         links = given_links(surveys, known.matches, len(sources))
-        linked = Linked(surveys, links, [None] * len(surveys))
-    groups, alone = _groups(linked, priors)
+        linked = Linked(surveys, links, priors, [None] * len(surveys))
+    groups, alone = _groups(linked)
     by_index = {survey.frame.source.index: survey.frame for survey in surveys}
     del surveys, linked  # The groups have all that is still needed.
 
@@ -73,11 +71,16 @@ def align_pile(
     return Alignment(compositions, sorted(unmatched, key=lambda photo: photo.index))
 
 
-def _groups(
-    linked: Linked, priors: Sequence[_core.PosePrior]
-) -> tuple[list[Group], list[Unmatched]]:
+def _stations(frames: Sequence[Frame], known: Known, cache: PhotoCache) -> Mapping[int, Station]:
+    """None for a camera that is known to have turned, or whose poses are known otherwise."""
+    if known.motion == "rotation" or known.lens == "fisheye" or known.priors:
+        return {}
+    return stations_of({one.source: cache.header(one.source) for one in frames}, known.listed)
+
+
+def _groups(linked: Linked) -> tuple[list[Group], list[Unmatched]]:
     groups, alone = [], []
-    for part in split(len(linked.surveys), linked.links, priors):
+    for part in split(len(linked.surveys), linked.links, linked.priors):
         surveys = [linked.surveys[i] for i in part.photos]
         if len(surveys) > 1:
             groups.append(Group(surveys, part.links, part.priors))

@@ -1,7 +1,7 @@
 """What aligning a pile gives, and a project file holds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 from math import inf
 from pathlib import Path
@@ -41,6 +41,12 @@ class Composition:
     @property
     def drawn_frames(self) -> list[Frame]:
         return list(compress(self.frames, self.reconstruction.drawn))
+
+    def for_other_photos(self) -> "Composition":
+        """They need not be identical where they overlap, even if its own are."""
+        if not self.reconstruction.exact:
+            return self
+        return replace(self, reconstruction=replace(self.reconstruction, exact=False))
 
     def cameras(self, scale: float = inf) -> list[_core.Camera]:
         return masked_cameras(self.frames, self.reconstruction, scale)

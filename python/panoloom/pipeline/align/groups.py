@@ -1,7 +1,7 @@
 """From linked photos to the level geometry of their panorama."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,11 +12,11 @@ from panoloom.pipeline.align.surveys import Survey, photo_infos
 from panoloom.pipeline.frames.cache import PhotoCache
 from panoloom.runtime.workers import Workers
 from panoloom.scene.composition import Unmatched
-from panoloom.scene.lens import Lens
+from panoloom.scene.lens import Lens, ValidRegion
 from panoloom.scene.options import LensKind, Motion
 from panoloom.scene.reconstruction import Link, PlacedBy, Reconstruction, Viewpoint
 
-_MOTIONS = {"rotation": _core.Motion.ROTATION, "flat": _core.Motion.SIMILARITY}
+_MOTIONS = {"rotation": _core.Motion.ROTATION, "flat": _core.Motion.SHIFT}
 _REASONS = {
     _core.Cause.UNLINKED: "it overlaps no other photo",
     _core.Cause.OTHER_VIEWPOINT: "it matches other photos, but was not taken from the same spot",
@@ -85,7 +85,7 @@ def _straightened(found: _core.Reconstruction, group: Sequence[Survey]) -> Place
     order = np.argsort(indices).tolist()
     viewpoints = [
         Viewpoint(
-            Lens.of(camera.lens, survey.valid, flat=flat),
+            Lens.of(camera.lens, _valid(camera.lens, survey), flat=flat),
             pose,
             None if camera.warp is None else camera.warp.round(_WARP_DECIMALS),
             _PLACED_BY[member.placed_by],
@@ -99,12 +99,21 @@ def _straightened(found: _core.Reconstruction, group: Sequence[Survey]) -> Place
         [members[i].sharpness for i in order],
         tuple(sorted((_link(one, places) for one in found.links), key=lambda k: (k.a, k.b))),
         found.rms_px,
+        found.exact,
     )
     return Placed(sorted(indices), reconstruction)
+
+
+def _valid(lens: _core.Lens, survey: Survey) -> ValidRegion:
+    """Aligning cuts the fixed bars off screenshots."""
+    left, top, right, bottom = box = [*lens.valid.top_left.tolist(), *lens.valid.bottom_right.tolist()]
+    if not np.isfinite(box).all():
+        return survey.valid
+    return replace(survey.valid, rectangle=(left, top, right, bottom))
 
 
 def _link(link: _core.LinkSummary, places: Sequence[int]) -> Link:
     a, b = places[link.sample.a], places[link.sample.b]
     ties = link.sample.ties if a < b else link.sample.ties[:, [2, 3, 0, 1]]
     error = round(link.rms_px, _ERROR_DECIMALS)
-    return Link(min(a, b), max(a, b), link.ties, error, ties.round(_TIE_DECIMALS))
+    return Link(min(a, b), max(a, b), link.ties, error, ties.round(_TIE_DECIMALS), link.sample.ambiguous)

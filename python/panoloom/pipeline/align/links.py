@@ -18,6 +18,8 @@ class Linked:
     surveys: Sequence[Survey]
     """Those that were hard to link have finer features than they came with."""
     links: Sequence[_core.Link]
+    priors: Sequence[_core.PosePrior]
+    """Those that were given, and the steps of a stage."""
     near_misses: Sequence[_core.NearMiss | None]
 
 
@@ -35,10 +37,18 @@ def find_links(
             refined[i] = replace(surveys[i], features=features)
         return [refined[i].features for i in photos]
 
-    proposed = _core.propose_pairs(photo_infos(surveys), priors) if priors else []
-    features = tuple(survey.features for survey in surveys)
-    links, misses = _core.find_links(features, proposed, refine, workers.report, workers.context())
-    return Linked(refined, links, misses)
+    infos = photo_infos(surveys)
+    links, steps, misses = _core.find_links(
+        tuple(survey.features for survey in surveys),
+        [survey.proxy for survey in surveys],
+        infos,
+        _core.propose_pairs(infos, priors) if priors else [],
+        refine,
+        lambda i: cache.pixels(surveys[i].frame.source),
+        workers.report,
+        workers.context(),
+    )
+    return Linked(refined, links, [*priors, *steps], misses)
 
 
 def why_unlinked(linked: Linked, photo: int) -> str:

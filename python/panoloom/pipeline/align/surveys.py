@@ -1,7 +1,7 @@
 """Reading each photo once, and what alignment keeps of it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -17,6 +17,7 @@ from panoloom.scene.frame import Frame
 from panoloom.scene.header import Header
 from panoloom.scene.lens import ValidRegion
 from panoloom.scene.mask import Mask, to_core, union
+from panoloom.scene.station import Station
 
 # In pixels of the working copy. Smaller holes in the data are closed up before features are sought.
 _SMALLEST_HOLE = 4
@@ -32,10 +33,11 @@ class Survey:
     """What is excluded, lies outside the valid region, or holds no data."""
     features: _core.Features
     proxy: _core.Reduced
+    station: Station = field(default_factory=Station)
 
 
 def survey_frames(
-    frames: Sequence[Frame], valid: Mapping[int, ValidRegion], cache: PhotoCache, workers: Workers
+    frames: Sequence[Frame], valid: Mapping[int, ValidRegion], stations: Mapping[int, Station], cache: PhotoCache, workers: Workers
 ) -> tuple[list[Survey], list[Unmatched]]:
     """The surveys come sorted by their content, so that no result depends on the input's order."""
     headers = [cache.header(frame.source) for frame in frames]
@@ -48,7 +50,8 @@ def survey_frames(
             unmatched.append(found)
             continue
         # A cluster sends back a copy of the source, which the cache does not know.
-        surveys.append(replace(found, frame=replace(found.frame, source=frame.source)))
+        own, station = replace(found.frame, source=frame.source), stations.get(frame.source.index)
+        surveys.append(replace(found, frame=own, station=station or Station()))
         cache.keep_proxy(frame.source, found.proxy)
     return sorted(surveys, key=_content), unmatched
 
@@ -60,6 +63,7 @@ def fine_features(survey: Survey, cache: PhotoCache) -> _core.Features:
 
 def photo_infos(surveys: Sequence[Survey]) -> list[_core.PhotoInfo]:
     groups: dict[object, int] = {}
+    scans: dict[str, int] = {}
     return [
         _core.PhotoInfo(
             _core.Lens(one.frame.width, one.frame.height, 1, valid=one.valid.to_core()),
@@ -68,6 +72,12 @@ def photo_infos(surveys: Sequence[Survey]) -> list[_core.PhotoInfo]:
             _core.exposure_quality(one.proxy),
             to_core(one.frame.excluded),
             to_core(one.frame.kept),
+            _core.Station(
+                scans.setdefault(one.station.scan, i),
+                one.station.position,
+                one.station.in_pixels,
+                one.station.number,
+            ),
         )
         for i, one in enumerate(surveys)
     ]
@@ -104,6 +114,7 @@ def _holes(working: _core.Reduced, frame: Frame) -> Mask | None:
     return Mask(np.ascontiguousarray(cells), working.factor) if holes.any() else None
 
 
-def _content(survey: Survey) -> tuple[int, str, float]:
+def _content(survey: Survey) -> tuple[int, str, float, int]:
+    """Blank tiles may be identical, and then go by their numbers."""
     exif = survey.header.exif
-    return _core.content_hash(survey.proxy), exif.lens, exif.focal or 0
+    return _core.content_hash(survey.proxy), exif.lens, exif.focal or 0, survey.station.number or 0

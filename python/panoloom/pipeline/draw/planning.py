@@ -13,6 +13,7 @@ from panoloom.scene.canvas import Canvas, View
 from panoloom.scene.composition import Composition, order_by_pose
 from panoloom.scene.errors import CanvasError
 from panoloom.scene.frame import Frame
+from panoloom.scene.options import Picture
 from panoloom.scene.photometry import Photometry
 from panoloom.scene.pixels import PixelFormat
 
@@ -44,7 +45,7 @@ class Plan:
 
 def plan_key(composition: Composition, canvas: Canvas) -> object:
     """Equal for pictures that can share a plan."""
-    options = composition.options
+    options = _applied_options(composition, canvas)
     return (
         (tuple(composition.frames), composition.reconstruction, tuple(composition.photometry)),
         (_view(composition, canvas), canvas.scale if composition.masked else None),
@@ -55,7 +56,7 @@ def plan_key(composition: Composition, canvas: Canvas) -> object:
 def make_plan(
     composition: Composition, canvas: Canvas, cache: PhotoCache, workers: Workers
 ) -> Plan:
-    options, reconstruction = composition.options, composition.reconstruction
+    options, reconstruction = _applied_options(composition, canvas), composition.reconstruction
     cameras = composition.cameras(canvas.scale)
     members = [i for i in order_by_pose(cameras) if reconstruction.drawn[i]]
     frames, cameras = [composition.frames[i] for i in members], [cameras[i] for i in members]
@@ -91,6 +92,16 @@ def make_plan(
         raise CanvasError(str(error)) from error
     _core.return_freed_memory()
     return Plan(core, members, frames, common)
+
+
+def _applied_options(composition: Composition, canvas: Canvas) -> Picture:
+    """An exact mosaic has no seams to hide. Where its pixels fall on the picture's, it is copied."""
+    options, found = composition.options, composition.reconstruction
+    if not found.exact:
+        return options
+    copied = canvas.scale == found.native_scale and canvas.roll == 0
+    interpolation = "nearest" if copied else options.interpolation
+    return replace(options, exposure="none", blend="none", interpolation=interpolation)
 
 
 def _view(composition: Composition, canvas: Canvas) -> View:
