@@ -21,7 +21,7 @@ constexpr double kSureBlind = 60, kSureNear = 14;
 // The best shift must have this many times the evidence of the next.
 constexpr double kAhead = 2;
 // The same two for the odds of a rival. Each has some of its own, so the lead is a difference.
-constexpr double kSureOdds = 3, kLeadingOdds = 2;
+constexpr double kSureOdds = 6, kLikelyOdds = 2.5, kLeadingOdds = 2;
 // Cameras that step across a subject overlap by about this share.
 constexpr double kUsualOverlap = 0.25;
 // Pixels of the fine level to one of the proxy, and the cells for ties: their side and number.
@@ -77,7 +77,8 @@ Correlator::Correlator(std::vector<Tile> tiles, const PixelSource& pixels)
     : tiles_(std::move(tiles)),
       pixels_(pixels),
       bounds_(tiles_[0].proxy->pixels.Bounds()),
-      factor_(tiles_[0].proxy->factor) {
+      factor_(tiles_[0].proxy->factor),
+ step_(CeilDiv(factor_, kFineness)) {
   // Both tiles of a pair need the same mix, and an empty tile knows nothing of the channels.
   for (size_t c = 0; c < tiles_[0].features->channel_weights.size(); ++c) {
     std::vector<float> weights;
@@ -153,21 +154,8 @@ Measurement Correlator::Among(int a, int b, const Rect& window, const Vec2& hint
   std::vector<Peak> rivals = peaks;
   std::erase_if(rivals, [](const Peak& peak) { return peak.correlation < kRepeatCorrelation; });
   if (rivals.size() > 1 && Repeats(a) && Repeats(b)) {
-    const std::vector<double> odds = OddsOfRivals(detail_a, detail_b, rivals);
-    std::vector<int> order = OrderBy(rivals.size(), [&](int k) { return -odds[k]; });
-    const double most = odds[order[0]];
-    const bool sure = most > kSureOdds && most > odds[order[1]] + kLeadingOdds;
-    if (getenv("DBG")) fprintf(stderr, "rivals %d-%d n=%zu odds %.1f %.1f at %d %d\n", tiles_[a].photo, tiles_[b].photo, rivals.size(), most, odds[order[1]], rivals[order[0]].shift.x() * factor_, rivals[order[0]].shift.y() * factor_);
-    if (!sure) {
-      std::erase_if(order, [&](int k) { return odds[k] < std::min(most, 0.0) - kLeadingOdds; });
-      std::ranges::stable_sort(order, {}, [&](int k) {
-        return ((rivals[k].shift + origin).cast<double>() - hint).norm();
-      });
-    }
-    best = Refined(a, b, likeness_of(rivals[order[0]]));
-    best.belief = sure ? Belief::kSure : Belief::kAmbiguous;
-    best.link.ambiguous = !sure;
-    best.evidence = odds[order[0]];
+    for (Peak& rival : rivals) rival.shift += origin;
+    best = AmongRivals(a, b, rivals, hint);
     best.energy = energy;
     return best;
   }
@@ -193,9 +181,33 @@ Measurement Correlator::Among(int a, int b, const Rect& window, const Vec2& hint
   return best;
 }
 
+Measurement Correlator::AmongRivals(int a, int b, std::span<const Peak> rivals,
+                                    const Vec2& hint) const {
+  std::vector<Shift> shifts;
+  for (const Peak& rival : rivals) shifts.push_back(Rounded(rival.shift.cast<double>() * factor_ / step_));
+  const Detail band_a = BandPass(pixels_(tiles_[a].photo).view, weights_, step_);
+  const Detail band_b = BandPass(pixels_(tiles_[b].photo).view, weights_, step_);
+  const std::vector<double> odds = OddsOfRivals(band_a, band_b, shifts);
+  std::vector<int> order = OrderBy(rivals.size(), [&](int k) { return -odds[k]; });
+  const double most = odds[order[0]];
+  const bool leads = most > odds[order[1]] + kLeadingOdds, sure = leads && most > kSureOdds;
+  if (getenv("DBG")) fprintf(stderr, "rivals %d-%d n=%zu odds %.1f %.1f at %d %d\n", tiles_[a].photo, tiles_[b].photo, rivals.size(), most, odds[order[1]], rivals[order[0]].shift.x() * factor_, rivals[order[0]].shift.y() * factor_);
+  if (!sure) {
+    std::erase_if(order, [&](int k) { return odds[k] < most - kLeadingOdds; });
+    std::ranges::stable_sort(order, {}, [&](int k) { return (rivals[k].shift.cast<double>() - hint).norm(); });
+  }
+  const Peak& chosen = rivals[order[0]];
+  Measurement found = Refined(a, b, {chosen.shift.cast<double>(), chosen.correlation});
+  found.belief = leads && most > kLikelyOdds ? Belief::kLikely : Belief::kAmbiguous;
+  if (sure) found.belief = Belief::kSure;
+  found.link.ambiguous = !sure;
+  found.evidence = odds[order[0]];
+  return found;
+}
+
 Measurement Correlator::Refined(int a, int b, const Likeness& rough) const {
   const HeldPixels held_a = pixels_(tiles_[a].photo), held_b = pixels_(tiles_[b].photo);
-  const int step = std::max(factor_ / kFineness, 1);
+  const int step = step_;
   const Shift start = Rounded(factor_ * rough.shift);
   const Rect overlap = OverlapAt(held_a.view.Bounds(), held_b.view.Bounds(), start);
   const Detail detail_a = Equalised(BandPass(held_a.view.Crop(overlap), weights_, step));

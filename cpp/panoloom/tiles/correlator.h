@@ -60,6 +60,7 @@ class Correlator {
  private:
   Detail BandOf(int tile, const Rect& rect) const;
   Measurement Among(int a, int b, const Rect& window, const Vec2& hint, bool blind) const;
+  Measurement AmongRivals(int a, int b, std::span<const Peak> rivals, const Vec2& hint) const;
   // A shift of the proxies, measured again on the pixels.
   Measurement Refined(int a, int b, const Likeness& rough) const;
 
@@ -67,6 +68,7 @@ class Correlator {
   const PixelSource& pixels_;
   Rect bounds_;  // Of a proxy.
   int factor_;
+  int step_;  // Pixels to one of the fine level.
   std::vector<float> weights_;
   Detail shared_;
 };

@@ -3,43 +3,64 @@
 namespace panoloom {
 namespace {
 
-constexpr int kCell = 6;  // In pixels: about the reach of the band-pass.
-// A cell differs if its residual is this many times the median cell's, and this share of its energy.
-constexpr float kOutlier = 4, kLeastResidual = 0.1F;
+constexpr int kCell = 12;  // In pixels: about the size of a small blemish.
+// A cell differs if its residual is this many times the median cell's, plus this share of the energy
+// round it.
+constexpr float kOutlier = 4, kLeastResidual = 0.012F;
 // A blemish spreads over about so many cells.
-constexpr double kCellsPerBlemish = 3;
+constexpr double kCellsPerBlemish = 2;
 // The share of a false shift's differences that noise and resampling make at the true one too.
 constexpr double kFalseAlarms = 0.1;
+// The side of the patch that places a rival exactly.
+constexpr int kPatch = 96;
 
 struct Count {
   double cells = 0, differing = 0;
 };
 
-Count CountDifferences(const Detail& a, const Detail& b, const Shift& shift) {
-  const Vec2 exact = shift.cast<double>() + Summit::Of(Products(a, b, Around(shift, 1)), 1, 1).offset;
-  // Each is moved by half of the fraction, so that both are blurred alike.
-  const auto moved = [](const Detail& image, const Rect& rect, const Vec2& by) -> Detail {
-    const int dx = by.x() < 0 ? -1 : 1, dy = by.y() < 0 ? -1 : 1;
-    const Eigen::Vector2f t = by.cwiseAbs().cast<float>();
-    const auto row = [&](int y) {
-      return (1 - t.x()) * Block(image, rect.Moved(0, y)) + t.x() * Block(image, rect.Moved(dx, y));
-    };
-    return (1 - t.y()) * row(0) + t.y() * row(dy);
+// A rectangle of an image that is moved by less than a pixel.
+Detail Moved(const Detail& image, const Rect& rect, const Vec2& by) {
+  const int dx = by.x() < 0 ? -1 : 1, dy = by.y() < 0 ? -1 : 1;
+  const Eigen::Vector2f t = by.cwiseAbs().cast<float>();
+  const auto row = [&](int y) {
+    return (1 - t.x()) * Block(image, rect.Moved(0, y)) + t.x() * Block(image, rect.Moved(dx, y));
   };
+  return (1 - t.y()) * row(0) + t.y() * row(dy);
+}
+
+Vec2 Placed(const Detail& a, const Detail& b, const Shift& rival) {
+  const Rect overlap = OverlapAt(BoundsOf(a), BoundsOf(b), rival).Grown(-kCell / 2);
+  const Rect patch = overlap.Meet(
+      Rect{overlap.x + overlap.width / 2, overlap.y + overlap.height / 2, 0, 0}.Grown(kPatch / 2));
+  if (patch.Empty()) return rival.cast<double>();
+  const Shift corner(patch.x, patch.y);
+  return LikenessNear(Block(a, patch), b, rival - corner, 2).shift + corner.cast<double>();
+}
+
+Count CountDifferences(const Detail& a, const Detail& b, const Vec2& exact) {
+  const Shift shift = exact.array().round().cast<int>();
   const Rect overlap = OverlapAt(BoundsOf(a), BoundsOf(b), shift).Grown(-kCell / 2);
-  if (std::min(overlap.width, overlap.height) < kCell) return {};
+  // Each is moved by half of the fraction, so that both are blurred alike.
   const Vec2 half = (exact - shift.cast<double>()) / 2;
-  const Detail in_a = moved(a, overlap, half);
-  const Detail in_b = moved(b, overlap.Moved(-shift.x(), -shift.y()), -half);
-  const Detail squares = (in_a - in_b).square();
-  const float energy = Square(kCell) * (in_a.square() + in_b.square()).mean();
-  std::vector<float> residuals;
-  for (int y = 0; y + kCell <= overlap.height; y += kCell) {
+  std::vector<Eigen::Vector3f> moments;  // Of each cell: aa, ab and bb.
+  Eigen::Vector3f mean = Eigen::Vector3f::Zero();
+  for (int y = overlap.y; y + kCell <= overlap.Bottom() && overlap.width >= kCell; y += kCell) {
+    const Rect strip{overlap.x, y, overlap.width, kCell};
+    const Detail in_a = Moved(a, strip, half);
+    const Detail in_b = Moved(b, strip.Moved(-shift.x(), -shift.y()), -half);
     for (int x = 0; x + kCell <= overlap.width; x += kCell) {
-      residuals.push_back(squares.block<kCell, kCell>(x, y).sum());
+      const auto p = in_a.block<kCell, kCell>(x, 0), q = in_b.block<kCell, kCell>(x, 0);
+      mean += moments.emplace_back(p.square().sum(), (p * q).sum(), q.square().sum());
     }
   }
-  const float most = kOutlier * Median(residuals) + kLeastResidual * energy;
+  if (!(mean[0] > 0 && mean[2] > 0)) return {};
+  mean /= static_cast<float>(moments.size());
+  std::vector<float> residuals;
+  for (const Eigen::Vector3f& cell : moments) {
+    const float energy = cell[0] / mean[0] + cell[2] / mean[2];
+    residuals.push_back((energy - 2 * cell[1] / std::sqrt(mean[0]) / std::sqrt(mean[2])) / (energy + 2));
+  }
+  const float most = kOutlier * Median(residuals) + kLeastResidual;
   return {static_cast<double>(residuals.size()),
           static_cast<double>(std::ranges::count_if(residuals, [&](float r) { return r > most; }))};
 }
@@ -59,11 +80,11 @@ bool Repeats(const Detail& image) {
                              repeat);
 }
 
-std::vector<double> OddsOfRivals(const Detail& a, const Detail& b, std::span<const Peak> rivals) {
+std::vector<double> OddsOfRivals(const Detail& a, const Detail& b, std::span<const Shift> rivals) {
   std::vector<Count> counts;
   Count all;
-  for (const Peak& rival : rivals) {
-    counts.push_back(CountDifferences(a, b, rival.shift));
+  for (const Shift& rival : rivals) {
+    counts.push_back(CountDifferences(a, b, Placed(a, b, rival)));
     all.cells += counts.back().cells;
     all.differing += counts.back().differing;
   }

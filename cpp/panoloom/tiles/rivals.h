@@ -16,7 +16,7 @@ inline constexpr double kRepeatCorrelation = 0.65;
 bool Repeats(const Detail& image);
 
 // For each rival, the logarithm of the odds that it is the true shift. They are near zero if the
-// subject has no blemishes.
-std::vector<double> OddsOfRivals(const Detail& a, const Detail& b, std::span<const Peak> rivals);
+// subject has no blemishes. The images are not equalised, and the rivals good to two pixels.
+std::vector<double> OddsOfRivals(const Detail& a, const Detail& b, std::span<const Shift> rivals);
 
 }  // namespace panoloom

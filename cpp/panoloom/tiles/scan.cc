@@ -47,7 +47,7 @@ class ScanLinker {
     if (!repeats && IsWhole() && std::ranges::none_of(scan_.links, still)) return std::nullopt;
     correlator_.RemoveSharedPattern(context_);
     DropStillLinks();
-    if (repeats) Recheck();
+    if (repeats) DemoteRepeats();
     if (const std::optional<StageModel> stage = SearchBlindly()) FollowStage(*stage);
     TakeAmbiguous();
     return std::move(scan_);
@@ -105,18 +105,15 @@ class ScanLinker {
     return found;
   }
 
-  // Features match any repeat, so their links are searched for again.
-  void Recheck() {
-    std::vector<Link> links = std::exchange(scan_.links, {});
-    Take(MeasureAll(links.size(), [&](size_t k) {
-      const Link& link = links[k];
-      if (IsShift(link) && !IsStill(link) && correlator_.Repeats(link.a) &&
-          correlator_.Repeats(link.b)) {
-        return correlator_.Search(link.a, link.b, ShiftOf(link));
-      }
-      return Measurement{Belief::kSure, link, HUGE_VAL};
-    }));
-    for (const Link& link : links) searched_.insert(std::minmax(link.a, link.b));
+  // Features match any repeat, so their links become mere hints for the search.
+  void DemoteRepeats() {
+    std::vector<char> repeats(count_);
+    context_.ParallelFor(count_, [&](size_t i) { repeats[i] = correlator_.Repeats(static_cast<int>(i)); });
+    std::erase_if(scan_.links, [&](const Link& link) {
+      const bool doubted = repeats[link.a] && repeats[link.b] && IsShift(link) && !IsStill(link);
+      if (doubted) hints_[{link.a, link.b}] = ShiftOf(link), hints_[{link.b, link.a}] = -ShiftOf(link);
+      return doubted;
+    });
   }
 
   // The surest first, since a link is refused if it contradicts those before it.
@@ -170,21 +167,27 @@ class ScanLinker {
   std::optional<StageModel> SearchBlindly() {
     std::vector<double> richness(count_);
     context_.ParallelFor(count_, [&](size_t i) { richness[i] = correlator_.Richness(static_cast<int>(i)); });
-    const std::vector<Pair> pairs = BlindPairs(scan_.stations, richness);
+    std::vector<Pair> pairs = BlindPairs(scan_.stations, richness);
+    const std::set<Pair> planned(pairs.begin(), pairs.end());
+    for (const auto& [pair, hint] : hints_) {
+      const auto [a, b] = pair;
+      if (a < b && !planned.contains({a, b}) && !planned.contains({b, a})) pairs.push_back(pair);
+    }
     std::optional<StageModel> stage = Fit();
     for (size_t next = 0, tried = 0; next < pairs.size();) {
       if (stage && stage->support >= kFirmSupport && !IsOneRow(*stage)) break;
-      if (tried >= kHopeless && scan_.links.empty() && !stage) break;
+      if (tried >= kHopeless && scan_.links.empty() && hints_.empty() && !stage) break;
       if (tried >= kHopeless && stated_) break;
       Components joined = Joined();
       std::vector<Pair> batch;
       for (; next < pairs.size() && batch.size() < kBatch; ++next) {
         const auto [a, b] = pairs[next];
-        if (joined.Of(a) != joined.Of(b) && !searched_.contains(std::minmax(a, b))) batch.emplace_back(a, b);
+        if (joined.Of(a) != joined.Of(b)) batch.emplace_back(a, b);
       }
       tried += batch.size();
       Take(MeasureAll(batch.size(), [&](size_t k) {
-        return correlator_.Search(batch[k].first, batch[k].second, std::nullopt);
+        const auto hint = hints_.find(batch[k]);
+        return correlator_.Search(batch[k].first, batch[k].second, hint == hints_.end() ? std::nullopt : std::optional(hint->second));
       }));
       stage = Fit();
       if (getenv("DBG")) fprintf(stderr, "tried %zu links %zu stage %d sigma %.1f\n", tried, scan_.links.size(), stage ? stage->support : -1, stage ? stage->sigma_px : 0);
@@ -222,7 +225,7 @@ class ScanLinker {
     std::vector<Measurement> found = MeasureAll(pairs.size(), [&](size_t k) { return search(pairs[k]); });
     // Positions that are stated settle a repeat, but do not prove it.
     for (Measurement& one : found) {
-      if (one.belief == Belief::kAmbiguous && stated_) one.belief = Belief::kSure;
+      if (one.link.ambiguous && stated_) one.belief = Belief::kSure;
     }
     Take(found);
     doubtful_.clear();
@@ -281,8 +284,9 @@ class ScanLinker {
     const auto moved = [&](const Link& link) { return !IsStill(link); };
     if (std::ranges::none_of(scan_.links, moved)) std::ranges::move(still_, std::back_inserter(scan_.links));
     Components joined = Joined();
+    std::ranges::stable_sort(doubtful_, {}, &Measurement::belief);
     for (Measurement& one : doubtful_) {
-      if (one.belief == Belief::kAmbiguous && joined.Join(one.link.a, one.link.b)) {
+      if (one.link.ambiguous && joined.Join(one.link.a, one.link.b)) {
         scan_.links.push_back(std::move(one.link));
       }
     }
@@ -295,7 +299,7 @@ class ScanLinker {
   double radius_;
   Vec2 size_;
   bool stated_;  // Whether someone has said where the tiles lie.
-  std::set<Pair> searched_;
+  std::map<Pair, Vec2> hints_;
   std::vector<Measurement> doubtful_;
   std::vector<Link> still_;  // Of tiles that have not moved, and may share nothing but dust.
 };
