@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "panoloom/matching/candidates.h"
+#include "panoloom/tiles/exact.h"
 #include "panoloom/tiles/scan.h"
 
 namespace panoloom {
@@ -35,6 +36,7 @@ class PairSearch {
     Verify(proposed);
     // Brackets and bursts fill all of a photo's places, so groups vote again among themselves.
     for (bool again = false; Verify(Untried(Candidates(again)));) again = true;
+    AcceptExact();
     LinkScans();
     AcceptProbable();
     for (bool gained = true; gained;) {
@@ -53,7 +55,7 @@ class PairSearch {
     Outcome outcome;
     size_t inliers;
     double promise;
-    Link probable;  // Only for that outcome.
+    Link link;  // Unless it was linked, or had too few matches.
   };
 
   bool Apart(PhotoPair pair) { return joined_.Of(pair.first) != joined_.Of(pair.second); }
@@ -119,12 +121,24 @@ class PairSearch {
         if (outcome == Outcome::kLinked) {
           gained |= joined_.Join(link.a, link.b);
           links_.push_back(std::move(link));
-        } else if (outcome == Outcome::kProbable) {
-          attempt.probable = std::move(link);
+        } else if (outcome != Outcome::kTooFewMatches) {
+          attempt.link = std::move(link);
         }
       }
     }
     return gained;
+  }
+
+  // Screenshots that overlap little look different for their bars.
+  void AcceptExact() {
+    for (const int k : MostPromising()) {
+      const Attempt& attempt = attempts_[k];
+      if (attempt.link.ties.empty() || !Apart(attempt.pair)) continue;
+      const bool scrolled = ShiftOf(attempt.link).cwiseAbs().minCoeff() < 1;
+      if (!scrolled || !IsExact(attempt.link, pile_.pixels)) continue;
+      joined_.Join(attempt.link.a, attempt.link.b);
+      links_.push_back(attempt.link);
+    }
   }
 
   void LinkScans() {
@@ -172,7 +186,7 @@ class PairSearch {
       const Attempt& attempt = attempts_[k];
       const auto [a, b] = attempt.pair;
       if (attempt.outcome == Outcome::kProbable && joined_.Join(a, b)) {
-        links_.push_back(attempt.probable);
+        links_.push_back(attempt.link);
       }
     }
     return links_.size() > before;

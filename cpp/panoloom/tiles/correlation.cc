@@ -173,4 +173,16 @@ Likeness LikenessNear(const Detail& a, const Detail& b, const Shift& shift, int 
           -0.5 * pixels / summit.grain * std::log1p(-Square(correlation))};
 }
 
+double Redundancy(const Detail& a, const Detail& b, const Likeness& likeness) {
+  constexpr int kRing = 5;  // Beyond the width of any peak.
+  constexpr double kLineWidth = 2.5, kNoiseSigmas = 3;
+  const Shift shift = likeness.shift.array().round().cast<int>();
+  const Detail products = Products(a, b, Around(shift, kRing));
+  const float ring = std::max(products({0, 2 * kRing}, Eigen::all).maxCoeff(),
+                              products(Eigen::all, {0, 2 * kRing}).maxCoeff());
+  const double ridge = ring / products(kRing, kRing) - kNoiseSigmas / std::sqrt(2 * likeness.evidence);
+  const Rect overlap = OverlapAt(BoundsOf(a), BoundsOf(b), shift);
+  return ridge > 0 ? 1 + Square(ridge) * std::max(overlap.width, overlap.height) / kLineWidth : 1;
+}
+
 }  // namespace panoloom

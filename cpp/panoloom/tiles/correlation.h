@@ -54,4 +54,8 @@ struct Likeness {
 // At the best shift within `radius`. There is no evidence if that lies further out.
 Likeness LikenessNear(const Detail& a, const Detail& b, const Shift& shift, int radius);
 
+// By how much the evidence at a shift overstates itself because it lies in long lines. They agree all
+// along their length, though only their place was chance.
+double Redundancy(const Detail& a, const Detail& b, const Likeness& likeness);
+
 }  // namespace panoloom

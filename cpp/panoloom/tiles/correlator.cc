@@ -169,6 +169,11 @@ Measurement Correlator::Among(int a, int b, const Rect& window, const Vec2& hint
     // The pixels seldom give more than twice the evidence of the proxies.
     if (rough[k].evidence < std::max(kSureNear, best.evidence / kAhead) / 2) break;
     Measurement found = Refined(a, b, rough[k]);
+    if (blind && found.evidence > kSureNear) {
+      Likeness within = rough[k];
+      within.shift -= origin.cast<double>();
+      found.evidence /= Redundancy(detail_a, detail_b, within);
+    }
     if (getenv("DBG")) fprintf(stderr, "  %s %d-%d at %.1f %.1f rough %.2f %.0f fine %.2f %.0f\n", blind ? "blind" : "near", tiles_[a].photo, tiles_[b].photo, rough[k].shift.x() * factor_, rough[k].shift.y() * factor_, rough[k].correlation, rough[k].evidence, found.correlation, found.evidence);
     next = std::max(next, std::min(found.evidence, best.evidence));
     if (found.evidence > best.evidence) best = std::move(found);

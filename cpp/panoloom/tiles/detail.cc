@@ -12,6 +12,8 @@ constexpr double kQuietShare = 0.25;
 constexpr float kStandsOut = 3;
 // Where the quiet parts are exactly flat, this share of the mean energy stands in for their noise.
 constexpr float kLeastQuiet = 0.01F;
+// The mean of a shorter row or column is mostly its subject.
+constexpr int kShortestLine = 96;
 // With fewer tiles, a median is mostly their subjects.
 constexpr size_t kFewestSharing = 5;
 // A median counts only as far as it exceeds so many of its standard errors.
@@ -41,6 +43,16 @@ Detail Smoothed(const Detail& image, int radius, int boxes) {
   return smooth;
 }
 
+template <typename Values>
+float SampledQuantile(const Values& values, double share) {
+  constexpr Eigen::Index kSurveyed = 600;
+  std::vector<float> sample;
+  for (Eigen::Index i = 0; i < values.size(); i += (values.size() / kSurveyed) | 1) {
+    sample.push_back(values(i));
+  }
+  return Quantile(std::move(sample), share);
+}
+
 Detail Binned(Detail image, int step) {
   if (step == 1) return image;
   Detail sums = Detail::Zero(image.rows() / step, image.cols() / step);
@@ -58,18 +70,19 @@ Detail BandPass(const Raster& photo, std::span<const float> channel_weights, int
   Detail image = Binned(MixChannels(photo, channel_weights), step);
   if (image.size() == 0) return image;
   image -= image(0, 0);  // Far from zero, sums would round the detail away.
-  return 0.25F * image + 0.75F * Smoothed(image, 1, 1) - Smoothed(image, kBackground, 2);
+  image = 0.25F * image + 0.75F * Smoothed(image, 1, 1) - Smoothed(image, kBackground, 2);
+  // A sensor's rows and columns differ in gain, and would correlate wherever they line up.
+  const float most = kStandsOut * SampledQuantile(image.abs(), 0.5);
+  const Detail faint = image.min(most).max(-most);  // The lines of a drawing are no stripes.
+  if (image.cols() >= kShortestLine) image.colwise() -= faint.rowwise().mean().eval();
+  if (image.rows() >= kShortestLine) image.rowwise() -= faint.colwise().mean().eval();
+  return image;
 }
 
 Detail Equalised(const Detail& band) {
   if (band.size() == 0) return band;
   const Detail energy = Smoothed(band.square(), kNeighbourhood, 1);
-  constexpr Eigen::Index kSurveyed = 2000;
-  std::vector<float> sample;
-  for (Eigen::Index i = 0; i < energy.size(); i += (energy.size() / kSurveyed) | 1) {
-    sample.push_back(energy(i));
-  }
-  const float quiet = std::max(Quantile(sample, kQuietShare), kLeastQuiet * energy.mean());
+  const float quiet = std::max(SampledQuantile(energy, kQuietShare), kLeastQuiet * energy.mean());
   if (!std::isnormal(quiet)) return Detail::Zero(band.rows(), band.cols());
   return band * (energy + Square(kStandsOut) * quiet).rsqrt();
 }

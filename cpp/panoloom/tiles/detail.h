@@ -20,7 +20,8 @@ inline auto Block(const Detail& detail, const Rect& rect) {
   return detail.block(rect.x, rect.y, rect.width, rect.height);
 }
 
-// The brightness in boxes of step x step pixels, less its noise and all that is over a few boxes wide.
+// The brightness in boxes of step x step pixels, less its noise, its stripes, and all that is over
+// a few boxes wide.
 Detail BandPass(const Raster& photo, std::span<const float> channel_weights, int step = 1);
 
 // Presses what stands far above the quiet parts down to about one, so that a speck or a strong edge

@@ -10,18 +10,22 @@ namespace panoloom {
 namespace {
 
 // Ties of a whole shift miss it by less.
-constexpr double kWholePx = 0.2;
+constexpr double kWholePx = 0.3;
 // Links that are tried before the rest. If none of them is exact, the photos have noise.
 constexpr size_t kFirstLinks = 3;
 // Of the pixels that are probed, a screen's bars leave this share identical, and noise fewer.
 constexpr int kProbesASide = 24;
 constexpr double kLeastIdentical = 0.15;
-// A line may differ in this share of its pixels, for a scroll bar or a cursor; and in all of them by
-// this share of white, for the last of a bar's shadow.
-constexpr double kMostDiffering = 0.03, kShadow = 2.5 / 255;
+// A line may differ in this share of its pixels, for a scroll bar or a cursor.
+constexpr double kMostDiffering = 0.03;
+// Shares of white by which pixels may differ and be the same: at the end of a bar's shadow, or else
+// in screenshots that were sent on as JPEG.
+constexpr float kShadow = 2.5F / 255, kRinging = 40.0F / 255;
 // A line shows the page if it has so many edges, and nearly all of them are identical in both.
 constexpr int kFewestEdges = 4, kFewestLines = 6;
 constexpr double kIdenticalEdges = 0.8;
+// An edge must stand so far clear of the tolerance, or noise would pass for a page.
+constexpr float kEdgeTolerances = 2;
 
 // Two photos that lie whole pixels apart. Positions count in the first.
 class Pairing {
@@ -56,23 +60,40 @@ class Pairing {
 
   // The lines across that axis in which both show the same page: the best run from `from` on.
   std::optional<std::pair<int, int>> SharedLines(int axis, int from) const {
-    const int first = axis == 1 ? overlap_.y : overlap_.x;
-    const int end = axis == 1 ? overlap_.Bottom() : overlap_.Right();
     const std::vector<int> scrolling = Scrolling(axis);
-    std::pair<int, int> best, run;
-    int most = 0, shown = 0;
-    for (int line = std::max(first, from); line < end; ++line) {
-      const Line found = Compare(axis, line, scrolling);
-      if (found == Line::kDiffers) shown = 0;
-      if (found != Line::kShowsPage) continue;
-      run = {shown == 0 ? line : run.first, line + 1};
-      if (++shown > most) most = shown, best = run;
-    }
-    return most >= kFewestLines ? std::optional(best) : std::nullopt;
+    const auto lines = BestRun(axis, from, scrolling, kShadow);
+    return lines || a_.format.linear ? lines : BestRun(axis, from, scrolling, kRinging);
   }
 
  private:
   enum class Line { kDiffers, kPlain, kShowsPage };
+
+  std::optional<std::pair<int, int>> BestRun(int axis, int from, std::span<const int> scrolling,
+                                             float tolerance) const {
+    const int first = axis == 1 ? overlap_.y : overlap_.x;
+    const int end = axis == 1 ? overlap_.Bottom() : overlap_.Right();
+    std::pair<int, int> best, run;
+    int most = 0, shown = 0, differing = 0;
+    for (int line = std::max(first, from); line < end; ++line) {
+      const Line found = Compare(axis, line, scrolling, tolerance);
+      if (found == Line::kDiffers) shown = 0, ++differing;
+      if (found != Line::kShowsPage) continue;
+      run = {shown == 0 ? line : run.first, line + 1};
+      if (++shown > most) most = shown, best = run;
+    }
+    // Without bars, photos that are only alike are no screenshots.
+    const bool bars = tolerance == kShadow || from > 0 || differing >= kFewestLines;
+    return most >= kFewestLines && bars ? std::optional(best) : std::nullopt;
+  }
+
+  bool Alike(const Raster& a, const Shift& p, const Raster& b, const Shift& q, float tolerance) const {
+    if (Same(a, p, b, q)) return true;
+    const float most = a_.format.linear ? 0 : tolerance * a_.format.FullScale();
+    for (int c = 0; c < a_.format.channels; ++c) {
+      if (std::abs(a.Value(p.x(), p.y(), c) - b.Value(q.x(), q.y(), c)) > most) return false;
+    }
+    return true;
+  }
 
   static bool Same(const Raster& a, const Shift& p, const Raster& b, const Shift& q, int count = 1) {
     return std::memcmp(a.Crop({p.x(), p.y(), 1, 1}).data, b.Crop({q.x(), q.y(), 1, 1}).data,
@@ -98,19 +119,15 @@ class Pairing {
     return places;
   }
 
-  Line Compare(int axis, int line, std::span<const int> places) const {
+  Line Compare(int axis, int line, std::span<const int> places, float tolerance) const {
     int differing = 0, edges = 0, identical_edges = 0;
     for (size_t k = 1; k < places.size(); ++k) {
       const Shift p = At(axis, line, places[k]), q = p - shift_;
-      const bool same = Same(a_, p, b_, q);
-      if (!Same(a_, p, a_, At(axis, line, places[k - 1]))) ++edges, identical_edges += same ? 1 : 0;
-      for (int c = 0; !same && c < a_.format.channels; ++c) {
-        const float gap = a_.Value(p.x(), p.y(), c) - b_.Value(q.x(), q.y(), c);
-        if (a_.format.linear || std::abs(gap) > kShadow * a_.format.FullScale()) {
-          ++differing;
-          break;
-        }
-      }
+      const int same = Alike(a_, p, b_, q, tolerance) ? 1 : 0;
+      differing += 1 - same;
+      if (Alike(a_, p, a_, At(axis, line, places[k - 1]), kEdgeTolerances * tolerance)) continue;
+      ++edges;
+      identical_edges += tolerance == kShadow ? int{Same(a_, p, b_, q)} : same;
     }
     if (differing > kMostDiffering * static_cast<double>(places.size())) return Line::kDiffers;
     const bool shows = edges >= kFewestEdges && identical_edges >= kIdenticalEdges * edges;
@@ -166,6 +183,10 @@ bool TrimBars(std::span<const Shift> corners, const PixelSource& pixels, std::ve
 }
 
 }  // namespace
+
+bool IsExact(const Link& link, const PixelSource& pixels) {
+  return MatchOf(link, pixels) != Match::kNone;
+}
 
 std::optional<ExactMosaic> FindExactMosaic(std::span<const Lens> lenses, std::span<const Link> links,
                                            const PixelSource& pixels, const Context& context) {

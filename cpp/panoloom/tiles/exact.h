@@ -18,6 +18,9 @@ struct ExactMosaic {
   std::vector<Link> links;  // Those that the pixels bear out.
 };
 
+// Whether the link's photos are identical where they overlap, but for the bars of a screen.
+bool IsExact(const Link& link, const PixelSource& pixels);
+
 // Gives nothing unless links whose overlaps are identical join all the photos. Of the lenses, only
 // the sizes and valid regions count.
 std::optional<ExactMosaic> FindExactMosaic(std::span<const Lens> lenses, std::span<const Link> links,

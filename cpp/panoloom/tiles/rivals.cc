@@ -11,6 +11,8 @@ constexpr float kOutlier = 4, kLeastResidual = 0.012F;
 constexpr double kCellsPerBlemish = 2;
 // The share of a false shift's differences that noise and resampling make at the true one too.
 constexpr double kFalseAlarms = 0.1;
+// The rate of a false shift is the one that this share of the rivals stay below.
+constexpr double kCleanShare = 0.25;
 // The side of the patch that places a rival exactly.
 constexpr int kPatch = 96;
 
@@ -82,16 +84,19 @@ bool Repeats(const Detail& image) {
 
 std::vector<double> OddsOfRivals(const Detail& a, const Detail& b, std::span<const Shift> rivals) {
   std::vector<Count> counts;
-  Count all;
   for (const Shift& rival : rivals) {
     counts.push_back(CountDifferences(a, b, Placed(a, b, rival)));
-    all.cells += counts.back().cells;
-    all.differing += counts.back().differing;
   }
   // The differences of a shift are a Poisson count, at the rate of the others or far below it.
   std::vector<double> odds;
-  for (const auto& [cells, differing] : counts) {
-    const double expected = cells * (all.differing - differing) / (all.cells - cells + 1);
+  for (const Count& own : counts) {
+    // Those that only partly repeat differ more, and must not make the cleanest look true.
+    std::vector<double> rates;
+    for (const Count& other : counts) {
+      if (&other != &own && 2 * other.cells > own.cells) rates.push_back(other.differing / other.cells);
+    }
+    const auto [cells, differing] = own;
+    const double expected = cells * Quantile(rates, kCleanShare);
     odds.push_back(((1 - kFalseAlarms) * expected + differing * std::log(kFalseAlarms)) /
                    kCellsPerBlemish);
   }

@@ -25,9 +25,9 @@ constexpr int kFirmSupport = 3;
 constexpr double kReachSigmas = 5, kLeastReach = 0.03, kMostReach = 0.08;
 // A stage does not turn its subject.
 constexpr double kStageSigmaRad = 1e-3;
-// An overlap contradicts the stage if it has this share of the detail of those that linked, and
-// less than this share of their correlation.
-constexpr double kTellingEnergy = 0.4, kUnlike = 0.35;
+// An overlap that does not link contradicts the stage if it has this share of the detail of those
+// that do, and less than this share of their correlation.
+constexpr double kTellingEnergy = 0.3, kUnlike = 0.5;
 
 class ScanLinker {
  public:
@@ -130,7 +130,6 @@ class ScanLinker {
 
   // Whether a link agrees with the shortest chain of shifts between its ends, if there is one.
   bool Fits(const Link& link) const {
-    if (!link.correlated) return true;
     std::vector<std::vector<const Link*>> links_of(count_);
     for (const Link& other : scan_.links) {
       links_of[other.a].push_back(&other);
@@ -202,16 +201,22 @@ class ScanLinker {
 
   // Searches where the stage expects overlaps, and gives its steps to the tiles that stay apart.
   void FollowStage(const StageModel& stage) {
-    if (IsWhole()) return;
     const double reach =
         std::clamp(kReachSigmas * stage.sigma_px, kLeastReach * radius_, kMostReach * radius_);
+    const auto strays = [&](const Link& link) {
+      return stage.places[link.a] && stage.places[link.b] && IsShift(link) &&
+             (stage.Expected(link.a, link.b) - ShiftOf(link)).cwiseAbs().maxCoeff() > reach;
+    };
+    // A link against the stage wins only if none that agrees with it places its tiles.
+    std::vector<Measurement> against;
+    for (const Link& link : scan_.links) {
+      if (strays(link) && !IsStill(link)) against.push_back({Belief::kSure, link});
+    }
+    std::erase_if(scan_.links, strays);
+    if (IsWhole()) return;
     // Once the tiles are known to differ in place, no likeness between them is a burst.
     still_.clear();
     doubtful_.clear();
-    std::erase_if(scan_.links, [&](const Link& link) {
-      return IsStill(link) && stage.places[link.a] && stage.places[link.b] &&
-             stage.Expected(link.a, link.b).norm() > reach;
-    });
     std::vector<Pair> pairs = Neighbours(stage.places);
     std::set<Pair> linked;
     for (const Link& link : scan_.links) linked.insert(std::minmax(link.a, link.b));
@@ -228,6 +233,7 @@ class ScanLinker {
       if (one.link.ambiguous && stated_) one.belief = Belief::kSure;
     }
     Take(found);
+    Take(std::move(against));
     doubtful_.clear();
 
     std::vector<double> energies, correlations;
