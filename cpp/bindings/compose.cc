@@ -7,14 +7,25 @@ void BindCompose(py::module_& m) {
   using Cameras = std::vector<Camera>;
   using ProxyList = std::vector<const Reduced*>;
 
+  py::class_<Shading>(m, "Shading")
+      .def(py::init([](const Array<double>& field, double background) {
+             return Shading{ToSpline<2>(field), background};
+           }),
+           "field"_a, "background"_a)
+      .def_readonly("background", &Shading::background)
+      .def_property_readonly("field",
+                             [](const Shading& shading) { return ToArray(shading.field); });
   py::class_<Exposure>(m, "Exposure")
       .def(py::init())
       .def(py::init([](const Vec3& log_gain, const Vec3& falloff,
                        const std::optional<Array<double>>& local, double toe, double white,
-                       const Vec3& clipped, bool linear) {
-             return Exposure{log_gain, falloff, ToSpline<3>(local), toe, white, clipped, linear};
+                       const Vec3& clipped, bool linear, const std::vector<Shading>& shading) {
+             return Exposure{log_gain, falloff, ToSpline<3>(local), toe, white, clipped,
+                             linear,   shading};
            }),
-           "log_gain"_a, "falloff"_a, "local"_a, "toe"_a, "white"_a, "clipped"_a, "linear"_a)
+           "log_gain"_a, "falloff"_a, "local"_a, "toe"_a, "white"_a, "clipped"_a, "linear"_a,
+           "shading"_a = std::vector<Shading>())
+      .def_readonly("shading", &Exposure::shading)
       .def_readonly("linear", &Exposure::linear)
       .def_readonly("clipped", &Exposure::clipped)
       .def_readonly("white", &Exposure::white)
@@ -26,10 +37,12 @@ void BindCompose(py::module_& m) {
   m.def(
       "solve_exposures",
       [](const ProxyList& proxies, const Cameras& cameras, const std::vector<int>& lens_groups,
-         const std::vector<bool>& drawn, const Context& context) {
-        return SolveExposures(Present(proxies), cameras, lens_groups, drawn, context);
+         const std::vector<bool>& drawn, const Context& context, bool flat) {
+        const auto solve = flat ? SolveFlatExposures : SolveExposures;
+        return solve(Present(proxies), cameras, lens_groups, drawn, context);
       },
-      "proxies"_a, "cameras"_a, "lens_groups"_a, "drawn"_a, "context"_a, Unlocked());
+      "proxies"_a, "cameras"_a, "lens_groups"_a, "drawn"_a, "context"_a, "flat"_a = false,
+      Unlocked());
   m.def(
       "solve_gains",
       [](const ProxyList& proxies, const Cameras& cameras, const Context& context) {

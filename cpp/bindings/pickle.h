@@ -89,7 +89,8 @@ class Archive {
     (*this)(v.camera, v.cone.axis, v.cone.angle, v.shown, v.owned, v.share, v.correction);
   }
   void Walk(Correction& v) {
-    (*this)(v.gains[0], v.gains[1], v.gains[2], v.tone, v.linear, v.offsets);
+    (*this)(v.gains[0], v.gains[1], v.gains[2], v.tone, v.linear, v.shading_gains,
+            v.shading_offsets, v.offsets);
   }
   void Walk(Canvas& v) {
     (*this)(v.surface.projection, v.surface.world_from_view, v.scale, v.corner, v.width, v.height);

@@ -80,16 +80,17 @@ void BindRender(py::module_& m) {
           "render",
           [](const Plan& plan, const Canvas& canvas, const std::map<int, py::array>& photos,
              int left, int top, py::array out, bool alpha, const std::optional<WindowLists>& window,
-             const Context& context) {
+             const Context& context, const std::vector<float>& background) {
             std::map<int, Raster> rasters;
             for (const auto& [photo, pixels] : photos)
               rasters[photo] = RasterOf(pixels, plan.format.linear);
-            const Target target = TargetOf(out, plan.format.linear, alpha, window);
+            Target target = TargetOf(out, plan.format.linear, alpha, window);
+            target.background = background;
             const py::gil_scoped_release unlocked;
             Render(plan, canvas, rasters, left, top, target, context);
           },
           "canvas"_a, "photos"_a, "left"_a, "top"_a, "out"_a.noconvert(), "alpha"_a, "window"_a,
-          "context"_a)
+          "context"_a, "background"_a = std::vector<float>())
       .def(
           "render_layer",
           [](const Plan& plan, const Canvas& canvas, int photo, const py::array& pixels, int left,

@@ -329,7 +329,13 @@ def clean_rectangle(
 
 # compose
 
+class Shading:
+    field: Final[Floats]
+    background: Final[float]
+    def __init__(self, field: Floats, background: float) -> None: ...
+
 class Exposure:
+    shading: Final[list[Shading]]
     log_gain: Final[Floats]
     falloff: Final[Floats]
     local: Final[Floats | None]
@@ -346,6 +352,7 @@ class Exposure:
         white: float = ...,
         clipped: ArrayLike = ...,
         linear: bool = ...,
+        shading: Sequence[Shading] = ...,
     ) -> None: ...
 
 class SeamMethod(Enum):
@@ -359,6 +366,7 @@ def solve_exposures(
     lens_groups: Sequence[int],
     drawn: Sequence[bool],
     context: Context,
+    flat: bool = ...,
 ) -> list[Exposure]: ...
 def solve_gains(
     proxies: Sequence[Reduced], cameras: Sequence[Camera], context: Context
@@ -406,6 +414,7 @@ class Plan:
         alpha: bool,
         window: tuple[list[float], list[float]] | None,
         context: Context,
+        background: Sequence[float] = ...,
     ) -> None: ...
     def render_layer(
         self,

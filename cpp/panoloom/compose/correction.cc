@@ -22,6 +22,8 @@ Correction Correction::Of(const Canvas& grid, const Rect& rect, const Camera& ca
                               .clipped{clipped[0], clipped[1], clipped[2]}},
                         .linear = exposure.linear};
   correction.gains.fill({{columns, rows}, area.x, area.y, kGainStep});
+  correction.shading_gains.assign(exposure.shading.size(), correction.gains[0]);
+  correction.shading_offsets = correction.shading_gains;
   for (int y = 0; y < rows; ++y) {
     for (int x = 0; x < columns; ++x) {
       Vec2 pixel =
@@ -32,6 +34,13 @@ Correction Correction::Of(const Canvas& grid, const Rect& rect, const Camera& ca
         correction.gains[c].nodes(x, y) =
             std::exp(std::clamp(log_gain[c], -kMostLogGain, kMostLogGain));
       }
+      for (size_t c = 0; c < exposure.shading.size(); ++c) {
+        const auto& [field, background] = exposure.shading[c];
+        const Eigen::Vector2f here = field.At(camera.lens.Unit(pixel)).cast<float>();
+        const float gain = std::exp(std::clamp(here[0], -kMostLogGain, kMostLogGain));
+        correction.shading_gains[c].nodes(x, y) = gain;
+        correction.shading_offsets[c].nodes(x, y) = static_cast<float>(background) - gain * here[1];
+      }
     }
   }
   return correction;
@@ -41,6 +50,13 @@ void Correction::Apply(const PixelFormat& format, const Enlarge& enlarge, Planes
   const bool rgb = format.channels == 3;
   const float unit = format.FullScale() / 255;
   std::array<Plane, 3> gain, offset;
+  const bool shaded = format.linear && std::ssize(shading_gains) == format.channels;
+  for (int c = 0; shaded && c < format.channels; ++c) {
+    enlarge(shading_gains[c], gain[0]);
+    enlarge(shading_offsets[c], offset[0]);
+    for (float& each : offset[0]) each *= unit;
+    simd::CorrectLinear(gain[0], 0, offset[0], values[c]);
+  }
   for (int c = 0; c < (rgb ? 3 : 1); ++c) {
     format.linear && !linear ? gain[c].fill(1) : enlarge(gains[rgb ? c : 1], gain[c]);
   }

@@ -21,6 +21,8 @@ struct Correction {
   // Whether the gains were measured on data. Those of photographs include a display curve, so they
   // would falsify it.
   bool linear = false;
+  // For each channel of data, or for none: a gain, and then an offset in 255ths of the full scale.
+  std::vector<Field> shading_gains, shading_offsets;
   // The coarse bands of the blend: one field for each channel, or none.
   std::vector<Field> offsets;
 

@@ -8,19 +8,14 @@
 #include "panoloom/camera/overlaps.h"
 #include "panoloom/compose/highlights.h"
 #include "panoloom/compose/samples.h"
+#include "panoloom/compose/shading.h"
 
 namespace panoloom {
 namespace {
 
-constexpr double kSrgbToe = 0.055 * 255;
-constexpr double kDarkest = 10, kBrightest = 243;
 // A difference of log values that nobody sees once it is blended.
 constexpr double kUnseen = 0.007;
 constexpr int kLocalCells = 4;
-// Data is corrected only if that brings some pair of at least so many points this many times
-// closer, and by more than this difference of logarithms. Otherwise the fit is of noise.
-constexpr size_t kFewestPoints = 30;
-constexpr double kMuchCloser = 2, kNegligible = 0.003;
 
 Vec3 RadialTerms(const Lens& lens, const Vec2& pixel) {
   // Held beyond the corner, where a high power would run away.
@@ -88,9 +83,51 @@ Pair Compare(Proxies proxies, std::span<const Camera> cameras, const Overlap& ov
   return pair;
 }
 
+std::vector<Pair> CompareAll(Proxies proxies, std::span<const Camera> cameras,
+                             std::span<const Overlap> overlaps, bool tonal,
+                             const Context& context) {
+  std::vector<Pair> pairs(overlaps.size());
+  const double sampled = SampledShare(cameras.size(), overlaps.size());
+  context.ParallelFor(pairs.size(), [&](size_t i) {
+    pairs[i] = Compare(proxies, cameras, overlaps[i], sampled, tonal);
+  });
+  return pairs;
+}
+
+void MeasureGaps(std::vector<Pair>& pairs, double toe) {
+  for (Pair& pair : pairs) {
+    for (Comparison& point : pair.points) {
+      const auto ratio = (point.sample.b.colour.array() + toe + 1e-3) /
+                         (point.sample.a.colour.array() + toe + 1e-3);
+      point.gap = ratio.cast<float>().log().cast<double>();
+    }
+  }
+}
+
 Vec3 Residual(const Comparison& point, const Exposure& a, const Exposure& b) {
   return (a.log_gain - b.log_gain - point.gap).array() + a.falloff.dot(point.terms_a) -
          b.falloff.dot(point.terms_b);
+}
+
+// Returns the typical residual of a well-lit, flat sample.
+double Reweigh(std::vector<Pair>& pairs, std::span<const Exposure> exposures) {
+  std::vector<float> errors;
+  for (Pair& pair : pairs) {
+    for (Comparison& point : pair.points) {
+      point.weight = Residual(point, exposures[pair.a], exposures[pair.b])
+                         .cwiseAbs2()
+                         .cwiseProduct(point.trust);
+      if (point.trust.y() > 0) errors.push_back(static_cast<float>(point.weight.y()));
+    }
+  }
+  const double error = std::sqrt(Median(std::move(errors)));
+  const double scale = Square(4 * std::max(error, 0.002));
+  for (Pair& pair : pairs) {
+    for (Comparison& point : pair.points) {
+      point.weight = point.trust.array() / (1 + point.weight.array() / scale);
+    }
+  }
+  return error;
 }
 
 // Gains and vignetting for one toe, by reweighted least squares.
@@ -106,16 +143,10 @@ class GlobalFit {
       falloffs_.push_back(firsts[group]);
     }
     for (Exposure& exposure : exposures_) exposure.toe = toe;
-    for (Pair& pair : pairs_) {
-      for (Comparison& point : pair.points) {
-        const auto ratio = (point.sample.b.colour.array() + toe + 1e-3) /
-                           (point.sample.a.colour.array() + toe + 1e-3);
-        point.gap = ratio.cast<float>().log().cast<double>();
-      }
-    }
+    MeasureGaps(pairs_, toe);
     for (int round = 0; round < 4; ++round) {
       Solve();
-      Reweigh();
+      error_ = Reweigh(pairs_, exposures_);
     }
   }
 
@@ -171,25 +202,6 @@ class GlobalFit {
     }
   }
 
-  void Reweigh() {
-    std::vector<float> errors;
-    for (Pair& pair : pairs_) {
-      for (Comparison& point : pair.points) {
-        point.weight = Residual(point, exposures_[pair.a], exposures_[pair.b])
-                           .cwiseAbs2()
-                           .cwiseProduct(point.trust);
-        if (point.trust.y() > 0) errors.push_back(static_cast<float>(point.weight.y()));
-      }
-    }
-    error_ = std::sqrt(Median(std::move(errors)));
-    const double scale = Square(4 * std::max(error_, 0.002));
-    for (Pair& pair : pairs_) {
-      for (Comparison& point : pair.points) {
-        point.weight = point.trust.array() / (1 + point.weight.array() / scale);
-      }
-    }
-  }
-
   std::vector<Pair> pairs_;
   std::vector<Exposure> exposures_;
   int unknowns_;
@@ -205,17 +217,18 @@ bool IsCalledFor(const GlobalFit& fit) {
       before.push_back(point.gap.cwiseAbs().dot(point.trust) / point.trust.sum());
       after.push_back(residual.cwiseAbs().dot(point.trust) / point.trust.sum());
     }
-    return before.size() >= kFewestPoints &&
-           Median(before) > kMuchCloser * Median(after) + kNegligible;
+    return IsMuchCloser(before, after);
   });
 }
 
-// Flare, clouds that moved and the camera's own tone curve leave smooth differences.
+// Flare, clouds that moved and the camera's own tone curve leave smooth differences. These are
+// added to the local gains that the photos have, which the gaps must already allow for.
 void FitLocalGains(const std::vector<Pair>& pairs, std::span<const Camera> cameras,
                    std::vector<Exposure>& exposures, const Context& context) {
   std::vector<int> firsts{0};
   for (size_t i = 0; i < cameras.size(); ++i) {
-    exposures[i].local = Exposure::NoLocalGain(cameras[i].lens);
+    if (exposures[i].local.values.empty())
+      exposures[i].local = Exposure::NoLocalGain(cameras[i].lens);
     firsts.push_back(firsts.back() + exposures[i].local.grid.Nodes());
   }
   context.ParallelFor(3, [&](size_t channel) {
@@ -242,7 +255,7 @@ void FitLocalGains(const std::vector<Pair>& pairs, std::span<const Camera> camer
     system.Solve(15, solved, context);
     for (size_t i = 0; i < cameras.size(); ++i) {
       std::vector<Vec3>& values = exposures[i].local.values;
-      for (int k = 0; k < std::ssize(values); ++k) values[k][c] = solved[firsts[i] + k];
+      for (int k = 0; k < std::ssize(values); ++k) values[k][c] += solved[firsts[i] + k];
     }
   });
 }
@@ -262,6 +275,14 @@ void KeepBrightness(std::span<const Camera> cameras, const std::vector<bool>& dr
   for (Exposure& exposure : exposures) exposure.log_gain -= sum / std::max(count, 1.0);
 }
 
+void Check(Proxies proxies, std::span<const Camera> cameras, std::span<const int> lens_groups,
+           const std::vector<bool>& drawn) {
+  CheckProxies(proxies, cameras);
+  if (lens_groups.size() != cameras.size() || drawn.size() != cameras.size()) {
+    throw std::invalid_argument("each camera needs a lens group and a drawn flag");
+  }
+}
+
 }  // namespace
 
 Spline<3> Exposure::NoLocalGain(const Lens& lens) {
@@ -276,10 +297,7 @@ Vec3 Exposure::LogGainAt(const Lens& lens, const Vec2& pixel) const {
 std::vector<Exposure> SolveExposures(Proxies proxies, std::span<const Camera> cameras,
                                      std::span<const int> lens_groups,
                                      const std::vector<bool>& drawn, const Context& context) {
-  CheckProxies(proxies, cameras);
-  if (lens_groups.size() != cameras.size() || drawn.size() != cameras.size()) {
-    throw std::invalid_argument("each camera needs a lens group and a drawn flag");
-  }
+  Check(proxies, cameras, lens_groups, drawn);
   const bool linear = proxies[0]->pixels.Format().linear;
   const Levels levels = Levels::Of(proxies);
   std::vector<Exposure> exposures(cameras.size(), {.linear = linear});
@@ -287,11 +305,7 @@ std::vector<Exposure> SolveExposures(Proxies proxies, std::span<const Camera> ca
   // Far below white, a photograph has no highlights to spare, and too few levels to show its curve.
   const bool tonal = !linear && levels.whole_range;
   const std::vector<Overlap> overlaps = DistinctOverlaps(cameras, 0);
-  std::vector<Pair> pairs(overlaps.size());
-  const double sampled = SampledShare(cameras.size(), overlaps.size());
-  context.ParallelFor(pairs.size(), [&](size_t i) {
-    pairs[i] = Compare(proxies, cameras, overlaps[i], sampled, tonal);
-  });
+  std::vector<Pair> pairs = CompareAll(proxies, cameras, overlaps, tonal, context);
   if (!tonal) {
     const GlobalFit fit(std::move(pairs), lens_groups, 0);
     if (!IsCalledFor(fit)) return exposures;
@@ -301,7 +315,6 @@ std::vector<Exposure> SolveExposures(Proxies proxies, std::span<const Camera> ca
     return exposures;
   }
 
-  constexpr std::array kToes{kSrgbToe, 0.0};
   std::array<std::optional<GlobalFit>, kToes.size()> fits;
   std::array<std::vector<Pair>, kToes.size()> copies{pairs, std::move(pairs)};
   context.ParallelFor(
@@ -310,6 +323,37 @@ std::vector<Exposure> SolveExposures(Proxies proxies, std::span<const Camera> ca
   const GlobalFit& fit = fits[1]->Error() < 1.1 * fits[0]->Error() ? *fits[1] : *fits[0];
   exposures = fit.Exposures();
   if (fit.Error() > kUnseen) FitLocalGains(fit.Pairs(), cameras, exposures, context);
+  KeepBrightness(cameras, drawn, exposures);
+  KeepRange(proxies, cameras, drawn, exposures);
+  EstimateWhites(proxies, cameras, overlaps, exposures);
+  return exposures;
+}
+
+std::vector<Exposure> SolveFlatExposures(Proxies proxies, std::span<const Camera> cameras,
+                                         std::span<const int> lens_groups,
+                                         const std::vector<bool>& drawn, const Context& context) {
+  Check(proxies, cameras, lens_groups, drawn);
+  const bool linear = proxies[0]->pixels.Format().linear;
+  const Levels levels = Levels::Of(proxies);
+  std::vector<Exposure> exposures(cameras.size(), {.linear = linear});
+  if (levels.negative) return exposures;
+  const bool tonal = !linear && levels.whole_range;
+  const std::vector<Overlap> overlaps = DistinctOverlaps(cameras, 0);
+  auto shaded = SolveShading(proxies, cameras, lens_groups, drawn, overlaps, tonal, context);
+  if (!shaded) return exposures;
+  exposures = std::move(*shaded);
+  if (!tonal) return exposures;
+
+  std::vector<Pair> pairs = CompareAll(proxies, cameras, overlaps, tonal, context);
+  MeasureGaps(pairs, exposures[0].toe);
+  const auto field = [&](int photo, const Reading& reading) {
+    return exposures[photo].local.At(cameras[photo].lens.Unit(reading.pixel));
+  };
+  for (auto& [a, b, points] : pairs) {
+    for (Comparison& point : points)
+      point.gap -= field(a, point.sample.a) - field(b, point.sample.b);
+  }
+  if (Reweigh(pairs, exposures) > kUnseen) FitLocalGains(pairs, cameras, exposures, context);
   KeepBrightness(cameras, drawn, exposures);
   KeepRange(proxies, cameras, drawn, exposures);
   EstimateWhites(proxies, cameras, overlaps, exposures);

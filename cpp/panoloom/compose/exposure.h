@@ -10,6 +10,13 @@
 
 namespace panoloom {
 
+// The correction of one channel of data: (value - dark) * gain + background, in 255ths of the
+// format's full scale.
+struct Shading {
+  Spline<2> field;  // The logarithm of the gain, and the dark level.
+  double background = 0;
+};
+
 // The correction of one photo. Its stored values are close to a power of linear light, so a gain
 // on light is a gain on (value + toe), and the logarithms of all such gains add.
 struct Exposure {
@@ -24,6 +31,8 @@ struct Exposure {
   Vec3 clipped = Vec3::Zero();
   // Whether it was measured on data rather than on photographs.
   bool linear = false;
+  // One for each channel, or none. It comes before the other gains.
+  std::vector<Shading> shading;
 
   static Spline<3> NoLocalGain(const Lens& lens);
 
@@ -37,5 +46,11 @@ struct Exposure {
 std::vector<Exposure> SolveExposures(Proxies proxies, std::span<const Camera> cameras,
                                      std::span<const int> lens_groups,
                                      const std::vector<bool>& drawn, const Context& context);
+
+// The same for a flat subject, with one field of any shape in the place of a group's vignetting,
+// and with gains that do not drift across the mosaic. Photos that already agree are left alone.
+std::vector<Exposure> SolveFlatExposures(Proxies proxies, std::span<const Camera> cameras,
+                                         std::span<const int> lens_groups,
+                                         const std::vector<bool>& drawn, const Context& context);
 
 }  // namespace panoloom

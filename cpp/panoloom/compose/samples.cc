@@ -5,6 +5,28 @@
 #include "panoloom/camera/overlaps.h"
 
 namespace panoloom {
+namespace {
+
+// What `read` gives for the four pixels of a proxy round a point, and where it lies between them.
+template <typename Read>
+auto Around(const Reduced& proxy, const Vec2& pixel, const Read& read) {
+  const Eigen::Array2i last(proxy.pixels.Width() - 1, proxy.pixels.Height() - 1);
+  const Eigen::Array2d at =
+      ((pixel.array() + 0.5) / proxy.factor - 0.5).max(0).min(last.cast<double>());
+  const int x = static_cast<int>(at.x()), y = static_cast<int>(at.y());
+  const int right = std::min(x + 1, last.x()), below = std::min(y + 1, last.y());
+  return std::pair(std::array{read(x, y), read(right, y), read(x, below), read(right, below)},
+                   Vec2(at.x() - x, at.y() - y));
+}
+
+template <typename T>
+T Interpolate(const std::array<T, 4>& corners, const Vec2& along) {
+  const auto& [a, b, c, d] = corners;
+  const T above = a + along.x() * (b - a), below = c + along.x() * (d - c);
+  return above + along.y() * (below - above);
+}
+
+}  // namespace
 
 Vec3 ColourAt(const Raster& photo, int x, int y) {
   return WithSample(photo.format.type, [&]<typename T>(T) -> Vec3 {
@@ -17,16 +39,20 @@ Vec3 ColourAt(const Raster& photo, int x, int y) {
 
 Reading ReadProxy(const Reduced& proxy, const Vec2& pixel) {
   const Raster image = proxy.pixels;
-  const Eigen::Array2d last(image.width - 1, image.height - 1);
-  const Eigen::Array2d at = ((pixel.array() + 0.5) / proxy.factor - 0.5).max(0).min(last);
-  const int x = static_cast<int>(at.x()), y = static_cast<int>(at.y());
-  const auto colour = [&](int dx, int dy) {
-    return ColourAt(image, std::min(x + dx, image.width - 1), std::min(y + dy, image.height - 1));
-  };
-  const Vec3 a = colour(0, 0), b = colour(1, 0), c = colour(0, 1), d = colour(1, 1);
-  const Vec3 above = a + (at.x() - x) * (b - a), below = c + (at.x() - x) * (d - c);
+  const auto [corners, along] =
+      Around(proxy, pixel, [&](int x, int y) { return ColourAt(image, x, y); });
+  const auto& [a, b, c, d] = corners;
   const auto [least, most] = std::minmax({a.y(), b.y(), c.y(), d.y()});
-  return {pixel, above + (at.y() - y) * (below - above), most - least};
+  return {pixel, Interpolate(corners, along), most - least};
+}
+
+ChannelReading ReadChannel(const Reduced& proxy, const Vec2& pixel, int channel) {
+  const Raster image = proxy.pixels;
+  const double per_unit = 255.0 / image.format.FullScale();
+  const auto [corners, along] =
+      Around(proxy, pixel, [&](int x, int y) { return per_unit * image.Value(x, y, channel); });
+  const auto [least, most] = std::ranges::minmax(corners);
+  return {Interpolate(corners, along), most - least};
 }
 
 std::vector<Sample> SampleOverlap(Proxies proxies, std::span<const Camera> cameras, int a, int b,
@@ -44,6 +70,13 @@ std::vector<Sample> SampleOverlap(Proxies proxies, std::span<const Camera> camer
     if ((sample.a.colour + sample.b.colour).allFinite()) samples.push_back(sample);
   }
   return samples;
+}
+
+bool IsMuchCloser(const std::vector<double>& before, const std::vector<double>& after) {
+  constexpr size_t kFewestPoints = 30;
+  constexpr double kMuchCloser = 2, kNegligible = 0.003;
+  return before.size() >= kFewestPoints &&
+         Median(before) > kMuchCloser * Median(after) + kNegligible;
 }
 
 void CheckProxies(Proxies proxies, std::span<const Camera> cameras) {

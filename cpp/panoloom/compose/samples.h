@@ -8,6 +8,11 @@
 
 namespace panoloom {
 
+// Between these grey levels, a photograph is neither black nor clipped.
+inline constexpr double kDarkest = 10, kBrightest = 243;
+// The toes that are tried for a photograph: that of sRGB, and that of a pure power law.
+inline constexpr std::array kToes{0.055 * 255, 0.0};
+
 // In grey levels of the format's range. Unless there are three channels, all three are their mean.
 Vec3 ColourAt(const Raster& photo, int x, int y);
 
@@ -19,6 +24,12 @@ struct Reading {
 
 Reading ReadProxy(const Reduced& proxy, const Vec2& pixel);
 
+struct ChannelReading {
+  double value, roughness;
+};
+
+ChannelReading ReadChannel(const Reduced& proxy, const Vec2& pixel, int channel);
+
 struct Sample {
   Reading a, b;
 };
@@ -26,6 +37,10 @@ struct Sample {
 // The points of a side x side grid over photo a that photo b sees.
 std::vector<Sample> SampleOverlap(Proxies proxies, std::span<const Camera> cameras, int a, int b,
                                   int side);
+
+// Whether a correction brings the points of one overlap so much closer that it is no fit of noise.
+// These are their relative differences.
+bool IsMuchCloser(const std::vector<double>& before, const std::vector<double>& after);
 
 // Throws std::invalid_argument unless there is a proxy of the right size for each camera, and all
 // share one format.

@@ -120,6 +120,10 @@ bool BlendTile(const Plan& plan, const Canvas& canvas, const std::map<int, Raste
 
 // `origin` is where the target's first pixel lies in the tile.
 void Deliver(Scratch& scratch, const Plane* cover, const Rect& origin, const Target& out) {
+  for (size_t c = 0; cover != nullptr && c < out.background.size(); ++c) {
+    Plane& plane = scratch.sums[c];
+    for (int i = 0; i < kTileArea; ++i) plane[i] = (*cover)[i] > 0 ? plane[i] : out.background[c];
+  }
   if (out.window) {
     scratch.windowed.resize(out.format.channels);
     out.window->Apply(scratch.sums, scratch.windowed);
@@ -140,6 +144,9 @@ void CheckTarget(const Plan& plan, const Target& out) {
   if (out.window ? out.window->black.size() != channels || out.window->gain.size() != channels
                  : out.format.channels != plan.format.channels) {
     throw std::invalid_argument("a target, or else its window, must have the photos' channels");
+  }
+  if (!out.background.empty() && out.background.size() != channels) {
+    throw std::invalid_argument("a background must have the photos' channels");
   }
 }
 

@@ -84,8 +84,9 @@ Panorama AlignGroup(std::span<const PhotoView> photos, const StitchOptions& opti
     drawn.push_back(member.drawn);
   }
   Orient(panorama.cameras, panorama.motion, options.up);
-  const std::vector<Exposure> all_exposures = SolveExposures(
-      Pointers(placed.proxies), panorama.cameras, placed.lens_groups, drawn, context);
+  const auto solve = panorama.motion == Motion::kRotation ? SolveExposures : SolveFlatExposures;
+  const std::vector<Exposure> all_exposures =
+      solve(Pointers(placed.proxies), panorama.cameras, placed.lens_groups, drawn, context);
 
   std::vector<const Reduced*> proxies;
   std::vector<Camera> cameras;

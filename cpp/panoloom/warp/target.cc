@@ -52,8 +52,9 @@ void Window::Apply(ConstPlanes in, Planes out) const {
 
 void StoreTile(Planes tile, const Plane* cover, int out_x, int out_y, const Target& out) {
   const PixelFormat& format = out.format;
-  if (cover != nullptr) {
-    const float nothing = format.linear && format.type == SampleType::kFloat32 ? NAN : 0;
+  const bool has_nan = format.linear && format.type == SampleType::kFloat32;
+  if (cover != nullptr && (has_nan || out.background.empty())) {
+    const float nothing = has_nan ? NAN : 0;
     for (Plane& plane : tile) {
       for (int i = 0; i < kTileArea; ++i) plane[i] = (*cover)[i] > 0 ? plane[i] : nothing;
     }

@@ -29,6 +29,8 @@ struct Target {
   bool alpha = false;
   // Without one, the target has the photos' channels, and takes their values as they are.
   std::optional<Window> window;
+  // For what was not shot: a value for each of the photos' channels, or none for zero.
+  std::vector<float> background;
 
   static Target Of(View<Rgb> view) { return {view.data, view.width, view.height, 3 * view.stride}; }
   Rect Bounds() const { return {0, 0, width, height}; }
@@ -36,7 +38,8 @@ struct Target {
 
 // Rounds a tile, which has the target's channels, into `out`, whose top-left pixel lies at
 // (out_x, out_y) of the tile. `cover` is above zero where something was shot, or null if that is
-// everywhere. Elsewhere samples are zero, or NaN in float data.
+// everywhere. Elsewhere float data is NaN, and other samples are zero unless `out` has a
+// background, which the tile must already hold.
 void StoreTile(Planes tile, const Plane* cover, int out_x, int out_y, const Target& out);
 
 }  // namespace panoloom

@@ -75,7 +75,11 @@ def picture(*, show_defaults: bool) -> Decorator:
         option("pitch", "Look this far up.", type=float, metavar="DEGREES"),
         option("roll", "Dip the view's right side.", type=float, metavar="DEGREES"),
         option("fov", "Show a view of this width.", type=float, metavar="DEGREES"),
-        option("crop", "Cut to the largest clean rectangle, or not.", type=_choice(options.Crop)),
+        option(
+            "crop",
+            "Cut to the largest clean rectangle; auto keeps a flat subject whole.",
+            type=_choice(options.Crop),
+        ),
         option("scale", "Size relative to the photos' resolution.", type=float, metavar="FACTOR"),
         option("max-size", "Reduce to at most this longest side.", type=int, metavar="PIXELS"),
         option("exposure", "How to even out brightness.", type=_choice(options.Exposure)),

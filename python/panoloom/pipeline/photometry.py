@@ -15,7 +15,7 @@ from panoloom.scene.reconstruction import Reconstruction
 def solve_photometry(
     frames: Sequence[Frame], reconstruction: Reconstruction, cache: PhotoCache, workers: Workers
 ) -> Photometry:
-    """Photos of one size whose EXIF names the same lens, or none, share their vignetting."""
+    """Photos of one size whose EXIF names the same lens, or none, share their shading."""
     proxies = proxies_of(frames, format_of(frames, cache), cache, workers)
     workers.report("Evening light")
     cameras = masked_cameras(frames, reconstruction)
@@ -27,6 +27,7 @@ def solve_photometry(
         [groups.setdefault(cache.header(frames[i].source).lens_key, len(groups)) for i in order],
         [reconstruction.drawn[i] for i in order],
         workers.context(),
+        reconstruction.flat,
     )
     lights = dict(zip(order, map(Light.of, exposures), strict=True))
     return tuple(lights[i] for i in range(len(frames)))

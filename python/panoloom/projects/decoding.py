@@ -23,7 +23,7 @@ from panoloom.scene.frame import Frame, Source
 from panoloom.scene.lens import Lens, ValidRegion
 from panoloom.scene.mask import Mask
 from panoloom.scene.options import Picture
-from panoloom.scene.photometry import Light
+from panoloom.scene.photometry import Light, Shading
 from panoloom.scene.reconstruction import Link, Reconstruction, Viewpoint
 
 T = TypeVar("T")
@@ -160,7 +160,10 @@ def _link(record: schema.LinkRecord, photos: int) -> Link:
 
 
 def _light(record: schema.LightRecord) -> Light:
-    return Light(**_fields(record, local=_spline("local", record.local)))
+    shading = tuple(
+        Shading(**_fields(one, field=_spline("field", one.field))) for one in record.shading
+    )
+    return Light(**_fields(record, local=_spline("local", record.local), shading=shading))
 
 
 def _spline(key: str, grids: Sequence[list[list[float]]] | None) -> Floats | None:

@@ -76,7 +76,8 @@ def _reconstruction(found: Reconstruction) -> object:
 
 
 def _light(light: Light) -> object:
-    return vars(light) | {"local": _spline(light.local)}
+    shading = [vars(one) | {"field": _spline(one.field)} for one in light.shading]
+    return vars(light) | {"local": _spline(light.local), "shading": shading}
 
 
 def _name(path: Path | None, folder: Path) -> str | None:

@@ -43,8 +43,12 @@ def migrate(values: object) -> Object:
 def _panorama(old: _Panorama) -> Object:
     # Format 1 does not say. Cameras that were aligned always have links.
     placed_by = "ties" if old.links else "given"
+    options = old.options | {"interpolation": "cubic"}
+    flat = any(camera.get("homography") for camera in old.cameras)
+    if flat and options.get("crop", "auto") == "auto":
+        options["crop"] = "clean"
     return {
-        "options": old.options | {"interpolation": "cubic"},
+        "options": options,
         "canvas": old.canvas,
         "frames": [_pick(camera, *_FRAME) for camera in old.cameras],
         "reconstruction": {

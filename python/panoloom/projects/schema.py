@@ -23,6 +23,7 @@ Distance = Annotated[float, Meta(ge=0, le=_LARGEST)]
 Angle = Annotated[float, Meta(ge=-360, le=360)]
 Term = Annotated[float, Meta(ge=-100, le=100)]
 LogGain = Annotated[float, Meta(ge=-1e3, le=1e3)]
+Level = Annotated[float, Meta(ge=-1e36, le=1e36)]  # Float data has any unit.
 Share = Annotated[float, Meta(ge=-1, le=1)]
 Whole = Annotated[int, Meta(ge=0, lt=2**31)]
 Side = Annotated[int, Meta(ge=1, le=MAX_SIDE)]
@@ -93,6 +94,11 @@ class ReconstructionRecord(Record):
     links: list[LinkRecord]
 
 
+class ShadingRecord(Record):
+    field: tuple[LogGains, list[list[Level]]]
+    background: Level
+
+
 class LightRecord(Record):
     gain: tuple[LogGain, LogGain, LogGain]
     vignetting: tuple[LogGain, LogGain, LogGain]
@@ -102,6 +108,7 @@ class LightRecord(Record):
     linear: bool
     guessed_depth: bool
     local: tuple[LogGains, LogGains, LogGains] | None
+    shading: tuple[ShadingRecord, ...] = ()
 
 
 class CanvasRecord(Record):

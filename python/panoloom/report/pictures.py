@@ -40,7 +40,7 @@ def reduced(canvas: Canvas, pixels: float, side: int) -> Canvas:
 
 
 def whole(painter: Painter, workers: Workers) -> str:
-    """The painter's canvas as a data URL, black where nothing was shot."""
+    """The painter's canvas as a data URL."""
     layout = Layout(painter.canvas.width, painter.canvas.height)
     encoder = JpegEncoder(layout, Metadata(), _QUALITY)
     copies = 2 * layout.width * layout.height  # Of the JPEG and its text, on their way to the page.

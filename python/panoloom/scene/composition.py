@@ -39,6 +39,11 @@ class Composition:
         return any(frame.excluded for frame in self.frames)
 
     @property
+    def on_background(self) -> bool:
+        """Whether all that was shot is shown, with the subject's own background round it."""
+        return self.reconstruction.flat and self.options.crop == "auto"
+
+    @property
     def drawn_frames(self) -> list[Frame]:
         return list(compress(self.frames, self.reconstruction.drawn))
 

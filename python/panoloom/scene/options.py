@@ -24,7 +24,7 @@ Surface = Literal[
     "cube",
 ]
 Projection = Literal["auto", Surface]
-Crop = Literal["auto", "none"]
+Crop = Literal["auto", "clean", "none"]
 Exposure = Literal["auto", "gain", "none"]
 Seams = Literal["graphcut", "dp", "nearest"]
 Blend = Literal["multiband", "linear", "none"]
@@ -84,6 +84,7 @@ class Picture:
     fov: float | None = None
     """The width of the view. None takes all that was shot and that the projection can show."""
     crop: Crop = "auto"
+    """`clean` is the largest rectangle without a gap. So is `auto`, unless the subject is flat."""
     scale: float = 1.0
     """Size relative to the photos' own resolution."""
     max_size: int | None = None

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import ceil, log10
 
 import numpy as np
 
@@ -10,6 +11,26 @@ from panoloom.scene.arrays import Floats
 
 # Further digits would only lengthen the project file.
 _DECIMALS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Shading:
+    """One channel of data becomes (value - dark) × gain + background, in 255ths of full scale."""
+
+    field: Floats
+    """Rows × columns × 2 nodes of a spline over the photo: the gain's logarithm, and dark."""
+    background: float
+
+    def __post_init__(self) -> None:
+        if not np.isfinite([*self.field.ravel(), self.background]).all():
+            raise ValueError("a camera's shading must be finite")
+
+    @staticmethod
+    def of(shading: _core.Shading) -> "Shading":
+        gain, dark = shading.field.transpose(2, 0, 1)
+        whole_digits = ceil(log10(shading.background or 1))
+        rounded = gain.round(_DECIMALS), dark.round(_DECIMALS + 1 - whole_digits)
+        return Shading(np.dstack(rounded), shading.background)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +53,8 @@ class Light:
     """Whether it was measured on data. That of photographs is never applied to data."""
     guessed_depth: bool = False
     """Whether it is from format 1, in which 16-bit photos had only the bits that they used."""
+    shading: tuple[Shading, ...] = ()
+    """For each channel of data, or for none. It comes before the other gains."""
 
     def __post_init__(self) -> None:
         local = () if self.local is None else self.local.ravel()
@@ -48,12 +71,13 @@ class Light:
             exposure.white,
             tuple(exposure.clipped.tolist()),
             exposure.linear,
+            shading=tuple(map(Shading.of, exposure.shading)),
         )
 
     def to_core(self) -> _core.Exposure:
-        return _core.Exposure(
-            self.gain, self.vignetting, self.local, self.toe, self.white, self.clipped, self.linear
-        )
+        tone = self.toe, self.white, self.clipped, self.linear
+        shading = [_core.Shading(one.field, one.background) for one in self.shading]
+        return _core.Exposure(self.gain, self.vignetting, self.local, *tone, shading)
 
 
 Photometry = Sequence[Light]

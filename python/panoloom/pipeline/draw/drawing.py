@@ -63,7 +63,7 @@ class Drawing:
         canvas = canvas or self.canvas
         key, last = plan_key(self.composition, canvas), self._last.painter
         if last and last[0] == key and last[1].canvas == canvas:
-            return last[1]
+            return replace(last[1], on_background=self.composition.on_background)
         plan = last[1].plan if last and last[0] == key else None
         last = self._last.painter = None  # Freed before the next is made.
         for frame in self.composition.frames:

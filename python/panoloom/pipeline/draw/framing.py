@@ -13,6 +13,7 @@ from panoloom.scene.canvas import Canvas, View
 from panoloom.scene.composition import Composition
 from panoloom.scene.errors import CanvasError
 from panoloom.scene.frame import Frame
+from panoloom.scene.pixels import PixelFormat
 
 MAX_SIDE = 4_000_000
 # A canvas may have this many times the pixels of its photos, or this many if that is more.
@@ -36,13 +37,14 @@ def choose_canvas(composition: Composition, threads: int = 1) -> Canvas:
     else:
         whole, limits = extent(drawn, view, None if flat else picture.fov)
         planet = view.is_planet
+        cropped = picture.crop != "none" and not composition.on_background
         wanted = picture.scale * native / (2 if planet else 1)  # Its horizon is twice enlarged.
 
         def framed(drawn: list[_core.Camera]) -> Canvas:
             box = whole
-            if picture.crop == "auto" and planet and is_ring(drawn, replace(view, pitch=0)):
+            if cropped and planet and is_ring(drawn, replace(view, pitch=0)):
                 box = _planet(drawn, view, whole, native, threads)
-            elif picture.crop == "auto":
+            elif cropped:
                 box = _clean(drawn, view, whole, limits, native, threads)
             longest = (box[2:] - box[:2]).max()
             return _canvas(view, box, min(wanted, (picture.max_size or np.inf) / longest))
@@ -52,6 +54,19 @@ def choose_canvas(composition: Composition, threads: int = 1) -> Canvas:
             canvas = framed(composition.drawn_cameras(_SCALE_MARGIN * canvas.scale))
     check_size(canvas, composition.frames)
     return canvas
+
+
+def wants_alpha(composition: Composition, canvas: Canvas, own: PixelFormat) -> bool:
+    """Whether a file should mark what was not shot."""
+    if not composition.on_background:
+        return composition.options.crop == "none" or canvas.keeps_gaps
+    if own.linear:  # Programs that measure would take alpha for one more channel.
+        return False
+    [sheet] = canvas.sheets()
+    clean = _core.clean_rectangle(
+        sheet.canvas, composition.drawn_cameras(canvas.scale), _core.Context(1)
+    )
+    return clean != (0, 0, canvas.width, canvas.height)
 
 
 def check_size(canvas: Canvas, frames: Sequence[Frame]) -> None:

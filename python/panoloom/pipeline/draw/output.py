@@ -9,6 +9,7 @@ import numpy as np
 from panoloom.io.formats import check_depth
 from panoloom.io.write import fit, make_encoder, write_strips
 from panoloom.pipeline.draw.drawing import Drawing
+from panoloom.pipeline.draw.framing import wants_alpha
 from panoloom.pipeline.draw.metadata import metadata_of
 from panoloom.pipeline.draw.painter import Painter, Region
 from panoloom.pipeline.draw.strips import draw_strips, prepare_photos
@@ -73,7 +74,7 @@ def _checked_layout(drawing: Drawing, path: Path, depth: Depth | None, workers: 
     check_depth(path, depth)
     canvas, frames = drawing.canvas, drawing.composition.drawn_frames
     own = format_of(frames, drawing.cache)
-    gaps = drawing.composition.options.crop == "none" or canvas.keeps_gaps
+    gaps = wants_alpha(drawing.composition, canvas, own)
     wanted = output_format(own, own.alpha or gaps, depth)
     layout = fit(path, Layout(canvas.width, canvas.height, wanted))
     if layout.format.linear and layout.format.dtype == FLOAT32:  # It shows its gaps by NaN.

@@ -34,13 +34,15 @@ class Painter:
     sizes: Sequence[Size | None]
     """To which each photo is reduced before it is drawn, if it is."""
     cache: PhotoCache
+    on_background: bool = False
+    """Whether what was not shot takes the plan's background, and not zero."""
 
     @staticmethod
     def of(composition: Composition, plan: Plan, canvas: Canvas, cache: PhotoCache) -> "Painter":
         cameras = composition.reconstruction.cameras()
         exact = composition.options.interpolation == "nearest"
         sizes = [None if exact else _reduced_size(cameras[i], canvas) for i in plan.members]
-        return Painter(plan, canvas, sizes, cache)
+        return Painter(plan, canvas, sizes, cache, composition.on_background)
 
     @property
     def headers(self) -> list[Header]:
@@ -72,11 +74,12 @@ class Painter:
         (height, width), core = out.shape[:2], self.plan.core
         held = all(map(self._in_memory, self.needed(left, top, width, height)))
         window, context = window_for(self.plan, output), _core.Context(threads)
+        fill = self.plan.background.values if self.on_background and self.plan.background else ()
         for canvas, x, columns in self._pieces(left, width, width if held else _SPILLED_COLUMNS):
             part = out[:, columns]
             needed = core.photos_for(canvas, x, top, part.shape[1], height)
             photos = {k: self.pixels(k) for k in needed}
-            core.render(canvas, photos, x, top, part, output.alpha, window, context)
+            core.render(canvas, photos, x, top, part, output.alpha, window, context, fill)
             del photos  # Unmapped before the next are mapped.
 
     def draw_layer_into(

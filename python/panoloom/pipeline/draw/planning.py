@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from panoloom import _core
+from panoloom.pipeline.draw.background import Background, sketch_canvas
 from panoloom.pipeline.draw.guessed_depth import restated
 from panoloom.pipeline.frames.cache import PhotoCache
 from panoloom.pipeline.frames.proxies import format_of, proxies_of
@@ -26,6 +27,8 @@ class Plan:
     """Those photos."""
     format: PixelFormat
     """In which they are all drawn."""
+    background: Background | None = None
+    """Only a flat subject has one."""
 
     def only(self, photos: Sequence[int]) -> "Plan":
         members, frames = [self.members[k] for k in photos], [self.frames[k] for k in photos]
@@ -79,8 +82,12 @@ def make_plan(
         )
     except ValueError as error:
         raise CanvasError(str(error)) from error
+    background = None
+    if reconstruction.flat:
+        sketch = sketch_canvas(cameras, _view(composition, canvas))
+        background = Background.of(core, [proxy.pixels for proxy in proxies], sketch)
     _core.return_freed_memory()
-    return Plan(core, members, frames, common)
+    return Plan(core, members, frames, common, background)
 
 
 def _view(composition: Composition, canvas: Canvas) -> View:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from panoloom.pipeline.draw.background import Background
 from panoloom.pipeline.draw.painter import Painter
 from panoloom.pipeline.frames.cache import PhotoCache
 from panoloom.pipeline.frames.proxies import format_of
@@ -23,10 +24,11 @@ def painter_for_frames(first: Painter, sources: Sequence[Source], threads: int) 
     if not common.linear:  # A rig's colours do not change with its frames' tags.
         balance = plan.format.white_balance or common.white_balance
         common = replace(common, profile=plan.format.profile, white_balance=balance)
-    painter = Painter(replace(plan, frames=frames, format=common), first.canvas, first.sizes, cache)
+    painter = replace(first, plan=replace(plan, frames=frames, format=common), cache=cache)
     workers = Workers(threads=threads)
     if absent := [k for k in range(len(frames)) if not painter.ready(k)]:
         workers.run("Reading", painter.pixels, absent)
     photos = [cache.pixels(frame.source, common) for frame in frames]
     core = plan.core.reblend(photos, common.linear, workers.context())
-    return replace(painter, plan=replace(painter.plan, core=core))
+    background = plan.background and Background.of(core, photos, plan.background.sketch)
+    return replace(painter, plan=replace(painter.plan, core=core, background=background))

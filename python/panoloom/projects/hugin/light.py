@@ -83,7 +83,8 @@ def read_light(line: Line, picture: Development, photo: HuginPhoto, losses: Loss
 
 
 def is_neutral(light: Light) -> bool:
-    return light.local is None and max(map(abs, light.gain + light.vignetting)) < 1e-3
+    plain = light.local is None and not light.shading
+    return plain and max(map(abs, light.gain + light.vignetting)) < 1e-3
 
 
 def light_fields(light: Light, losses: Losses) -> tuple[Fields, Fields]:
@@ -97,6 +98,7 @@ def light_fields(light: Light, losses: Losses) -> tuple[Fields, Fields]:
 
     missed = abs((1 + basis @ terms) * undoing - 1).max() / power
     missed += 0 if light.local is None else abs(light.local).max()
+    missed += max((abs(one.field[..., 0]).max() for one in light.shading), default=0)
     text = "Hugin has no local gains; without them, brightness changes by up to {:.0%}"
     losses.add(text, missed, above=0.01)
     lens = dict(zip((*_RESPONSE_KEYS, "Vb", "Vc", "Vd"), (*_SRGB_RESPONSE, *terms), strict=True))
