@@ -26,7 +26,7 @@ constexpr double kDarkHelps = 0.9;
 constexpr double kMostMismatch = 0.1;
 // Shading that hides in the noise of each pair is still corrected if it brings all points together
 // this many times closer, and by more than this share of their values.
-constexpr double kCloser = 1.25, kNegligibleOverall = 0.001;
+constexpr double kCloserData = 1.25, kCloserPhotographs = 1.05, kNegligibleOverall = 0.001;
 
 struct Pair {
   int a, b;
@@ -121,18 +121,19 @@ class Channel {
   }
 
   bool CallsFor(const Model& model) const {
-    double all_before = 0, all_after = 0, trusts = 0;
+    double all_before = 0, all_after = 0, trusts = 0, points = 0;
     for (const Pair& pair : mosaic_.pairs) {
       std::vector<double> befores, afters;
       Compare(model, pair, [&](double before, double after, double trust) {
         befores.push_back(before), afters.push_back(after);
         all_before += trust * std::min(before, kMostMismatch);
         all_after += trust * std::min(after, kMostMismatch);
-        trusts += trust;
+        trusts += trust, ++points;
       });
       if (IsMuchCloser(befores, afters)) return true;
     }
-    return trusts > kLeastPoints && all_before > kCloser * all_after + kNegligibleOverall * trusts;
+    const double closer = mosaic_.tonal ? kCloserPhotographs : kCloserData;
+    return points >= kLeastPoints && all_before > closer * all_after + kNegligibleOverall * trusts;
   }
 
  private:

@@ -15,7 +15,9 @@ struct Priors {
 };
 
 // So loose that any ramp goes into the field, and the overlaps show how much else there is.
-constexpr Priors kLoose{1, 30, 0.1};
+constexpr Priors kLoose{0.1, 30, 0.05};
+// The first rounds hardly bend the field, or it would follow outliers such as a scale bar.
+constexpr Priors kStiff{0.1, 30, 0.003};
 // Fewer tiles than this cannot tell a ramp from their scatter. Their constants stay this free.
 constexpr int kFewestForRamp = 5;
 constexpr double kFreeConstant = 0.3;
@@ -23,8 +25,13 @@ constexpr double kFreeConstant = 0.3;
 constexpr double kNodeSigma = 0.5, kTightest = 0.002;
 // Neighbouring points and cells share their errors, so this many count as one.
 constexpr double kAlike = 5;
+// Flare and folds affect a whole overlap, so its points count as this many at most.
+constexpr double kMostOfOverlap = 10;
 // How much the subject itself may rise across every tile.
-constexpr double kSubjectTilt = 0.05;
+constexpr double kSubjectTilt = 0.02;
+// A step of this size from cell to cell is as uncertain as it is large, being no shading but
+// something like a scale bar.
+constexpr double kSteep = 0.3;
 // A median needs this many tiles to outvote the subject.
 constexpr size_t kFewestForMean = 4;
 // The mean tile shows shading along an axis only if some tiles lie this share of a tile apart along
@@ -76,16 +83,17 @@ std::pair<double, double> RobustMean(const std::vector<double>& values) {
 }
 
 // The field must undo the slopes from cell to cell along one axis that a group's tiles share.
-// Slopes need no common brightness, and serve where only a part of a tile is known.
+// Slopes need no common brightness, and serve where only a part of a tile is known. `without_ramp`
+// is the field that leaves no ramp in the constants.
 void AddMeanTile(const Tiles& tiles, int group, std::span<const Cells> cells, int axis,
-                 Normal& normal) {
+                 const VectorXd& without_ramp, Normal& normal) {
   const SplineGrid& grid = tiles.grids[group];
   std::vector<const Cells*> members;
   for (size_t i = 0; i < cells.size(); ++i) {
     if (tiles.groups[i] == group) members.push_back(&cells[i]);
   }
   VectorXd rows = VectorXd::Zero(grid.Nodes());
-  double targets = 0, weights = 1 / Square(kSubjectTilt / kTileCells);
+  double targets = 0, weights = 0;
   for (int k = 0; k < kTileCells * kTileCells; ++k) {
     const Eigen::Vector2i from(k % kTileCells, k / kTileCells);
     const Eigen::Vector2i to = from + Eigen::Vector2i::Unit(axis);
@@ -102,13 +110,17 @@ void AddMeanTile(const Tiles& tiles, int group, std::span<const Cells> cells, in
       for (const auto& [node, weight] : grid.Taps(middle)) row[node] += sign * weight;
     }
     const auto [fall, variance] = RobustMean(falls);
-    const double weight = 1 / (kAlike * variance);
+    const double weight = 1 / (kAlike * variance + Square(fall * fall / kSteep));
     normal.Add(row, fall, weight);
     rows += weight * row, targets += weight * fall, weights += weight;
   }
-  // The subject's own tilt is one more unknown, which is eliminated here.
-  normal.matrix -= rows * rows.transpose() / weights;
-  normal.right -= rows * targets / weights;
+  if (weights == 0) return;
+  // Their common slope may be the subject's. It can only say how much of the ramp is the field's.
+  rows /= weights;
+  const double slope = targets / weights, most = rows.dot(without_ramp);
+  normal.Add(rows, slope, -weights);
+  normal.Add(rows, std::clamp(slope, std::min(most, 0.0), std::max(most, 0.0)),
+             1 / (1 / weights + Square(kSubjectTilt / kTileCells)));
 }
 
 // Reweighted least squares. The unknowns are the constants, and then each field's nodes.
@@ -142,7 +154,8 @@ class FieldFit {
     }
     for (int group = 0; group < std::ssize(mean_tiles_); ++group) {
       for (const int axis : {0, 1}) {
-        if (step[axis] > kLeastStep) AddMeanTile(tiles_, group, cells, axis, mean_tiles_[group]);
+        if (step[axis] > kLeastStep)
+          AddMeanTile(tiles_, group, cells, axis, Nodes(group), mean_tiles_[group]);
       }
     }
   }
@@ -206,9 +219,10 @@ class FieldFit {
       };
       MatrixXd &ab = block(group_a, group_b), &ba = block(group_b, group_a);
       VectorXd with_a = VectorXd::Zero(grid_a.Nodes()), with_b = VectorXd::Zero(grid_b.Nodes());
+      const double alike = std::max(kAlike, points.size() / kMostOfOverlap);
       double total = 0;
       for (const Difference& point : points) {
-        const double w = *weight++ / (kAlike * Square(error_));
+        const double w = *weight++ / (alike * Square(error_));
         const auto taps_a = grid_a.Taps(point.in_a.cast<double>());
         const auto taps_b = grid_b.Taps(point.in_b.cast<double>());
         total += w, right[a] += w * point.gap, right[b] -= w * point.gap;
@@ -275,7 +289,8 @@ class FieldFit {
 SharedField FitSharedField(const Tiles& tiles, std::span<const PairDifferences> pairs,
                            std::span<const Cells> cells) {
   FieldFit fit(tiles, pairs);
-  fit.Refine(kLoose, 3);
+  fit.Refine(kStiff, 2);
+  fit.Refine(kLoose, 2);
   fit.FollowMeanTiles(cells);
   fit.Refine(fit.Observed(), 2);
   return fit.Result();

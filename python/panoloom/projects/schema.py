@@ -85,6 +85,7 @@ class LinkRecord(Record):
     count: Annotated[int, Meta(ge=1, lt=2**31)]
     rms: Distance
     ties: Annotated[list[Number], Meta(min_length=4)]
+    ambiguous: bool = False
 
 
 class ReconstructionRecord(Record):

@@ -61,7 +61,9 @@ def test_photographs_get_alpha_only_if_they_have_gaps(tmp_path):
 
 def test_jpeg_has_the_background(tmp_path):
     ragged().write(tmp_path / "ragged.jpg")
-    assert np.asarray(Image.open(tmp_path / "ragged.jpg"))[CORNER] == pytest.approx(PAPER, abs=2)
+    assert np.asarray(Image.open(tmp_path / "ragged.jpg"))[CORNER].tolist() == pytest.approx(
+        PAPER, abs=2
+    )
 
 
 @pytest.mark.parametrize(("dtype", "gap"), [("u2", [700, 300]), ("f4", [np.nan, np.nan])])
