@@ -41,9 +41,11 @@ def test_nothing_is_lost_on_the_way(project, tmp_path):
     assert (new["version"], new["unmatched"], new["masks"]) == (2, old["unmatched"], [])
     for after, before in zip(new["panoramas"], old["panoramas"], strict=True):
         found = after["reconstruction"]
-        assert (found["rms"], found["links"]) == (before["rms"], before["links"])
+        links = [link | {"ambiguous": False} for link in before["links"]]
+        assert (found["rms"], found["links"]) == (before["rms"], links)
         assert after["canvas"] == before["canvas"]
-        assert after["options"] == before["options"] | {"interpolation": "cubic"}
+        crop = "auto" if before["cameras"][0]["focal"] else "clean"
+        assert after["options"] == before["options"] | {"interpolation": "cubic", "crop": crop}
         parts = before["cameras"], after["frames"], found["viewpoints"], after["photometry"]
         for camera, frame, viewpoint, light in zip(*parts, strict=True):
             poses = {"rotation": None, "homography": None}

@@ -11,10 +11,12 @@ namespace {
 // Along a tile's longer side. A microscope's light has more shape than a lens gives a photograph.
 constexpr int kDataCells = 8;
 // The overlaps share out this many points, within these limits for each.
-constexpr double kPoints = 30000, kLeastPoints = 40, kMostPoints = 300;
+constexpr double kPoints = 30000, kLeastPoints = 40, kMostPoints = 800;
 // Each side of a cell is read at this many places, of which this share must be usable.
-constexpr int kCellSide = 4;
+constexpr int kCellSide = 3;
 constexpr double kLeastUsable = 0.25;
+// The mean tile needs no more tiles than this.
+constexpr size_t kMostInMean = 100;
 // Integer data is saturated above this grey level.
 constexpr double kSaturated = 250;
 // The floor of a cell is what this share of the tiles stay below there. Up to so many times the
@@ -27,6 +29,9 @@ constexpr double kMostMismatch = 0.1;
 // Shading that hides in the noise of each pair is still corrected if it brings all points together
 // this many times closer, and by more than this share of their values.
 constexpr double kCloserData = 1.25, kCloserPhotographs = 1.05, kNegligibleOverall = 0.001;
+// Bright points have this many times the median value, and it takes so many points to judge by.
+constexpr double kBright = 2;
+constexpr int kFewestJudged = 20;
 
 struct Pair {
   int a, b;
@@ -58,8 +63,9 @@ Tiles TilesOf(std::span<const Camera> cameras, std::span<const int> lens_groups,
 
 Pair PairOf(Proxies proxies, std::span<const Camera> cameras, const Overlap& overlap,
             double points) {
-  // A coarser grid would show no slope across a thin overlap, and a finer one takes too long.
-  const int side = Round(std::clamp(std::sqrt(points / overlap.share), 8.0, 64.0));
+  // Corners that meet get fewer points, since the grid to find them lies over the whole photo.
+  constexpr double kThinnest = 0.06;
+  const int side = Round(std::sqrt(points / std::max(overlap.share, kThinnest)));
   Pair pair{overlap.a, overlap.b, {}};
   for (const auto& [a, b] : SampleOverlap(proxies, cameras, pair.a, pair.b, side)) {
     pair.pixels.push_back({a.pixel.cast<float>(), b.pixel.cast<float>()});
@@ -75,10 +81,41 @@ struct Model {
   double background = 0;
 };
 
+// The mean relative difference of some points without a correction and with it. Zero for too few.
+class Agreement {
+ public:
+  void Add(double before, double after, double trust) {
+    before_ += trust * std::min(before, kMostMismatch);
+    after_ += trust * std::min(after, kMostMismatch);
+    trusts_ += trust, ++points_;
+  }
+  double Before() const { return points_ < kFewestJudged ? 0 : before_ / trusts_; }
+  double After() const { return points_ < kFewestJudged ? 0 : after_ / trusts_; }
+
+ private:
+  double before_ = 0, after_ = 0, trusts_ = 0;
+  int points_ = 0;
+};
+
+struct Judgement {
+  // Dim points, and then bright ones. In a sparse specimen, the background would outvote those.
+  std::array<Agreement, 2> kinds;
+  bool mends_a_pair = false;
+};
+
 // Fits and judges the models of one channel.
 class Channel {
  public:
-  Channel(const Mosaic& mosaic, int channel) : mosaic_(mosaic), channel_(channel) {}
+  Channel(const Mosaic& mosaic, int channel) : mosaic_(mosaic), channel_(channel) {
+    std::vector<float> values;
+    for (const Pair& pair : mosaic.pairs) {
+      for (const auto& pixels : pair.pixels) {
+        const double value = Read(pair.a, pixels[0].cast<double>()).value;
+        if (!std::isnan(value)) values.push_back(static_cast<float>(value));
+      }
+    }
+    bright_ = kBright * Median(std::move(values));
+  }
 
   Model Plain(double toe) const {
     return {toe, Gains([&](int, const Vec2&, double value) { return value + toe; })};
@@ -109,31 +146,18 @@ class Channel {
     return Model{0, Gains(signal), dark, level};
   }
 
-  // The mean relative difference that is left in the overlaps.
+  // The relative difference that is left in the overlaps.
   double Mismatch(const Model& model) const {
-    double sum = 0, trusts = 1e-9;
-    for (const Pair& pair : mosaic_.pairs) {
-      Compare(model, pair, [&](double, double after, double trust) {
-        sum += trust * std::min(after, kMostMismatch), trusts += trust;
-      });
-    }
-    return sum / trusts;
+    const auto [dim, bright] = Judge(model).kinds;
+    return dim.After() + bright.After();
   }
 
   bool CallsFor(const Model& model) const {
-    double all_before = 0, all_after = 0, trusts = 0, points = 0;
-    for (const Pair& pair : mosaic_.pairs) {
-      std::vector<double> befores, afters;
-      Compare(model, pair, [&](double before, double after, double trust) {
-        befores.push_back(before), afters.push_back(after);
-        all_before += trust * std::min(before, kMostMismatch);
-        all_after += trust * std::min(after, kMostMismatch);
-        trusts += trust, ++points;
-      });
-      if (IsMuchCloser(befores, afters)) return true;
-    }
+    const Judgement judged = Judge(model);
     const double closer = mosaic_.tonal ? kCloserPhotographs : kCloserData;
-    return points >= kLeastPoints && all_before > closer * all_after + kNegligibleOverall * trusts;
+    return judged.mends_a_pair || std::ranges::any_of(judged.kinds, [&](const Agreement& kind) {
+             return kind.Before() > closer * kind.After() + kNegligibleOverall;
+           });
   }
 
  private:
@@ -157,9 +181,7 @@ class Channel {
     return 1 / (1 + Square(noise / (0.01 * amount)));
   }
 
-  // Calls take(before, after, trust) with each point's relative differences.
-  template <typename Take>
-  void Compare(const Model& model, const Pair& pair, const Take& take) const {
+  Judgement Judge(const Model& model) const {
     const auto corrected = [&](int photo, const Vec2& pixel, double value) {
       const Vec2 unit = mosaic_.cameras[photo].lens.Unit(pixel);
       const double dark = model.dark ? At(*model.dark, photo, unit) : 0;
@@ -169,20 +191,31 @@ class Channel {
     const auto apart = [](double a, double b) {
       return 2 * std::abs(a - b) / (std::abs(a) + std::abs(b) + 1e-300);
     };
-    for (const auto& pixels : pair.pixels) {
-      const Vec2 in_a = pixels[0].cast<double>(), in_b = pixels[1].cast<double>();
-      const ChannelReading a = Read(pair.a, in_a), b = Read(pair.b, in_b);
-      if (std::isnan(a.value + b.value)) continue;
-      take(apart(a.value, b.value),
-           apart(corrected(pair.a, in_a, a.value), corrected(pair.b, in_b, b.value)),
-           Trust(a, b, 0.5 * (a.value + b.value)));
+    Judgement judged;
+    for (const Pair& pair : mosaic_.pairs) {
+      std::vector<double> before, after;
+      for (const auto& pixels : pair.pixels) {
+        const Vec2 in_a = pixels[0].cast<double>(), in_b = pixels[1].cast<double>();
+        const ChannelReading a = Read(pair.a, in_a), b = Read(pair.b, in_b);
+        const double value = 0.5 * (a.value + b.value);
+        if (std::isnan(value)) continue;
+        before.push_back(apart(a.value, b.value));
+        after.push_back(apart(corrected(pair.a, in_a, a.value), corrected(pair.b, in_b, b.value)));
+        judged.kinds[value > bright_ ? 1 : 0].Add(before.back(), after.back(), Trust(a, b, value));
+      }
+      judged.mends_a_pair |= IsMuchCloser(before, after);
     }
+    return judged;
   }
 
-  // Of measure(unit, value), which is NaN where it has nothing to say.
+  // Of measure(unit, value), which is NaN where it has nothing to say. Of many tiles, most are all
+  // NaN.
   template <typename Measure>
   Cells CellsOf(int photo, const Measure& measure) const {
     const Camera& camera = mosaic_.cameras[photo];
+    // The golden ratio spreads those that are read evenly, and is in step with no grid.
+    const double turn = std::fmod(photo * std::numbers::phi, 1);
+    if (turn * mosaic_.cameras.size() >= kMostInMean) return Cells::Constant(NAN);
     Cells sums = Cells::Zero(), counts = Cells::Zero();
     constexpr int kSide = kTileCells * kCellSide;
     const std::vector<Vec2> pixels = PixelGrid(camera.lens, kSide);
@@ -256,6 +289,7 @@ class Channel {
 
   const Mosaic& mosaic_;
   int channel_;
+  double bright_ = 0;
 };
 
 // Empty for a channel that needs no correction.

@@ -19,8 +19,10 @@ constexpr Priors kLoose{0.1, 30, 0.05};
 // The first rounds hardly bend the field, or it would follow outliers such as a scale bar.
 constexpr Priors kStiff{0.1, 30, 0.003};
 // Fewer tiles than this cannot tell a ramp from their scatter. Their constants stay this free.
-constexpr int kFewestForRamp = 5;
+constexpr int kFewestForRamp = 4;
 constexpr double kFreeConstant = 0.3;
+// With one degree of freedom, constants lie this near to a ramp by chance.
+constexpr double kChanceScatter = 0.05;
 // No real shading is far beyond this, and no prior is tighter than that.
 constexpr double kNodeSigma = 0.5, kTightest = 0.002;
 // Neighbouring points and cells share their errors, so this many count as one.
@@ -29,6 +31,9 @@ constexpr double kAlike = 5;
 constexpr double kMostOfOverlap = 10;
 // How much the subject itself may rise across every tile.
 constexpr double kSubjectTilt = 0.02;
+// A field tilts little, unless it bends: a lamp that is off centre by a fifth of a tile tilts it by
+// about this share of a bend for each node.
+constexpr double kLeastTilt = 0.01, kTiltOfBend = 0.1;
 // A step of this size from cell to cell is as uncertain as it is large, being no shading but
 // something like a scale bar.
 constexpr double kSteep = 0.3;
@@ -123,6 +128,13 @@ void AddMeanTile(const Tiles& tiles, int group, std::span<const Cells> cells, in
              1 / (1 / weights + Square(kSubjectTilt / kTileCells)));
 }
 
+// A prior on the rise of a field across a tile.
+void HoldLevel(const SplineGrid& grid, int axis, double sigma, Normal& normal) {
+  VectorXd row(grid.Nodes());
+  for (int k = 0; k < grid.Nodes(); ++k) row[k] = grid.Place(k)[axis] - 0.5;
+  normal.Add(row / row.squaredNorm(), 0, 1 / Square(sigma));
+}
+
 // Reweighted least squares. The unknowns are the constants, and then each field's nodes.
 class FieldFit {
  public:
@@ -146,6 +158,7 @@ class FieldFit {
   }
 
   void FollowMeanTiles(std::span<const Cells> cells) {
+    const double bend = Observed().bend - kTightest;
     Eigen::Vector2f step = Eigen::Vector2f::Zero();
     for (const PairDifferences& pair : pairs_) {
       for (const Difference& point : pair.points) {
@@ -154,8 +167,11 @@ class FieldFit {
     }
     for (int group = 0; group < std::ssize(mean_tiles_); ++group) {
       for (const int axis : {0, 1}) {
-        if (step[axis] > kLeastStep)
-          AddMeanTile(tiles_, group, cells, axis, Nodes(group), mean_tiles_[group]);
+        const SplineGrid& grid = tiles_.grids[group];
+        const bool seen = step[axis] > kLeastStep && cells.size() >= kFewestForMean;
+        const double off_centre = seen ? kTiltOfBend * bend * grid.Nodes() : 0;
+        HoldLevel(grid, axis, kLeastTilt + off_centre, mean_tiles_[group]);
+        if (seen) AddMeanTile(tiles_, group, cells, axis, Nodes(group), mean_tiles_[group]);
       }
     }
   }
@@ -168,8 +184,11 @@ class FieldFit {
       bends += Nodes(group).dot(bendings_[group] * Nodes(group));
     }
     // Their mean and their ramp take three degrees of freedom.
+    const double freedom = count - 3;
     const double scatter =
-        count < kFewestForRamp ? kFreeConstant : solved_.head(count).norm() / std::sqrt(count - 3);
+        count < kFewestForRamp
+            ? kFreeConstant
+            : std::max(solved_.head(count).norm() / std::sqrt(freedom), kChanceScatter / freedom);
     const double bend = std::sqrt(std::max(bends, 0.0) / (firsts_.back() - count));
     return {std::max(scatter, kTightest), kNodeSigma, std::max(bend, kTightest)};
   }
