@@ -49,4 +49,4 @@ def sketch_canvas(cameras: Sequence[_core.Camera], view: View) -> Canvas:
 def _ends(shot: Pixels) -> Pixels:
     """The first and the last pixel that was shot in each row, and some that were not shot."""
     counts = shot.cumsum(1)
-    return (counts == 1) | (counts == counts[:, -1:])
+    return np.asarray((counts == 1) | (counts == counts[:, -1:]))
