@@ -345,7 +345,13 @@ def clean_rectangle(
 
 # compose
 
+class Shading:
+    field: Final[Floats]
+    background: Final[float]
+    def __init__(self, field: Floats, background: float) -> None: ...
+
 class Exposure:
+    shading: Final[list[Shading]]
     log_gain: Final[Floats]
     falloff: Final[Floats]
     local: Final[Floats | None]
@@ -362,6 +368,7 @@ class Exposure:
         white: float = ...,
         clipped: ArrayLike = ...,
         linear: bool = ...,
+        shading: Sequence[Shading] = ...,
     ) -> None: ...
 
 class SeamMethod(Enum):
@@ -375,6 +382,7 @@ def solve_exposures(
     lens_groups: Sequence[int],
     drawn: Sequence[bool],
     context: Context,
+    flat: bool = ...,
 ) -> list[Exposure]: ...
 def solve_gains(
     proxies: Sequence[Reduced], cameras: Sequence[Camera], context: Context
@@ -422,6 +430,7 @@ class Plan:
         alpha: bool,
         window: tuple[list[float], list[float]] | None,
         context: Context,
+        background: Sequence[float] = ...,
     ) -> None: ...
     def render_layer(
         self,

@@ -11,6 +11,7 @@ import numpy as np
 from panoloom.io.formats import check_depth, check_stack
 from panoloom.io.write import fit, make_encoder, write_strips
 from panoloom.pipeline.draw.drawing import Drawing
+from panoloom.pipeline.draw.framing import wants_alpha
 from panoloom.pipeline.draw.metadata import metadata_of
 from panoloom.pipeline.draw.painter import Painter, Region
 from panoloom.pipeline.draw.planes import painter_for_plane
@@ -101,7 +102,7 @@ def _checked_layout(drawing: Drawing, path: Path, depth: Depth | None, workers: 
     canvas, frames = drawing.canvas, drawing.composition.drawn_frames
     own = format_of(frames, drawing.cache)
     check_stack(path, stack_of(frames, drawing.cache))
-    gaps = drawing.composition.options.crop == "none" or canvas.keeps_gaps
+    gaps = wants_alpha(drawing.composition, canvas, own)
     wanted = output_format(own, own.alpha or gaps, depth)
     layout = fit(path, Layout(canvas.width, canvas.height, wanted))
     if layout.format.linear and layout.format.dtype == FLOAT32:  # It shows its gaps by NaN.
