@@ -80,7 +80,8 @@ void BindInputs(py::module_& m) {
            "in_pixels"_a, "number"_a);
   py::class_<PhotoInfo>(m, "PhotoInfo")
       .def(py::init<Lens, int, std::optional<double>, double, Mask, Mask, Station>(), "lens"_a,
-           "lens_group"_a, "known_focal"_a, "exposure_quality"_a, "excluded"_a, "kept"_a, "station"_a = Station())
+           "lens_group"_a, "known_focal"_a, "exposure_quality"_a, "excluded"_a, "kept"_a,
+           "station"_a = Station())
       .def_readonly("lens_group", &PhotoInfo::lens_group);
   py::class_<AlignOptions>(m, "AlignOptions")
       .def(Pickled<AlignOptions>())
@@ -157,7 +158,8 @@ void BindPairSearch(py::module_& m) {
       "find_links",
       [](const py::tuple& features, const std::vector<const Reduced*>& proxies,
          const std::vector<PhotoInfo>& infos, const std::vector<PhotoPair>& proposed,
-         const py::function& fine_features, const py::function& pixels, const py::function& progress, const Context& context) {
+         const py::function& fine_features, const py::function& pixels,
+         const py::function& progress, const Context& context) {
         const auto first = features.cast<FeatureList>();
         py::list held;
         const auto fetch = [&](const std::vector<int>& photos) {
@@ -169,9 +171,11 @@ void BindPairSearch(py::module_& m) {
         const py::gil_scoped_release unlocked;
         const Pile pile{Present(first), Present(proxies), infos, fetch, PixelsOf(pixels)};
         FoundLinks found = FindLinks(pile, proposed, ProgressOf(progress), context);
-        return std::tuple(std::move(found.links), std::move(found.priors), std::move(found.near_misses));
+        return std::tuple(std::move(found.links), std::move(found.priors),
+                          std::move(found.near_misses));
       },
-      "features"_a, "proxies"_a, "photos"_a, "proposed"_a, "fine_features"_a, "pixels"_a, "progress"_a, "context"_a);
+      "features"_a, "proxies"_a, "photos"_a, "proposed"_a, "fine_features"_a, "pixels"_a,
+      "progress"_a, "context"_a);
 }
 
 }  // namespace

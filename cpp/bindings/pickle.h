@@ -89,7 +89,7 @@ class Archive {
     (*this)(v.camera, v.cone.axis, v.cone.angle, v.shown, v.owned, v.share, v.correction);
   }
   void Walk(Correction& v) {
-    (*this)(v.gains[0], v.gains[1], v.gains[2], v.tone, v.linear, v.shading_gains,
+    (*this)(v.gains[0], v.gains[1], v.gains[2], v.tone, v.linear, v.positive, v.shading_gains,
             v.shading_offsets, v.offsets);
   }
   void Walk(Canvas& v) {
@@ -105,7 +105,10 @@ class Archive {
   }
   void Walk(Tie& v) { (*this)(v.a, v.b, v.weight); }
   void Walk(EdgeTie& v) { (*this)(v.a, v.b, v.normal); }
-  void Walk(Link& v) { (*this)(v.a, v.b, v.ties, v.edges, v.agreement, v.noise, v.sharpness, v.correlated, v.ambiguous); }
+  void Walk(Link& v) {
+    (*this)(v.a, v.b, v.ties, v.edges, v.agreement, v.noise, v.sharpness, v.correlated, v.shift_only,
+            v.ambiguous);
+  }
   void Walk(Field& v) { (*this)(v.nodes, v.left, v.top, v.step); }
   void Walk(Patch<float>& v) { (*this)(v.rect, v.period, v.values); }
   void Walk(Plan& v) {

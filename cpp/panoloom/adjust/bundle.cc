@@ -45,7 +45,8 @@ BlockPrior PriorOnLens(const Lens& lens, const Vec2& tilt, const LensPrior& prio
            : std::clamp(kWideFocal * lens.Radius() / lens.focal, kLeastDistortion, 1.0);
   const double distortion = model.distortion ? wide : 0;
   const Vec2 off = flat ? tilt : lens.shift;
-  const double sigma = flat ? kKeystoneSigma * model.tilt : kShiftSigma * lens.Radius() * model.shift;
+  const double sigma =
+      flat ? kKeystoneSigma * model.tilt : kShiftSigma * lens.Radius() * model.shift;
   return {LensVector(std::log(prior.focal / lens.focal), -lens.k1, -lens.k2, -off.x(), -off.y()),
           LensVector(flat ? 0 : prior.Sigma(), kK1Sigma * distortion, kK2Sigma * distortion, sigma,
                      sigma)};
@@ -122,8 +123,10 @@ Mat3 OnMount(const Camera& camera, const Camera& anchor, const Vec2& tilt, Motio
   const Mat2 common = linear_of(anchor) * anchor.lens.focal / camera.lens.focal;
   const Mat2 own = linear_of(camera);
   Mat3 pose = Mat3::Identity();
-  pose.topLeftCorner<2, 2>() = motion == Motion::kShift ? common : Mat2(own * common.norm() / own.norm());
-  pose.topRightCorner<2, 1>() = -pose.topLeftCorner<2, 2>() * camera.WorldFromCamera().col(2).hnormalized();
+  pose.topLeftCorner<2, 2>() =
+      motion == Motion::kShift ? common : Mat2(own * common.norm() / own.norm());
+  pose.topRightCorner<2, 1>() =
+      -pose.topLeftCorner<2, 2>() * camera.WorldFromCamera().col(2).hnormalized();
   return Keystone(tilt) * pose;
 }
 

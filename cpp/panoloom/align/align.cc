@@ -35,7 +35,10 @@ Reconstruction Summarise(const Group& group, std::span<const PhotoInfo> photos, 
   std::vector<Camera>& cameras = fit.cameras;
   Reconstruction result{fit.hypothesis.motion, {}, {}, RootMeanSquare(cameras, links), fit.summary};
   for (const Link& link : links) {
-    result.links.push_back({{.a = link.a, .b = link.b, .ties = Thinned(link, kSampledTies).ties, .ambiguous = link.ambiguous},
+    result.links.push_back({{.a = link.a,
+                             .b = link.b,
+                             .ties = Thinned(link, kSampledTies).ties,
+                             .ambiguous = link.ambiguous},
                             link.ties.size(),
                             RootMeanSquare(cameras, {&link, 1})});
   }
@@ -146,8 +149,9 @@ class Aligner {
     for (const PhotoInfo& photo : photos_) lenses.push_back(photo.lens);
     std::optional<ExactMosaic> mosaic = FindExactMosaic(lenses, links, Pixels(), job_.context);
     if (!mosaic) return false;
-    Reconstruction found = Summarise(
-        group_, photos_, {{.cameras = std::move(mosaic->cameras)}, {Motion::kShift}}, mosaic->links);
+    Reconstruction found =
+        Summarise(group_, photos_, {{.cameras = std::move(mosaic->cameras)}, {Motion::kShift}},
+                  mosaic->links);
     found.exact = true;
     // None is better than another, and each may have a line that the others lack.
     for (PlacedPhoto& member : found.members) member.drawn = true;
@@ -158,7 +162,10 @@ class Aligner {
   Fit Finished(const Fit& start, std::span<const Link> links) const {
     job_.progress(Stage::kAdjusting, 0, 1);
     Fit fit = fitter_.Polish(start, links);
-    if (getenv("DBG")) fprintf(stderr, "model %d -> %d dist %d tilt %d error %.3f\n", (int)start.hypothesis.motion, (int)fit.hypothesis.motion, fit.hypothesis.distortion, fit.hypothesis.tilt, fit.typical_error * photos_[0].lens.Radius());
+    if (getenv("DBG"))
+      fprintf(stderr, "model %d -> %d dist %d tilt %d error %.3f\n", (int)start.hypothesis.motion,
+              (int)fit.hypothesis.motion, fit.hypothesis.distortion, fit.hypothesis.tilt,
+              fit.typical_error * photos_[0].lens.Radius());
     if (!fit.Usable() || !job_.options.local_warp) return fit;
     job_.progress(Stage::kFittingParallax, 0, 1);
     fit.cameras = FitLocalWarps(features_, fit.cameras, links, job_.context);

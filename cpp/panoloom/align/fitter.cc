@@ -76,6 +76,11 @@ bool SpansWidely(const Fit& fit) {
   return false;
 }
 
+// A freer model would fit nothing but the errors of such links.
+bool TellOnlyShifts(std::span<const Link> links) {
+  return 2 * std::ranges::count(links, true, &Link::shift_only) > std::ssize(links);
+}
+
 // Whether the photos may have slid on one mount.
 bool KeepAngleAndScale(std::span<const Lens> lenses, std::span<const Link> links) {
   std::vector<double> changes;
@@ -112,6 +117,9 @@ Fitter::Fitter(std::span<const PhotoInfo> photos, std::span<const PosePrior> pri
 
 Fit Fitter::Choose(std::span<const Link> links) const {
   Fit turning{{.summary = {Termination::kStuck}}};
+  if (TellOnlyShifts(links) && options_.motion.value_or(Motion::kShift) == Motion::kShift) {
+    return Solve({Motion::kShift}, links);
+  }
   if (options_.motion.value_or(Motion::kRotation) == Motion::kRotation) {
     turning = BestTurning(links);
     if (options_.motion || SpansWidely(turning)) return turning;
@@ -150,9 +158,10 @@ Fit Fitter::Polish(const Fit& fit, std::span<const Link> links) const {
 }
 
 Fit Fitter::PolishFlat(Fit best, std::span<const Link> links) const {
-  if (!best.Usable() || IsExact(best)) return best;
+  if (!best.Usable() || IsExact(best) || TellOnlyShifts(links)) return best;
   const Hypothesis start = best.hypothesis;
-  const Fit freest = Adjust({Motion::kHomography, start.lens, false, options_.distortion}, best, links);
+  const Fit freest =
+      Adjust({Motion::kHomography, start.lens, false, options_.distortion}, best, links);
   for (const Motion motion : {Motion::kShift, Motion::kRigid, Motion::kSimilarity, Motion::kAffine,
                               Motion::kHomography}) {
     for (const bool optics : {false, true}) {
@@ -164,7 +173,8 @@ Fit Fitter::PolishFlat(Fit best, std::span<const Link> links) const {
       Fit bound = freest;
       bound.hypothesis = hypothesis;
       if (freest.Usable() && Score(bound, photos_) >= Score(best, photos_)) continue;
-      best = Better(best, hypothesis == freest.hypothesis ? freest : Adjust(hypothesis, best, links));
+      best =
+          Better(best, hypothesis == freest.hypothesis ? freest : Adjust(hypothesis, best, links));
     }
   }
   return best;
@@ -228,7 +238,8 @@ std::vector<Lens> Fitter::LensesOf(const Hypothesis& hypothesis) const {
 }
 
 Model Fitter::ModelOf(const Hypothesis& hypothesis) const {
-  Model model{hypothesis.motion, {}, hypothesis.distortion, hypothesis.shift, hypothesis.zoom, hypothesis.tilt};
+  Model model{hypothesis.motion, {}, hypothesis.distortion, hypothesis.shift, hypothesis.zoom,
+              hypothesis.tilt};
   const std::vector<Lens> lenses = LensesOf(hypothesis);
   for (size_t i = 0; i < lenses.size(); ++i) {
     const auto focal = hypothesis.trusts_focal ? photos_[i].known_focal : std::nullopt;

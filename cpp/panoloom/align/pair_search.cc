@@ -147,8 +147,8 @@ class PairSearch {
     for (int i = 0; i < std::ssize(photos_); ++i) {
       const PhotoInfo& photo = pile_.photos[i];
       const PixelFormat& format = pile_.proxies[i]->pixels.Format();
-      Scan& scan = scans[{photo.station.scan, photo.lens_group, photos_[i]->width, photos_[i]->height, format.channels,
-                          static_cast<int>(format.type)}];
+      Scan& scan = scans[{photo.station.scan, photo.lens_group, photos_[i]->width,
+                          photos_[i]->height, format.channels, static_cast<int>(format.type)}];
       places.emplace_back(&scan, scan.tiles.size());
       scan.tiles.push_back({i, photos_[i], pile_.proxies[i]});
       scan.stations.push_back(photo.station);
@@ -172,7 +172,8 @@ class PairSearch {
         links_.push_back(std::move(link));
       }
       for (PosePrior& prior : scan->priors) {
-        prior.photo = scan->tiles[prior.photo].photo, prior.origin = scan->tiles[prior.origin].photo;
+        prior.photo = scan->tiles[prior.photo].photo,
+        prior.origin = scan->tiles[prior.origin].photo;
         priors_.push_back(prior);
       }
     }
@@ -241,8 +242,8 @@ class PairSearch {
 
 }  // namespace
 
-FoundLinks FindLinks(const Pile& pile, std::span<const PhotoPair> proposed, const Progress& progress,
-                     const Context& context) {
+FoundLinks FindLinks(const Pile& pile, std::span<const PhotoPair> proposed,
+                     const Progress& progress, const Context& context) {
   const size_t count = pile.features.size();
   bool fit = pile.proxies.size() == count && pile.photos.size() == count;
   for (size_t i = 0; fit && i < count; ++i) {

@@ -41,7 +41,7 @@ struct Pile {
 // Matches the proposed pairs and those that the features vote for, and then works on what is still
 // apart with more and more effort: by correlation where the photos may be tiles, and by finer
 // features.
-FoundLinks FindLinks(const Pile& pile, std::span<const PhotoPair> proposed, const Progress& progress,
-                     const Context& context);
+FoundLinks FindLinks(const Pile& pile, std::span<const PhotoPair> proposed,
+                     const Progress& progress, const Context& context);
 
 }  // namespace panoloom

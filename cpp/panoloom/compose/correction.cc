@@ -65,8 +65,13 @@ void Correction::Apply(const PixelFormat& format, const Enlarge& enlarge, Planes
   };
   for (int c = 0; c < format.channels; ++c) {
     look_up(c, offset[format.linear ? 0 : c]);
-    if (format.linear)
-      simd::CorrectLinear(gain[rgb ? c : 0], tone.toe * unit, offset[0], values[c]);
+    if (!format.linear) continue;
+    const Plane& own = gain[rgb ? c : 0];
+    // Beside values that are far higher, an offset may outweigh a dark one. It takes half at most.
+    for (int i = 0; positive && i < kTileArea; ++i) {
+      offset[0][i] = std::max(offset[0][i], -0.5F * own[i] * std::abs(values[c][i]));
+    }
+    simd::CorrectLinear(own, tone.toe * unit, offset[0], values[c]);
   }
   if (!format.linear) simd::CorrectTones(gain, tone, unit, offset, values);
 }

@@ -23,6 +23,8 @@ struct Correction {
   bool linear = false;
   // For each channel of data, or for none: a gain, and then an offset in 255ths of the full scale.
   std::vector<Field> shading_gains, shading_offsets;
+  // Whether the values are amounts, which no offset may take below zero.
+  bool positive = false;
   // The coarse bands of the blend: one field for each channel, or none.
   std::vector<Field> offsets;
 

@@ -312,6 +312,7 @@ std::vector<Exposure> SolveExposures(Proxies proxies, std::span<const Camera> ca
     exposures = fit.Exposures();
     for (Exposure& exposure : exposures) exposure.linear = linear;
     KeepBrightness(cameras, drawn, exposures);
+    KeepHeadroom(proxies, cameras, exposures);
     return exposures;
   }
 
@@ -342,7 +343,10 @@ std::vector<Exposure> SolveFlatExposures(Proxies proxies, std::span<const Camera
   auto shaded = SolveShading(proxies, cameras, lens_groups, drawn, overlaps, tonal, context);
   if (!shaded) return exposures;
   exposures = std::move(*shaded);
-  if (!tonal) return exposures;
+  if (!tonal) {
+    KeepHeadroom(proxies, cameras, exposures);
+    return exposures;
+  }
 
   std::vector<Pair> pairs = CompareAll(proxies, cameras, overlaps, tonal, context);
   MeasureGaps(pairs, exposures[0].toe);

@@ -159,6 +159,23 @@ void KeepRange(Proxies proxies, std::span<const Camera> cameras, const std::vect
   }
 }
 
+void KeepHeadroom(Proxies proxies, std::span<const Camera> cameras,
+                  std::vector<Exposure>& exposures) {
+  constexpr int kSamplesAcross = 32;
+  constexpr double kMayOverflow = 0.001;  // A hot pixel or a speck does not dim the whole picture.
+  if (proxies[0]->pixels.Format().type == SampleType::kFloat32) return;
+  std::vector<double> brightest;
+  for (size_t i = 0; i < cameras.size(); ++i) {
+    for (const Vec2& pixel : PixelGrid(cameras[i].lens, kSamplesAcross)) {
+      const Vec3 gain = exposures[i].LogGainAt(cameras[i].lens, pixel).array().exp();
+      brightest.push_back(ReadProxy(*proxies[i], pixel).colour.cwiseProduct(gain).maxCoeff());
+    }
+  }
+  const double excess =
+      std::log(std::max(Quantile(std::move(brightest), 1 - kMayOverflow) / 255, 1.0));
+  for (Exposure& exposure : exposures) exposure.log_gain.array() -= excess;
+}
+
 void EstimateWhites(Proxies proxies, std::span<const Camera> cameras,
                     std::span<const Overlap> overlaps, std::vector<Exposure>& exposures) {
   std::vector<Vec2> shares;

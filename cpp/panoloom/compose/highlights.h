@@ -15,6 +15,11 @@ namespace panoloom {
 void KeepRange(Proxies proxies, std::span<const Camera> cameras, const std::vector<bool>& drawn,
                std::vector<Exposure>& exposures);
 
+// Data has no curve to press its highlights into, so all gains are lowered until its integers do
+// not overflow.
+void KeepHeadroom(Proxies proxies, std::span<const Camera> cameras,
+                  std::vector<Exposure>& exposures);
+
 // Sets each photo's `white` and `clipped` from what darker photos show where it is clipped.
 void EstimateWhites(Proxies proxies, std::span<const Camera> cameras,
                     std::span<const Overlap> overlaps, std::vector<Exposure>& exposures);

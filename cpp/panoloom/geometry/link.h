@@ -31,6 +31,8 @@ struct Link {
   double sharpness = 0;
   // Whether the ties come from correlating the overlap's pixels, and so need no refining.
   bool correlated = false;
+  // Whether only a shift was measured, for which the ties merely stand.
+  bool shift_only = false;
   // Whether the subject repeats, and nothing told this overlap from its rivals.
   bool ambiguous = false;
 };

@@ -107,10 +107,12 @@ std::vector<Patch<Weighted>> ReadPart(const Plan& plan, const Part& part, const 
 // Readies a plan for these photos, as yet unblended.
 void Adopt(Proxies proxies, Plan& plan) {
   plan.format = proxies[0]->pixels.Format();
-  plan.levels = Levels::Of(proxies).window;
+  const Levels levels = Levels::Of(proxies);
+  plan.levels = levels.window;
   for (size_t i = 0; i < proxies.size(); ++i) {
     Correction& correction = plan.parts[i].correction;
     correction.offsets.clear();
+    correction.positive = !levels.negative;
     if (!plan.format.linear) correction.tone.peak = PeakOf(proxies[i]->pixels);
   }
 }

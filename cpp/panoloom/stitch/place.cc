@@ -21,7 +21,8 @@ Placed PlacePhotos(std::span<const PhotoView> photos, std::optional<double> know
   });
 
   const std::vector<int> order = OrderBy(count, [&](int i) { return hashes[i]; });
-  const bool may_be_flat = options.motion != Motion::kRotation && options.lens != LensKind::kFisheye;
+  const bool may_be_flat =
+      options.motion != Motion::kRotation && options.lens != LensKind::kFisheye;
   std::vector<const Features*> sorted;
   std::vector<const Reduced*> sorted_proxies;
   std::vector<PhotoInfo> infos;
@@ -44,9 +45,10 @@ Placed PlacePhotos(std::span<const PhotoView> photos, std::optional<double> know
   };
   const auto pixels = [&](int k) { return HeldPixels{photos[order[k]]}; };
   const Progress unheard = [](Stage, size_t, size_t) {};  // The context's watcher tells the host.
-  FoundLinks found = FindLinks({sorted, sorted_proxies, infos, fine_features, pixels}, {}, unheard, context);
-  Alignment alignment =
-      AlignGroup(sorted, infos, std::move(found.links), std::move(found.priors), options, pixels, unheard, context);
+  FoundLinks found =
+      FindLinks({sorted, sorted_proxies, infos, fine_features, pixels}, {}, unheard, context);
+  Alignment alignment = AlignGroup(sorted, infos, std::move(found.links), std::move(found.priors),
+                                   options, pixels, unheard, context);
 
   Placed placed;
   std::vector<PlacedPhoto>& members = placed.largest.members;

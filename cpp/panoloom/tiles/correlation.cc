@@ -89,6 +89,23 @@ class Energy {
   Eigen::ArrayXXd sums_;
 };
 
+// A quadratic through the nine values round a local maximum.
+struct Summit {
+  Vec2 offset = Vec2::Zero();  // From the middle one.
+  // The pixels that share one error, by the width of the peak. Infinite for a ridge.
+  double grain = HUGE_VAL;
+};
+
+Summit SummitAt(const Detail& values, int x, int y) {
+  const Eigen::Array33d v = values.block<3, 3>(x - 1, y - 1).cast<double>() / values(x, y);
+  const double twist = (v(0, 2) + v(2, 0) - v(0, 0) - v(2, 2)) / 4;
+  const Mat2 bend{{2 - v(0, 1) - v(2, 1), twist}, {twist, 2 - v(1, 0) - v(1, 2)}};
+  if (!(values(x, y) > 0 && bend(0, 0) > 0 && bend.determinant() > 0)) return {};
+  const Vec2 offset = bend.inverse() * Vec2(v(2, 1) - v(0, 1), v(1, 2) - v(1, 0)) / 2;
+  if (!(offset.norm() < 1)) return {};
+  return {offset, kPi / std::sqrt(bend.determinant())};
+}
+
 }  // namespace
 
 Detail Products(const Detail& a, const Detail& b, const Rect& window) {
@@ -97,7 +114,8 @@ Detail Products(const Detail& a, const Detail& b, const Rect& window) {
     const Rect in_a = BoundsOf(a), in_b = BoundsOf(b);
     Fourier fourier(
         std::max({in_a.width - window.x, in_b.width + window.Right(), in_a.width, in_b.width}),
-        std::max({in_a.height - window.y, in_b.height + window.Bottom(), in_a.height, in_b.height}));
+        std::max(
+            {in_a.height - window.y, in_b.height + window.Bottom(), in_a.height, in_b.height}));
     return fourier.Inverse(fourier.Forward(a) * fourier.Forward(b).conjugate(), window);
   }
   Detail products = Detail::Zero(window.width, window.height);
@@ -134,8 +152,9 @@ std::vector<Peak> FindPeaks(const Detail& a, const Detail& b, const Rect& window
         continue;
       }
       // The one is more than the transforms' rounding, and less than any feature.
-      const double energy = 1 + std::sqrt(std::abs(energy_a.In(overlap) *
-                                                   energy_b.In(overlap.Moved(-shift.x(), -shift.y()))));
+      const double energy =
+          1 + std::sqrt(std::abs(energy_a.In(overlap) *
+                                 energy_b.In(overlap.Moved(-shift.x(), -shift.y()))));
       peaks.push_back({shift, product / energy, product / std::sqrt(energy)});
     }
   }
@@ -144,32 +163,35 @@ std::vector<Peak> FindPeaks(const Detail& a, const Detail& b, const Rect& window
   return {peaks.begin(), end};
 }
 
-Summit Summit::Of(const Detail& values, int x, int y) {
-  const Eigen::Array33d v = values.block<3, 3>(x - 1, y - 1).cast<double>() / values(x, y);
-  const double twist = (v(0, 2) + v(2, 0) - v(0, 0) - v(2, 2)) / 4;
-  const Mat2 bend{{2 - v(0, 1) - v(2, 1), twist}, {twist, 2 - v(1, 0) - v(1, 2)}};
-  if (!(values(x, y) > 0 && bend(0, 0) > 0 && bend.determinant() > 0)) return {};
-  const Vec2 offset = bend.inverse() * Vec2(v(2, 1) - v(0, 1), v(1, 2) - v(1, 0)) / 2;
-  if (!(offset.norm() < 1)) return {};
-  return {offset, kPi / std::sqrt(bend.determinant())};
-}
-
 Likeness LikenessNear(const Detail& a, const Detail& b, const Shift& shift, int radius) {
-  const Rect window = Around(shift, radius + 1);
-  const Detail products = Products(a, b, window);
+  // Only the part of a that b covers at every shift, or the larger overlaps would be favoured.
+  const int reach = radius + 1;
+  const Rect part = OverlapAt(BoundsOf(a), BoundsOf(b).Grown(-reach), shift);
+  if (part.Empty()) return {shift.cast<double>()};
+  const Detail in_a = Block(a, part);
+  const Detail round = Block(b, part.Moved(-shift.x(), -shift.y()).Grown(reach));
+  const auto in_b = [&](int x, int y) {
+    return Rect{2 * reach - x, 2 * reach - y, part.width, part.height};
+  };
+  Detail correlations = Products(in_a, round, Around({-reach, -reach}, reach));
+  const Energy energy_b(round);
+  const double energy_a = in_a.square().sum();
+  for (int y = 0; y <= 2 * reach; ++y) {
+    for (int x = 0; x <= 2 * reach; ++x) {
+      correlations(x, y) /=
+          static_cast<float>(std::sqrt(energy_a * std::abs(energy_b.In(in_b(x, y)))) + 1e-9);
+    }
+  }
   int x = 0, y = 0;
-  const double product = products.maxCoeff(&x, &y);
-  if (std::min(x, y) == 0 || std::max(x, y) == window.width - 1) return {shift.cast<double>()};
-  const Summit summit = Summit::Of(products, x, y);
-  const Shift best(window.x + x, window.y + y);
-  if (std::isinf(summit.grain)) return {best.cast<double>()};
-  const Rect overlap = OverlapAt(BoundsOf(a), BoundsOf(b), best);
-  const auto in_a = Block(a, overlap), in_b = Block(b, overlap.Moved(-best.x(), -best.y()));
-  const double energies = double{in_a.square().sum()} * in_b.square().sum();
-  const double correlation = std::min(product / std::sqrt(energies), kBestCorrelation);
+  const double correlation = std::min<double>(correlations.maxCoeff(&x, &y), kBestCorrelation);
+  if (std::min(x, y) == 0 || std::max(x, y) == 2 * reach) return {shift.cast<double>()};
+  const Summit summit = SummitAt(correlations, x, y);
+  const Vec2 best = (shift + Shift(x - reach, y - reach)).cast<double>();
+  if (std::isinf(summit.grain)) return {best};
   // The pixels that take part: all of a texture, but of scattered spots only those.
-  const double pixels = energies * (1 + 2 * Square(correlation)) / (in_a * in_b).square().sum();
-  return {best.cast<double>() + summit.offset, correlation,
+  const double pixels = energy_a * energy_b.In(in_b(x, y)) * (1 + 2 * Square(correlation)) /
+                        (in_a * Block(round, in_b(x, y))).square().sum();
+  return {best + summit.offset, correlation,
           -0.5 * pixels / summit.grain * std::log1p(-Square(correlation))};
 }
 
@@ -180,7 +202,8 @@ double Redundancy(const Detail& a, const Detail& b, const Likeness& likeness) {
   const Detail products = Products(a, b, Around(shift, kRing));
   const float ring = std::max(products({0, 2 * kRing}, Eigen::all).maxCoeff(),
                               products(Eigen::all, {0, 2 * kRing}).maxCoeff());
-  const double ridge = ring / products(kRing, kRing) - kNoiseSigmas / std::sqrt(2 * likeness.evidence);
+  const double ridge =
+      ring / products(kRing, kRing) - kNoiseSigmas / std::sqrt(2 * likeness.evidence);
   const Rect overlap = OverlapAt(BoundsOf(a), BoundsOf(b), shift);
   return ridge > 0 ? 1 + Square(ridge) * std::max(overlap.width, overlap.height) / kLineWidth : 1;
 }

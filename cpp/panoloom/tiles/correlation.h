@@ -34,15 +34,6 @@ struct Peak {
 std::vector<Peak> FindPeaks(const Detail& a, const Detail& b, const Rect& window, double least_area,
                             size_t most);
 
-// A quadratic through the nine values round a local maximum.
-struct Summit {
-  Vec2 offset = Vec2::Zero();  // From the middle one.
-  // The pixels that share one error, by the width of the peak. Infinite for a ridge.
-  double grain = HUGE_VAL;
-
-  static Summit Of(const Detail& values, int x, int y);
-};
-
 // How well two images agree near a shift.
 struct Likeness {
   Vec2 shift = Vec2::Zero();  // To a fraction of a pixel.
@@ -54,8 +45,8 @@ struct Likeness {
 // At the best shift within `radius`. There is no evidence if that lies further out.
 Likeness LikenessNear(const Detail& a, const Detail& b, const Shift& shift, int radius);
 
-// By how much the evidence at a shift overstates itself because it lies in long lines. They agree all
-// along their length, though only their place was chance.
+// By how much the evidence at a shift overstates itself because it lies in long lines. They agree
+// all along their length, though only their place was chance.
 double Redundancy(const Detail& a, const Detail& b, const Likeness& likeness);
 
 }  // namespace panoloom

@@ -21,14 +21,16 @@ constexpr double kSureBlind = 60, kSureNear = 14;
 // The best shift must have this many times the evidence of the next.
 constexpr double kAhead = 2;
 // The same two for the odds of a rival. Each has some of its own, so the lead is a difference.
-constexpr double kSureOdds = 6, kLikelyOdds = 2.5, kLeadingOdds = 2;
+constexpr double kSureOdds = 6, kLikelyOdds = 2, kLeadingOdds = 1.5;
+// A rival correlates this well, and by this share of the highest peak. In a small window all overlaps
+// are alike, so there it comes closer.
+constexpr double kLeastRival = 0.4, kBlindRival = 0.65, kNearRival = 0.85;
 // Cameras that step across a subject overlap by about this share.
 constexpr double kUsualOverlap = 0.25;
 // Pixels of the fine level to one of the proxy, and the cells for ties: their side and number.
 constexpr int kFineness = 3, kLeastCell = 48, kMostCells = 12;
-// Fewer ties would let a freer model fit their noise, so the overlap's corners make up for them.
+// Fewer ties tell only a shift, for which the overlap's corners then stand.
 constexpr size_t kFewestTies = 6;
-constexpr double kCornerWeight = 0.3;
 
 Shift Rounded(const Vec2& shift) { return shift.array().round().cast<int>(); }
 
@@ -52,7 +54,8 @@ std::vector<Tie> CellTies(const Detail& a, const Detail& b, const Shift& shift) 
   std::vector<Tie> ties;
   for (int k = 0; k < columns * rows; ++k) {
     const int width = overlap.width / columns, height = overlap.height / rows;
-    const Rect cell{overlap.x + k % columns * width, overlap.y + k / columns * height, width, height};
+    const Rect cell{overlap.x + k % columns * width, overlap.y + k / columns * height, width,
+                    height};
     const Shift corner(cell.x, cell.y);
     const Likeness found = LikenessNear(Block(a, cell), b, shift - corner, 1);
     const Vec2 middle = Vec2(width - 1, height - 1) / 2;
@@ -73,12 +76,21 @@ Vec2 ShiftOf(const Link& link) {
   return {Median(shifts[0]), Median(shifts[1])};
 }
 
+Link ShiftLink(int a, int b, const Rect& overlap, const Vec2& shift) {
+  Link link{.a = a, .b = b, .correlated = true, .shift_only = true};
+  for (const int y : {overlap.y, overlap.Bottom() - 1}) {
+    for (const int x : {overlap.x, overlap.Right() - 1})
+      link.ties.push_back({Vec2(x, y), Vec2(x, y) - shift});
+  }
+  return link;
+}
+
 Correlator::Correlator(std::vector<Tile> tiles, const PixelSource& pixels)
     : tiles_(std::move(tiles)),
       pixels_(pixels),
       bounds_(tiles_[0].proxy->pixels.Bounds()),
       factor_(tiles_[0].proxy->factor),
- step_(CeilDiv(factor_, kFineness)) {
+      step_(CeilDiv(factor_, kFineness)) {
   // Both tiles of a pair need the same mix, and an empty tile knows nothing of the channels.
   for (size_t c = 0; c < tiles_[0].features->channel_weights.size(); ++c) {
     std::vector<float> weights;
@@ -146,13 +158,15 @@ Measurement Correlator::Among(int a, int b, const Rect& window, const Vec2& hint
     return (peak.shift + origin).squaredNorm() < Square(kLeastMove) * area;
   });
   const auto likeness_of = [&](const Peak& peak) {
-    Likeness likeness = LikenessNear(detail_a, detail_b, peak.shift, 0);
+    Likeness likeness = LikenessNear(detail_a, detail_b, peak.shift, 1);
     likeness.shift += origin.cast<double>();
     return likeness;
   };
 
   std::vector<Peak> rivals = peaks;
-  std::erase_if(rivals, [](const Peak& peak) { return peak.correlation < kRepeatCorrelation; });
+  const double highest = peaks.empty() ? 0 : peaks[0].correlation;
+  const double least = std::max(kLeastRival, (blind ? kBlindRival : kNearRival) * highest);
+  std::erase_if(rivals, [&](const Peak& peak) { return peak.correlation < least; });
   if (rivals.size() > 1 && Repeats(a) && Repeats(b)) {
     for (Peak& rival : rivals) rival.shift += origin;
     best = AmongRivals(a, b, rivals, hint);
@@ -161,7 +175,8 @@ Measurement Correlator::Among(int a, int b, const Rect& window, const Vec2& hint
   }
 
   std::vector<Likeness> rough;
-  for (size_t k = 0; k < std::min(kScored, peaks.size()); ++k) rough.push_back(likeness_of(peaks[k]));
+  for (size_t k = 0; k < std::min(kScored, peaks.size()); ++k)
+    rough.push_back(likeness_of(peaks[k]));
   std::ranges::stable_sort(rough, std::greater(), &Likeness::evidence);
   if (!peaks.empty()) best.correlation = peaks[0].correlation;
   double next = 0;
@@ -174,7 +189,11 @@ Measurement Correlator::Among(int a, int b, const Rect& window, const Vec2& hint
       within.shift -= origin.cast<double>();
       found.evidence /= Redundancy(detail_a, detail_b, within);
     }
-    if (getenv("DBG")) fprintf(stderr, "  %s %d-%d at %.1f %.1f rough %.2f %.0f fine %.2f %.0f\n", blind ? "blind" : "near", tiles_[a].photo, tiles_[b].photo, rough[k].shift.x() * factor_, rough[k].shift.y() * factor_, rough[k].correlation, rough[k].evidence, found.correlation, found.evidence);
+    if (getenv("DBG"))
+      fprintf(stderr, "  %s %d-%d at %.1f %.1f rough %.2f %.0f fine %.2f %.0f\n",
+              blind ? "blind" : "near", tiles_[a].photo, tiles_[b].photo,
+              rough[k].shift.x() * factor_, rough[k].shift.y() * factor_, rough[k].correlation,
+              rough[k].evidence, found.correlation, found.evidence);
     next = std::max(next, std::min(found.evidence, best.evidence));
     if (found.evidence > best.evidence) best = std::move(found);
   }
@@ -189,17 +208,22 @@ Measurement Correlator::Among(int a, int b, const Rect& window, const Vec2& hint
 Measurement Correlator::AmongRivals(int a, int b, std::span<const Peak> rivals,
                                     const Vec2& hint) const {
   std::vector<Shift> shifts;
-  for (const Peak& rival : rivals) shifts.push_back(Rounded(rival.shift.cast<double>() * factor_ / step_));
+  for (const Peak& rival : rivals)
+    shifts.push_back(Rounded(rival.shift.cast<double>() * factor_ / step_));
   const Detail band_a = BandPass(pixels_(tiles_[a].photo).view, weights_, step_);
   const Detail band_b = BandPass(pixels_(tiles_[b].photo).view, weights_, step_);
   const std::vector<double> odds = OddsOfRivals(band_a, band_b, shifts);
   std::vector<int> order = OrderBy(rivals.size(), [&](int k) { return -odds[k]; });
   const double most = odds[order[0]];
   const bool leads = most > odds[order[1]] + kLeadingOdds, sure = leads && most > kSureOdds;
-  if (getenv("DBG")) fprintf(stderr, "rivals %d-%d n=%zu odds %.1f %.1f at %d %d\n", tiles_[a].photo, tiles_[b].photo, rivals.size(), most, odds[order[1]], rivals[order[0]].shift.x() * factor_, rivals[order[0]].shift.y() * factor_);
+  if (getenv("DBG"))
+    fprintf(stderr, "rivals %d-%d n=%zu odds %.1f %.1f at %d %d\n", tiles_[a].photo,
+            tiles_[b].photo, rivals.size(), most, odds[order[1]],
+            rivals[order[0]].shift.x() * factor_, rivals[order[0]].shift.y() * factor_);
   if (!sure) {
     std::erase_if(order, [&](int k) { return odds[k] < most - kLeadingOdds; });
-    std::ranges::stable_sort(order, {}, [&](int k) { return (rivals[k].shift.cast<double>() - hint).norm(); });
+    std::ranges::stable_sort(order, {},
+                             [&](int k) { return (rivals[k].shift.cast<double>() - hint).norm(); });
   }
   const Peak& chosen = rivals[order[0]];
   Measurement found = Refined(a, b, {chosen.shift.cast<double>(), chosen.correlation});
@@ -212,35 +236,33 @@ Measurement Correlator::AmongRivals(int a, int b, std::span<const Peak> rivals,
 
 Measurement Correlator::Refined(int a, int b, const Likeness& rough) const {
   const HeldPixels held_a = pixels_(tiles_[a].photo), held_b = pixels_(tiles_[b].photo);
-  const int step = step_;
   const Shift start = Rounded(factor_ * rough.shift);
   const Rect overlap = OverlapAt(held_a.view.Bounds(), held_b.view.Bounds(), start);
-  const Detail detail_a = Equalised(BandPass(held_a.view.Crop(overlap), weights_, step));
-  const Detail detail_b = Equalised(
-      BandPass(held_b.view.Crop(overlap.Moved(-start.x(), -start.y())), weights_, step));
-  const Likeness fine = LikenessNear(detail_a, detail_b, {0, 0}, CeilDiv(factor_, 2 * step));
-
-  // A subject without fine detail is better placed by the proxies.
-  const bool sharp = kAhead * fine.evidence > rough.evidence;
-  const Likeness& chosen = sharp ? fine : rough;
-  const Vec2 shift = sharp ? Vec2(start.cast<double>() + step * fine.shift) : factor_ * rough.shift;
-  Link link{.a = a, .b = b, .agreement = chosen.correlation, .correlated = true};
-  const Vec2 first = Vec2(overlap.x, overlap.y) + Vec2::Constant(0.5 * (step - 1));
+  const Raster in_a = held_a.view.Crop(overlap);
+  const Raster in_b = held_b.view.Crop(overlap.Moved(-start.x(), -start.y()));
+  Likeness best{factor_ * rough.shift, rough.correlation, rough.evidence / kAhead};
+  Link link{.a = a, .b = b, .correlated = true};
+  // Noise may drown the finest detail. Only the proxies are rid of dust, but they are less exact.
+  for (const int step : {step_, factor_}) {
+    const Detail detail_a = Equalised(BandPass(in_a, weights_, step));
+    const Detail detail_b = Equalised(BandPass(in_b, weights_, step));
+    const Likeness found = LikenessNear(detail_a, detail_b, {0, 0}, CeilDiv(factor_, 2 * step));
+    if (found.evidence <= best.evidence) continue;
+    best = {start.cast<double>() + step * found.shift, found.correlation, found.evidence};
+    link.ties = CellTies(detail_a, detail_b, Rounded(found.shift));
+    const Vec2 first = Vec2(overlap.x, overlap.y) + Vec2::Constant(0.5 * (step - 1));
+    for (Tie& tie : link.ties)
+      tie = {first + step * tie.a, first + step * tie.b - start.cast<double>()};
+    if (found.evidence > kAhead * rough.evidence) break;
+  }
+  if (link.ties.size() < kFewestTies) link = ShiftLink(a, b, overlap, best.shift);
+  link.agreement = best.correlation;
   TypicalError noise;
-  if (sharp) link.ties = CellTies(detail_a, detail_b, Rounded(fine.shift));
-  for (Tie& tie : link.ties) {
-    tie = {first + step * tie.a, first + step * tie.b - start.cast<double>()};
-    noise.Add((tie.a - tie.b - shift).norm() / tiles_[a].features->Radius());
+  for (const Tie& tie : link.ties) {
+    noise.Add((tie.a - tie.b - best.shift).norm() / tiles_[a].features->Radius());
   }
   link.noise = noise.Value();
-  if (link.ties.size() < kFewestTies) {
-    for (const int y : {overlap.y, overlap.Bottom() - 1}) {
-      for (const int x : {overlap.x, overlap.Right() - 1}) {
-        link.ties.push_back({Vec2(x, y), Vec2(x, y) - shift, kCornerWeight});
-      }
-    }
-  }
-  return {Belief::kNone, std::move(link), chosen.evidence, chosen.correlation};
+  return {Belief::kNone, std::move(link), best.evidence, rough.correlation};
 }
 
 }  // namespace panoloom

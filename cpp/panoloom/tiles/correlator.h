@@ -14,6 +14,9 @@ namespace panoloom {
 // Where b's first pixel lies in a, by the median of the ties.
 Vec2 ShiftOf(const Link& link);
 
+// A link whose ties are the corners of this part of a.
+Link ShiftLink(int a, int b, const Rect& overlap, const Vec2& shift);
+
 // How far a link is to be believed, from most to least.
 enum class Belief {
   kSure,

@@ -19,17 +19,14 @@ constexpr size_t kFewestSharing = 5;
 // A median counts only as far as it exceeds so many of its standard errors.
 constexpr float kSignificant = 2;
 
-// The mean of 2 * radius + 1 rows round each; the edge repeats.
+// The mean of the rows round each. Near an edge the box shrinks, so that a slope stays as it is.
 Detail BoxDown(const Detail& image, int radius) {
-  const auto row = [&](Eigen::Index y) {
-    return image.col(std::clamp<Eigen::Index>(y, 0, image.cols() - 1));
-  };
   Detail means(image.rows(), image.cols());
-  const float share = 1.0F / static_cast<float>(2 * radius + 1);
   for (Eigen::Index y = 0; y < image.cols(); ++y) {
-    means.col(y) = row(y);
-    for (int k = 1; k <= radius; ++k) means.col(y) += row(y - k) + row(y + k);
-    means.col(y) *= share;
+    const Eigen::Index reach = std::min<Eigen::Index>({radius, y, image.cols() - 1 - y});
+    means.col(y) = image.col(y);
+    for (int k = 1; k <= reach; ++k) means.col(y) += image.col(y - k) + image.col(y + k);
+    means.col(y) *= 1.0F / static_cast<float>(2 * reach + 1);
   }
   return means;
 }

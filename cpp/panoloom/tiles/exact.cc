@@ -2,6 +2,8 @@
 
 #include <cstring>
 #include <map>
+#include <string_view>
+#include <unordered_map>
 
 #include "panoloom/adjust/link_tree.h"
 #include "panoloom/tiles/correlator.h"
@@ -86,7 +88,8 @@ class Pairing {
     return most >= kFewestLines && bars ? std::optional(best) : std::nullopt;
   }
 
-  bool Alike(const Raster& a, const Shift& p, const Raster& b, const Shift& q, float tolerance) const {
+  bool Alike(const Raster& a, const Shift& p, const Raster& b, const Shift& q,
+             float tolerance) const {
     if (Same(a, p, b, q)) return true;
     const float most = a_.format.linear ? 0 : tolerance * a_.format.FullScale();
     for (int c = 0; c < a_.format.channels; ++c) {
@@ -95,7 +98,8 @@ class Pairing {
     return true;
   }
 
-  static bool Same(const Raster& a, const Shift& p, const Raster& b, const Shift& q, int count = 1) {
+  static bool Same(const Raster& a, const Shift& p, const Raster& b, const Shift& q,
+                   int count = 1) {
     return std::memcmp(a.Crop({p.x(), p.y(), 1, 1}).data, b.Crop({q.x(), q.y(), 1, 1}).data,
                        static_cast<size_t>(count) * a.format.PixelBytes()) == 0;
   }
@@ -154,10 +158,24 @@ Match MatchOf(const Link& link, const PixelSource& pixels) {
   return axis && pairing.SharedLines(*axis, 0) ? Match::kScrolled : Match::kNone;
 }
 
+// The number of the row that holds each content, or -1 if several do.
+std::unordered_map<std::string_view, int> RowsByContent(const Raster& screen) {
+  const int margin = screen.width / 16;  // For a scroll bar.
+  const auto bytes = static_cast<size_t>(screen.width - 2 * margin) * screen.format.PixelBytes();
+  std::unordered_map<std::string_view, int> rows;
+  for (int y = 0; y < screen.height; ++y) {
+    const auto* first = static_cast<const char*>(screen.Crop({margin, y, 1, 1}).data);
+    if (const auto [row, fresh] = rows.try_emplace({first, bytes}, y); !fresh) row->second = -1;
+  }
+  return rows;
+}
+
 // Ends each screen's valid region where the page that it shares with the next one ends.
-bool TrimBars(std::span<const Shift> corners, const PixelSource& pixels, std::vector<Lens>& lenses) {
+bool TrimBars(std::span<const Shift> corners, const PixelSource& pixels,
+              std::vector<Lens>& lenses) {
   const auto in_line = [&](int axis) {
-    return std::ranges::all_of(corners, [&](const Shift& c) { return c[1 - axis] == corners[0][1 - axis]; });
+    return std::ranges::all_of(corners,
+                               [&](const Shift& c) { return c[1 - axis] == corners[0][1 - axis]; });
   };
   const int axis = in_line(1) ? 1 : 0;
   if (!in_line(axis)) return false;
@@ -166,7 +184,8 @@ bool TrimBars(std::span<const Shift> corners, const PixelSource& pixels, std::ve
     screens[corners[i][axis]].push_back(i);
     ValidRegion& valid = lenses[i].valid;
     valid.top_left = valid.top_left.cwiseMax(-0.5);
-    valid.bottom_right = valid.bottom_right.cwiseMin(Vec2(lenses[i].width - 0.5, lenses[i].height - 0.5));
+    valid.bottom_right =
+        valid.bottom_right.cwiseMin(Vec2(lenses[i].width - 0.5, lenses[i].height - 0.5));
   }
   int from = 0;
   for (auto next = screens.begin(), last = next++; next != screens.end(); last = next++) {
@@ -184,12 +203,37 @@ bool TrimBars(std::span<const Shift> corners, const PixelSource& pixels, std::ve
 
 }  // namespace
 
+bool MayBeScreens(const Raster& a, const Raster& b) {
+  return Pairing(a, b, Shift::Zero()).MayBeExact();
+}
+
+std::optional<Link> FindScroll(int a, int b, const PixelSource& pixels) {
+  const HeldPixels held_a = pixels(a), held_b = pixels(b);
+  const auto in_b = RowsByContent(held_b.view);
+  std::map<int, int> votes;
+  for (const auto& [content, row] : RowsByContent(held_a.view)) {
+    const auto other = in_b.find(content);
+    if (row >= 0 && other != in_b.end() && other->second >= 0 && other->second != row) {
+      ++votes[row - other->second];
+    }
+  }
+  const auto best =
+      std::ranges::max_element(votes, {}, [](const auto& vote) { return vote.second; });
+  if (best == votes.end() || best->second < kFewestLines) return std::nullopt;
+  const Shift shift(0, best->first);
+  const Link link = ShiftLink(a, b, OverlapAt(held_a.view.Bounds(), held_b.view.Bounds(), shift),
+                              shift.cast<double>());
+  const auto held = [&](int photo) { return photo == a ? held_a : held_b; };
+  return IsExact(link, held) ? std::optional(link) : std::nullopt;
+}
+
 bool IsExact(const Link& link, const PixelSource& pixels) {
   return MatchOf(link, pixels) != Match::kNone;
 }
 
-std::optional<ExactMosaic> FindExactMosaic(std::span<const Lens> lenses, std::span<const Link> links,
-                                           const PixelSource& pixels, const Context& context) {
+std::optional<ExactMosaic> FindExactMosaic(std::span<const Lens> lenses,
+                                           std::span<const Link> links, const PixelSource& pixels,
+                                           const Context& context) {
   const std::vector<int> order = OrderBy(links.size(), [&](int k) { return -links[k].agreement; });
   std::vector<Match> matches(links.size());
   const auto match = [&](size_t first, size_t end) {
@@ -237,7 +281,10 @@ std::optional<ExactMosaic> FindExactMosaic(std::span<const Lens> lenses, std::sp
   }
   const double unit = lenses[0].Radius();
   for (size_t i = 0; i < lenses.size(); ++i) {
-    const Lens lens{.width = trimmed[i].width, .height = trimmed[i].height, .focal = unit, .valid = trimmed[i].valid};
+    const Lens lens{.width = trimmed[i].width,
+                    .height = trimmed[i].height,
+                    .focal = unit,
+                    .valid = trimmed[i].valid};
     Mat3 camera_from_world = Mat3::Identity();
     camera_from_world.topRightCorner<2, 1>() = -(corners[i].cast<double>() + lens.Middle()) / unit;
     mosaic.cameras.emplace_back(lens, camera_from_world);

@@ -21,9 +21,17 @@ struct ExactMosaic {
 // Whether the link's photos are identical where they overlap, but for the bars of a screen.
 bool IsExact(const Link& link, const PixelSource& pixels);
 
+// Whether two photos of one size are as often identical in place as screenshots are.
+bool MayBeScreens(const Raster& a, const Raster& b);
+
+// The link between two screens of which one was scrolled up or down, by their identical rows. It
+// needs less overlap than features do.
+std::optional<Link> FindScroll(int a, int b, const PixelSource& pixels);
+
 // Gives nothing unless links whose overlaps are identical join all the photos. Of the lenses, only
 // the sizes and valid regions count.
-std::optional<ExactMosaic> FindExactMosaic(std::span<const Lens> lenses, std::span<const Link> links,
-                                           const PixelSource& pixels, const Context& context);
+std::optional<ExactMosaic> FindExactMosaic(std::span<const Lens> lenses,
+                                           std::span<const Link> links, const PixelSource& pixels,
+                                           const Context& context);
 
 }  // namespace panoloom

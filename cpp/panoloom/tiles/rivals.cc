@@ -4,8 +4,8 @@ namespace panoloom {
 namespace {
 
 constexpr int kCell = 12;  // In pixels: about the size of a small blemish.
-// A cell differs if its residual is this many times the median cell's, plus this share of the energy
-// round it.
+// A cell differs if its residual is this many times the median cell's, plus this share of the
+// energy round it.
 constexpr float kOutlier = 4, kLeastResidual = 0.012F;
 // A blemish spreads over about so many cells.
 constexpr double kCellsPerBlemish = 2;
@@ -60,7 +60,8 @@ Count CountDifferences(const Detail& a, const Detail& b, const Vec2& exact) {
   std::vector<float> residuals;
   for (const Eigen::Vector3f& cell : moments) {
     const float energy = cell[0] / mean[0] + cell[2] / mean[2];
-    residuals.push_back((energy - 2 * cell[1] / std::sqrt(mean[0]) / std::sqrt(mean[2])) / (energy + 2));
+    residuals.push_back((energy - 2 * cell[1] / std::sqrt(mean[0]) / std::sqrt(mean[2])) /
+                        (energy + 2));
   }
   const float most = kOutlier * Median(residuals) + kLeastResidual;
   return {static_cast<double>(residuals.size()),
@@ -93,7 +94,8 @@ std::vector<double> OddsOfRivals(const Detail& a, const Detail& b, std::span<con
     // Those that only partly repeat differ more, and must not make the cleanest look true.
     std::vector<double> rates;
     for (const Count& other : counts) {
-      if (&other != &own && 2 * other.cells > own.cells) rates.push_back(other.differing / other.cells);
+      if (&other != &own && 2 * other.cells > own.cells)
+        rates.push_back(other.differing / other.cells);
     }
     const auto [cells, differing] = own;
     const double expected = cells * Quantile(rates, kCleanShare);

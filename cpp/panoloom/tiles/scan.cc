@@ -7,6 +7,7 @@
 
 #include "panoloom/base/sample.h"
 #include "panoloom/tiles/blind_pairs.h"
+#include "panoloom/tiles/exact.h"
 
 namespace panoloom {
 namespace {
@@ -33,6 +34,7 @@ class ScanLinker {
  public:
   ScanLinker(Scan scan, const PixelSource& pixels, const Context& context)
       : scan_(std::move(scan)),
+        pixels_(pixels),
         context_(context),
         correlator_(scan_.tiles, pixels),
         count_(scan_.tiles.size()),
@@ -45,6 +47,7 @@ class ScanLinker {
     const bool repeats = Repeats();
     const auto still = [&](const Link& link) { return IsStill(link); };
     if (!repeats && IsWhole() && std::ranges::none_of(scan_.links, still)) return std::nullopt;
+    LinkScrolls();
     correlator_.RemoveSharedPattern(context_);
     DropStillLinks();
     if (repeats) DemoteRepeats();
@@ -81,8 +84,26 @@ class ScanLinker {
   bool Repeats() const {
     const std::vector<int> sample = EvenSample(AllTiles(), kRepeatSamples);
     std::vector<char> repeats(sample.size());
-    context_.ParallelFor(sample.size(), [&](size_t k) { repeats[k] = correlator_.Repeats(sample[k]); });
+    context_.ParallelFor(sample.size(),
+                         [&](size_t k) { repeats[k] = correlator_.Repeats(sample[k]); });
     return std::ranges::count(repeats, 1) > 0;
+  }
+
+  void LinkScrolls() {
+    const std::vector<int> order = OrderBy(count_, [&](int i) { return scan_.stations[i].number; });
+    const auto pixels = [&](int tile) { return pixels_(scan_.tiles[tile].photo); };
+    Components joined = Joined();
+    for (size_t k = 1; k < count_; ++k) {
+      const int a = order[k - 1], b = order[k];
+      if (joined.Of(a) == joined.Of(b) || scan_.tiles[a].proxy->pixels.Format().linear ||
+          !MayBeScreens(scan_.tiles[a].proxy->pixels, scan_.tiles[b].proxy->pixels)) {
+        continue;
+      }
+      if (std::optional<Link> link = FindScroll(a, b, pixels)) {
+        joined.Join(a, b);
+        scan_.links.push_back(std::move(*link));
+      }
+    }
   }
 
   // Empty tiles are alike in their dust and shading. In a burst, though, all are alike.
@@ -108,10 +129,13 @@ class ScanLinker {
   // Features match any repeat, so their links become mere hints for the search.
   void DemoteRepeats() {
     std::vector<char> repeats(count_);
-    context_.ParallelFor(count_, [&](size_t i) { repeats[i] = correlator_.Repeats(static_cast<int>(i)); });
+    context_.ParallelFor(count_,
+                         [&](size_t i) { repeats[i] = correlator_.Repeats(static_cast<int>(i)); });
     std::erase_if(scan_.links, [&](const Link& link) {
-      const bool doubted = repeats[link.a] && repeats[link.b] && IsShift(link) && !IsStill(link);
-      if (doubted) hints_[{link.a, link.b}] = ShiftOf(link), hints_[{link.b, link.a}] = -ShiftOf(link);
+      const bool doubted =
+          repeats[link.a] && repeats[link.b] && IsShift(link) && !IsStill(link) && !link.correlated;
+      if (doubted)
+        hints_[{link.a, link.b}] = ShiftOf(link), hints_[{link.b, link.a}] = -ShiftOf(link);
       return doubted;
     });
   }
@@ -165,7 +189,8 @@ class ScanLinker {
   // Until the tiles have joined, or the stage's steps are known.
   std::optional<StageModel> SearchBlindly() {
     std::vector<double> richness(count_);
-    context_.ParallelFor(count_, [&](size_t i) { richness[i] = correlator_.Richness(static_cast<int>(i)); });
+    context_.ParallelFor(
+        count_, [&](size_t i) { richness[i] = correlator_.Richness(static_cast<int>(i)); });
     std::vector<Pair> pairs = BlindPairs(scan_.stations, richness);
     const std::set<Pair> planned(pairs.begin(), pairs.end());
     for (const auto& [pair, hint] : hints_) {
@@ -186,10 +211,14 @@ class ScanLinker {
       tried += batch.size();
       Take(MeasureAll(batch.size(), [&](size_t k) {
         const auto hint = hints_.find(batch[k]);
-        return correlator_.Search(batch[k].first, batch[k].second, hint == hints_.end() ? std::nullopt : std::optional(hint->second));
+        return correlator_.Search(
+            batch[k].first, batch[k].second,
+            hint == hints_.end() ? std::nullopt : std::optional(hint->second));
       }));
       stage = Fit();
-      if (getenv("DBG")) fprintf(stderr, "tried %zu links %zu stage %d sigma %.1f\n", tried, scan_.links.size(), stage ? stage->support : -1, stage ? stage->sigma_px : 0);
+      if (getenv("DBG"))
+        fprintf(stderr, "tried %zu links %zu stage %d sigma %.1f\n", tried, scan_.links.size(),
+                stage ? stage->support : -1, stage ? stage->sigma_px : 0);
     }
     return stage;
   }
@@ -221,13 +250,16 @@ class ScanLinker {
     std::set<Pair> linked;
     for (const Link& link : scan_.links) linked.insert(std::minmax(link.a, link.b));
     const auto search = [&](Pair pair) {
-      return correlator_.SearchNear(pair.first, pair.second, stage.Expected(pair.first, pair.second), reach);
+      return correlator_.SearchNear(pair.first, pair.second,
+                                    stage.Expected(pair.first, pair.second), reach);
     };
     std::vector<Pair> samples;
-    std::ranges::copy_if(pairs, std::back_inserter(samples), [&](Pair p) { return linked.contains(p); });
+    std::ranges::copy_if(pairs, std::back_inserter(samples),
+                         [&](Pair p) { return linked.contains(p); });
     samples = EvenSample(samples, kRepeatSamples);
     std::erase_if(pairs, [&](Pair pair) { return linked.contains(pair); });
-    std::vector<Measurement> found = MeasureAll(pairs.size(), [&](size_t k) { return search(pairs[k]); });
+    std::vector<Measurement> found =
+        MeasureAll(pairs.size(), [&](size_t k) { return search(pairs[k]); });
     // Positions that are stated settle a repeat, but do not prove it.
     for (Measurement& one : found) {
       if (one.link.ambiguous && stated_) one.belief = Belief::kSure;
@@ -246,7 +278,8 @@ class ScanLinker {
     };
     note(found);
     if (!stated_) note(MeasureAll(samples.size(), [&](size_t k) { return search(samples[k]); }));
-    const double telling = kTellingEnergy * Median(energies), unlike = kUnlike * Median(correlations);
+    const double telling = kTellingEnergy * Median(energies),
+                 unlike = kUnlike * Median(correlations);
     AddPriors(stage, found, [&](const Measurement& one) {
       return !stated_ && one.energy > telling && one.correlation < unlike;
     });
@@ -265,7 +298,10 @@ class ScanLinker {
     for (const Measurement& one : overlaps) votes[sides(one.link)] += contradicts(one) ? -1 : 1;
     for (const Measurement& one : overlaps) {
       const Pair pair = sides(one.link);
-      if (getenv("DBG") && pair.first != pair.second) fprintf(stderr, "apart %d-%d energy %.3g corr %.2f contradicts %d\n", scan_.tiles[one.link.a].photo, scan_.tiles[one.link.b].photo, one.energy, one.correlation, contradicts(one));
+      if (getenv("DBG") && pair.first != pair.second)
+        fprintf(stderr, "apart %d-%d energy %.3g corr %.2f contradicts %d\n",
+                scan_.tiles[one.link.a].photo, scan_.tiles[one.link.b].photo, one.energy,
+                one.correlation, contradicts(one));
       if (pair.first != pair.second && votes[pair] > 0) AddPrior(stage, one.link.a, one.link.b);
     }
   }
@@ -282,13 +318,15 @@ class ScanLinker {
   }
 
   void AddPrior(const StageModel& stage, int a, int b) {
-    scan_.priors.push_back(PosePrior::Flat(b, a, stage.Expected(a, b), stage.sigma_px, 0, kStageSigmaRad));
+    scan_.priors.push_back(
+        PosePrior::Flat(b, a, stage.Expected(a, b), stage.sigma_px, 0, kStageSigmaRad));
   }
 
   // The last resort, for tiles that nothing else has joined.
   void TakeAmbiguous() {
     const auto moved = [&](const Link& link) { return !IsStill(link); };
-    if (std::ranges::none_of(scan_.links, moved)) std::ranges::move(still_, std::back_inserter(scan_.links));
+    if (std::ranges::none_of(scan_.links, moved))
+      std::ranges::move(still_, std::back_inserter(scan_.links));
     Components joined = Joined();
     std::ranges::stable_sort(doubtful_, {}, &Measurement::belief);
     for (Measurement& one : doubtful_) {
@@ -299,6 +337,7 @@ class ScanLinker {
   }
 
   Scan scan_;
+  const PixelSource& pixels_;
   const Context& context_;
   Correlator correlator_;
   size_t count_;

@@ -21,8 +21,8 @@ struct Scan {
 };
 
 // Checks the links that the scan comes with, adds those that correlation finds, and ties the tiles
-// that are still apart to their neighbours by the steps of the stage. Gives nothing if the links are
-// no mere shifts, or need no help.
+// that are still apart to their neighbours by the steps of the stage. Gives nothing if the links
+// are no mere shifts, or need no help.
 std::optional<Scan> LinkScan(Scan scan, const PixelSource& pixels, const Context& context);
 
 }  // namespace panoloom

@@ -18,8 +18,8 @@ constexpr double kTolerance = 0.04, kUsualSigma = 0.01;
 constexpr double kLeastSigmaPx = 0.5;
 // Steps that a map is tried on, and those that it may start from.
 constexpr size_t kMostSteps = 120, kMostStarts = 12;
-// Of the sure steps, this share must agree with a layout that is only inferred.
-constexpr double kMostAgree = 0.75;
+// A layout that is only inferred needs this many votes for each sure step against it.
+constexpr double kOutvotes = 3;
 // Moves whose smaller spread is less than this share of the larger run along one line.
 constexpr double kCollinear = 0.02;
 
@@ -148,11 +148,13 @@ std::vector<Layout> Layouts(std::span<const Station> stations, std::span<const S
   for (const int first : firsts) {
     std::set<std::pair<int, bool>> shapes;
     for (const Step& step : steps) {
-      const auto [a, b] = std::minmax({*stations[step.a].number - first, *stations[step.b].number - first});
+      const auto [a, b] =
+          std::minmax({*stations[step.a].number - first, *stations[step.b].number - first});
       if (b - a > 1) shapes.emplace(b - a, false);
       // In a snake, a tile and the one below it lie equally far from the turn between them.
       const int turn = (a + b + 1) / 2;
-      for (int columns = std::max((b - a + 1) / 2, 2); (b - a) % 2 == 1 && columns <= turn; ++columns) {
+      for (int columns = std::max((b - a + 1) / 2, 2); (b - a) % 2 == 1 && columns <= turn;
+           ++columns) {
         if (turn % columns == 0 && (b - a > 1 || columns == turn)) shapes.emplace(columns, true);
       }
     }
@@ -212,13 +214,14 @@ Positions InferPositions(std::span<const Station> stations, std::span<const Step
 }  // namespace
 
 std::optional<StageModel> FitStage(std::span<const Station> stations, std::span<const Step> steps,
-                              const Vec2& tile_size) {
+                                   const Vec2& tile_size) {
   const double side = tile_size.minCoeff(), tolerance = kTolerance * side;
   Positions positions;
   for (const Station& station : stations) positions.push_back(station.position);
   const bool stated = std::ranges::any_of(stations, &Station::in_pixels);
   if (std::ranges::none_of(positions, [](const auto& p) { return p.has_value(); })) {
-    const std::vector<Step> sample = EvenSample(std::vector(steps.begin(), steps.end()), kMostSteps);
+    const std::vector<Step> sample =
+        EvenSample(std::vector(steps.begin(), steps.end()), kMostSteps);
     positions = InferPositions(stations, sample, tolerance);
   }
   const std::vector<Move> moves = MovesOf(positions, steps);
@@ -232,8 +235,8 @@ std::optional<StageModel> FitStage(std::span<const Station> stations, std::span<
   };
   // Any two steps fit some layout.
   constexpr double kFewestVotes = 2.5;
-  if (!stated && (stage.support == 0 || fit.Votes() < kFewestVotes ||
-                  sure(fit.agreeing) < kMostAgree * sure(moves))) {
+  const double against = sure(moves) - sure(fit.agreeing);
+  if (!stated && (stage.support == 0 || fit.Votes() < std::max(kFewestVotes, kOutvotes * against))) {
     return std::nullopt;
   }
   // The usual sigma counts as one more residual.

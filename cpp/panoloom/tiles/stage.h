@@ -38,7 +38,7 @@ struct StageModel {
 // The linear map from positions to pixels that most steps agree with. Without positions, it finds
 // the raster or snake in which the numbers run. Gives nothing if the steps bear out no such thing.
 std::optional<StageModel> FitStage(std::span<const Station> stations, std::span<const Step> steps,
-                              const Vec2& tile_size);
+                                   const Vec2& tile_size);
 
 // Each tile with its nearest neighbours to the right and below, along the stage's axes.
 std::vector<std::pair<int, int>> Neighbours(std::span<const std::optional<Vec2>> places);

@@ -16,7 +16,10 @@ def solve_photometry(
     frames: Sequence[Frame], reconstruction: Reconstruction, cache: PhotoCache, workers: Workers
 ) -> Photometry:
     """Photos of one size whose EXIF names the same lens, or none, share their shading."""
-    proxies = proxies_of(frames, format_of(frames, cache), cache, workers)
+    common = format_of(frames, cache)
+    if reconstruction.exact:
+        return (Light(linear=common.linear),) * len(frames)
+    proxies = proxies_of(frames, common, cache, workers)
     workers.report("Evening light")
     cameras = masked_cameras(frames, reconstruction)
     order = order_by_pose(cameras)
