@@ -103,8 +103,8 @@ def from_cameras(
     if not cameras or len(photos) != len(cameras):
         raise ValueError("there must be one camera for each photo")
     reconstruction = reconstruction_of(cameras)
-    drawing, run = split(options)
-    picture, workers = Picture(**drawing), Workers(**run)
+    picture_options, run_options = split(options)
+    picture, workers = Picture(**picture_options), Workers(**run_options)
     cache = PhotoCache(workers.store)
     frames = looked_at(list(map(frame_of, cameras, sources_of(photos))), cache, workers)
     photometry = solve_photometry(frames, reconstruction, cache, workers)

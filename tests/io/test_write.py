@@ -170,7 +170,7 @@ def test_formats_take_the_nearest_layout_that_they_hold(tmp_path):
     for suffix in SUFFIXES:
         fitted = fit(tmp_path / f"a{suffix}", Layout(9, 8, deep))
         assert fitted == Layout(9, 8, held.get(suffix, deep))
-    assert fit(tmp_path / "a.JPG", Layout(9, 8, PixelFormat(UINT8, 1, True))).format.bands == 1
+    assert fit(tmp_path / "a.JPG", Layout(9, 8, PixelFormat(UINT8, 1, True))).format.samples == 1
 
 
 @pytest.mark.parametrize(

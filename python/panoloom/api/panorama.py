@@ -159,7 +159,7 @@ class Panorama:
         wanted = output_format(own, own.alpha if alpha is None else bool(alpha), depth)
         drawn = output.planes_to_array(painter, planes, wanted, region, workers)
         picture = drawn[0] if len(planes) == 1 else drawn.reshape(*stack, *drawn.shape[1:])
-        return picture[..., 0] if wanted.bands == 1 else picture
+        return picture[..., 0] if wanted.samples == 1 else picture
 
     def owners(self, *, region: Region | None = None, **options: "Unpack[Options]") -> Pixels:
         """For each pixel, the place in `cameras` of the photo that it is drawn from, or -1."""

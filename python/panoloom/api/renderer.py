@@ -28,7 +28,7 @@ class Renderer:
             raise ValueError(f"there must be {self._cameras} frames, not {len(frames)}")
         painter = painter_for_frames(self._painter, sources_of(frames), self._threads)
         own = painter.plan.format
-        shape = (self.height, self.width, own.bands)[: 2 if own.bands == 1 else 3]
+        shape = (self.height, self.width, own.samples)[: 2 if own.samples == 1 else 3]
         if out is None:
             out = np.empty(shape, own.dtype)
         fits = isinstance(out, np.ndarray) and (out.shape, out.dtype) == (shape, own.dtype)

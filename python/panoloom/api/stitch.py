@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 MAX_PHOTOS = 200_000
 
-Masks = Mapping[Any, MaskLike]
+MasksLike = Mapping[Any, MaskLike]
 """By a photo's place in the list, or by its path."""
 
 
@@ -40,8 +40,8 @@ def align(
     *,
     motion: Motion = "auto",
     lens: LensKind = "auto",
-    exclude: Masks | None = None,
-    keep: Masks | None = None,
+    exclude: MasksLike | None = None,
+    keep: MasksLike | None = None,
     positions: PositionsLike | None = None,
     matches: Matches | None = None,
     **options: "Unpack[Options]",
@@ -55,8 +55,8 @@ def align(
     """
     check_choice("motion", motion, Motion)
     check_choice("lens", lens, LensKind)
-    drawing, run = split(options)
-    picture, workers = Picture(**drawing), Workers(**run)
+    picture_options, run_options = split(options)
+    picture, workers = Picture(**picture_options), Workers(**run_options)
     sources, cache = sources_of(_listed(photos)), PhotoCache(workers.store)
     sources = with_all_series(sources, cache, workers)
     excluded, kept = _by_index("exclude", exclude, sources), _by_index("keep", keep, sources)
@@ -77,8 +77,8 @@ def stitch(
     *,
     motion: Motion = "auto",
     lens: LensKind = "auto",
-    exclude: Masks | None = None,
-    keep: Masks | None = None,
+    exclude: MasksLike | None = None,
+    keep: MasksLike | None = None,
     positions: PositionsLike | None = None,
     **options: "Unpack[Options]",
 ) -> list[Pixels]:
@@ -119,7 +119,7 @@ def _paths(sources: Iterable[PhotoLike | MaskLike]) -> list[Path]:
     return [Path(one).absolute() for one in sources if isinstance(one, str | os.PathLike)]
 
 
-def _by_index(name: str, masks: Masks | None, pile: Sequence[Source]) -> dict[int, MaskLike]:
+def _by_index(name: str, masks: MasksLike | None, pile: Sequence[Source]) -> dict[int, MaskLike]:
     if not isinstance(masks, Mapping | None):
         raise ValueError(f"{name} must map photos, by their places or paths, to masks")
     if not masks:

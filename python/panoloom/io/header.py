@@ -72,5 +72,5 @@ def _decode_bytes(decoder: Decoder) -> int:
     layout = decoder.layout
     rows = _STRIP_COPIES * min(STRIP_ROWS, layout.height)
     made_alpha = decoder.has_alpha and not layout.format.alpha
-    result = layout.nbytes + made_alpha * layout.nbytes // layout.format.bands
+    result = layout.nbytes + made_alpha * layout.nbytes // layout.format.samples
     return result + rows * layout.row_bytes + decoder.work_bytes + _BASE_BYTES

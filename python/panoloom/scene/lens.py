@@ -14,7 +14,7 @@ FOCAL_RANGE = 0.02, 1e4
 
 @dataclass(frozen=True)
 class ValidRegion:
-    """The part of a photo that its lens lights: what lies in both shapes. By default, all of it."""
+    """The part of a photo that shows the scene: what lies in both shapes. By default, all."""
 
     rectangle: tuple[float, float, float, float] | None = None
     """Left, top, right and bottom."""

@@ -41,8 +41,8 @@ class PixelFormat:
         return PixelFormat(dtype, channels, alpha, not photograph, profile if tagged else None)
 
     @property
-    def bands(self) -> int:
-        """The samples of a pixel, with alpha."""
+    def samples(self) -> int:
+        """Of one pixel, with alpha."""
         return self.channels + self.alpha
 
     @property
@@ -61,11 +61,11 @@ class Layout:
 
     @property
     def shape(self) -> tuple[int, int, int]:
-        return self.height, self.width, self.format.bands
+        return self.height, self.width, self.format.samples
 
     @property
     def row_bytes(self) -> int:
-        return self.width * self.format.bands * self.format.dtype.itemsize
+        return self.width * self.format.samples * self.format.dtype.itemsize
 
     @property
     def nbytes(self) -> int:

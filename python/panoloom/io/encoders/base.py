@@ -39,7 +39,7 @@ class Encoder(ABC):
     def encode(self, top: int, strip: Pixels) -> object:
         """Encode the rows from `top` on. Pure and thread-safe; the result is picklable."""
         layout = self.layout
-        shape = (min(self.rows, layout.height - top), layout.width, layout.format.bands)
+        shape = (min(self.rows, layout.height - top), layout.width, layout.format.samples)
         if top % self.rows or strip.shape != shape or strip.dtype != layout.format.dtype:
             raise ValueError(f"{strip.dtype} {strip.shape} at row {top} is no strip of {layout}")
         return self._encode(strip)

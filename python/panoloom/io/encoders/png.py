@@ -71,7 +71,7 @@ class PngEncoder(StreamEncoder):
 
     def _header(self) -> Iterator[bytes]:
         layout, metadata = self.layout, self.metadata
-        bits, colours = 8 * layout.format.dtype.itemsize, _COLOUR_TYPES[layout.format.bands]
+        bits, colours = 8 * layout.format.dtype.itemsize, _COLOUR_TYPES[layout.format.samples]
         yield _SIGNATURE
         yield _chunk(b"IHDR", struct.pack(">IIBB3x", layout.width, layout.height, bits, colours))
         if layout.format.profile:

@@ -30,7 +30,7 @@ class TiffEncoder(StreamEncoder):
     @property
     def strip_bytes(self) -> int:
         own = self.layout.format
-        tile = self.rows * TILE_WIDTH * own.bands * own.dtype.itemsize
+        tile = self.rows * TILE_WIDTH * own.samples * own.dtype.itemsize
         return super().strip_bytes + _TILE_COPIES * tile
 
     @property

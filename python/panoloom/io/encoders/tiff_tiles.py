@@ -61,11 +61,11 @@ class Tiling:
         fields: dict[int, Field] = {
             Tag.WIDTH: Field(LONG, [width]),
             Tag.HEIGHT: Field(LONG, [height]),
-            Tag.BITS_PER_SAMPLE: Field(SHORT, [8 * own.dtype.itemsize] * own.bands),
-            Tag.SAMPLE_FORMAT: Field(SHORT, [_SAMPLE_FORMATS[own.dtype.kind]] * own.bands),
+            Tag.BITS_PER_SAMPLE: Field(SHORT, [8 * own.dtype.itemsize] * own.samples),
+            Tag.SAMPLE_FORMAT: Field(SHORT, [_SAMPLE_FORMATS[own.dtype.kind]] * own.samples),
             Tag.COMPRESSION: Field(SHORT, [_DEFLATE]),
             Tag.PHOTOMETRIC: Field(SHORT, [_RGB if colours == 3 else _BLACK_IS_ZERO]),
-            Tag.SAMPLES_PER_PIXEL: Field(SHORT, [own.bands]),
+            Tag.SAMPLES_PER_PIXEL: Field(SHORT, [own.samples]),
             Tag.PLANAR_CONFIGURATION: Field(SHORT, [1]),
             Tag.PREDICTOR: Field(SHORT, [self.predictor]),
             Tag.TILE_WIDTH: Field(SHORT, [TILE_WIDTH]),
@@ -97,7 +97,7 @@ class TiffWriter:
             return self._file.tell(), self._file.write(tile)
         if not self._blank:  # All blank tiles point to the same bytes.
             own = self._tiling.format
-            zeros = np.zeros((1, 1, own.bands), own.dtype)
+            zeros = np.zeros((1, 1, own.samples), own.dtype)
             self._blank = self.add_tile(self._tiling.compress(zeros))
         return self._blank
 

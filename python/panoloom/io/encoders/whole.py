@@ -88,7 +88,7 @@ class WholeEncoder(Encoder):
     def _job(self, threads: int) -> dict[str, object]:
         layout, metadata = self.layout, self.metadata
         return {
-            "shape": (layout.width, layout.height, layout.format.bands),
+            "shape": (layout.width, layout.height, layout.format.samples),
             "deep": self._deep,
             "profile": embeddable(layout.format.profile, grey=False),  # Grey is stored as colour.
             "exif": exif_block(layout, metadata),

@@ -26,6 +26,9 @@ from panoloom.scene.pixels import Layout, PixelFormat
 Fill = Callable[[Pixels, PixelFormat, int, int], None]
 """Draws into an array from a column and a row of the canvas on."""
 
+_OUTLINE_POINTS = 48  # So many that a curved edge is nearly straight between two.
+_MARGIN_PX = 4  # For what it still bulges there, and for rounding.
+
 
 def write_layers(
     drawing: Drawing,
@@ -67,7 +70,7 @@ def _name(frame: Frame) -> str:
 def _write(path: Path, layout: Layout, fill: Fill, box: list[int], workers: Workers) -> None:
     encoder = make_encoder(path, layout, Metadata(), DEFAULT_QUALITY)
     left, first, right, end = box
-    nothing = np.zeros(layout.format.bands)
+    nothing = np.zeros(layout.format.samples)
     if layout.format.linear and layout.format.dtype.kind == "f":
         nothing[: layout.format.channels] = np.nan
 
@@ -84,10 +87,10 @@ def _write(path: Path, layout: Layout, fill: Fill, box: list[int], workers: Work
 
 def _box(camera: _core.Camera, canvas: Canvas) -> list[int]:
     """Left, top, right and bottom of the photo; or of the canvas, if the photo may be torn."""
-    outline = canvas.to_pixel(camera.outline(48))
+    outline = canvas.to_pixel(camera.outline(_OUTLINE_POINTS))
     size = [canvas.width, canvas.height]
     torn = canvas.projection == "cube" or np.isinf(photo_bounds(camera, canvas)).any()
     if torn or not np.ptp(outline[:, 0]) < canvas.width / 2:
         return [0, 0, *size]
-    corners = np.clip([outline.min(0) - 4, outline.max(0) + 4], 0, size)
+    corners = np.clip([outline.min(0) - _MARGIN_PX, outline.max(0) + _MARGIN_PX], 0, size)
     return [int(value) for value in corners.ravel()]

@@ -26,7 +26,8 @@ from panoloom.scene.options import Depth
 from panoloom.scene.pixels import FLOAT32, Layout, PixelFormat
 from panoloom.scene.stack import Plane
 
-_ROWS = 128
+_ROWS = 128  # Of one job: few enough to share out a small picture, and whole tiles of the core.
+_COSTLIEST_QUALITY = 100  # No other makes an encoder need more memory.
 
 
 def to_array(painter: Painter, output: PixelFormat, region: Region, workers: Workers) -> Pixels:
@@ -107,7 +108,7 @@ def _checked_layout(drawing: Drawing, path: Path, depth: Depth | None, workers: 
     if layout.format.linear and layout.format.dtype == FLOAT32:  # It shows its gaps by NaN.
         layout = fit(path, replace(layout, format=replace(layout.format, alpha=own.alpha)))
     headers = [drawing.cache.header(frame.source) for frame in frames]
-    encoder = make_encoder(path, layout, Metadata(), 100)
+    encoder = make_encoder(path, layout, Metadata(), _COSTLIEST_QUALITY)
     to_draw = needs.to_draw(headers, encoder.strip_bytes, encoder.join_bytes)
     workers.store.check(needs.to_plan(headers), to_draw)
     return layout
