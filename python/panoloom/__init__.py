@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from panoloom.scene.errors import (
     CanvasError,
+    GuessWarning,
     LeftOutWarning,
     LimitError,
     LossWarning,
@@ -30,6 +31,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Camera",
     "CanvasError",
+    "GuessWarning",
     "LeftOutWarning",
     "LimitError",
     "Link",

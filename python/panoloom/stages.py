@@ -90,14 +90,19 @@ def adjust(
     *,
     motion: Motion = "auto",
     lens: LensKind = "auto",
+    has_alpha: bool | None = None,
     **options: "Unpack[Options]",
 ) -> Project:
     """Group the photos and adjust their cameras, starting from these matches."""
-    return align(photos, motion=motion, lens=lens, matches=matches, **options)
+    return align(photos, motion=motion, lens=lens, matches=matches, has_alpha=has_alpha, **options)
 
 
 def from_cameras(
-    photos: Sequence[PhotoLike], cameras: Sequence[Camera], **options: "Unpack[Options]"
+    photos: Sequence[PhotoLike],
+    cameras: Sequence[Camera],
+    *,
+    has_alpha: bool | None = None,
+    **options: "Unpack[Options]",
 ) -> Panorama:
     """The panorama of cameras that are known, one for each photo. Only their light is solved."""
     if not cameras or len(photos) != len(cameras):
@@ -106,6 +111,7 @@ def from_cameras(
     picture_options, run_options = split(options)
     picture, workers = Picture(**picture_options), Workers(**run_options)
     cache = PhotoCache(workers.store)
-    frames = looked_at(list(map(frame_of, cameras, sources_of(photos))), cache, workers)
+    sources = sources_of(photos, has_alpha=has_alpha)
+    frames = looked_at(list(map(frame_of, cameras, sources)), cache, workers)
     photometry = solve_photometry(frames, reconstruction, cache, workers)
     return Panorama(Drawing(Composition(frames, reconstruction, photometry, picture), cache))

@@ -119,7 +119,13 @@ def test_cmyk_becomes_srgb(tmp_path, suffix):
 
 def test_a_saved_selection_in_a_tiff_is_not_alpha(tmp_path):
     stored = noise(20, 20, 4)
-    tifffile.imwrite(tmp_path / "a.tif", stored, photometric="rgb", extrasamples=["unspecified"])
+    tifffile.imwrite(
+        tmp_path / "a.tif",
+        stored,
+        photometric="rgb",
+        extrasamples=["unspecified"],
+        extratags=[(34377, "B", 4, b"8BIM")],
+    )
     _, photo = read(tmp_path / "a.tif")
     assert photo.alpha is None and np.array_equal(photo.pixels, stored[..., :3])
 

@@ -20,7 +20,7 @@ from panoloom.io.write import fit
 from panoloom.pipeline.draw import layers, output
 from panoloom.pipeline.draw.drawing import Drawing
 from panoloom.pipeline.draw.painter import Region
-from panoloom.pipeline.draw.transform import output_format
+from panoloom.pipeline.draw.transform import output_format, warn_of_loss
 from panoloom.pipeline.verdict import Verdict, judge
 from panoloom.runtime.workers import Workers
 from panoloom.scene.arrays import Floats, Pixels
@@ -119,12 +119,18 @@ class Panorama:
         drawing = self._drawing.with_options(replace(self.options, **options))
         return self if drawing is self._drawing else replace(self, _drawing=drawing)
 
-    def with_photos(self, photos: Sequence[PhotoLike]) -> "Panorama":
-        """The same cameras, gains and canvas for other photos: one a camera, of the same size."""
+    def with_photos(
+        self, photos: Sequence[PhotoLike], *, has_alpha: bool | None = None
+    ) -> "Panorama":
+        """The same cameras, gains and canvas for other photos: one a camera, of the same size.
+
+        `has_alpha` is as in `align`, and by default what was said there.
+        """
         old = self._drawing.composition
         if len(photos) != len(old.frames):
             raise ValueError(f"there must be {len(old.frames)} photos, not {len(photos)}")
-        sources = sources_of(photos, [frame.source.index for frame in old.frames])
+        stated = old.frames[0].source.stated_alpha if has_alpha is None else has_alpha
+        sources = sources_of(photos, [frame.source.index for frame in old.frames], stated)
         pairs = zip(old.frames, sources, strict=True)
         frames = [replace(frame, source=source, fingerprint=None) for frame, source in pairs]
         return replace(self, _drawing=Drawing(replace(old, frames=frames), self._drawing.cache))
@@ -157,6 +163,7 @@ class Panorama:
         painter = drawing.painter(workers)
         own = painter.plan.format
         wanted = output_format(own, own.alpha if alpha is None else bool(alpha), depth)
+        warn_of_loss("the picture", painter.plan, wanted, stacklevel=2)
         drawn = output.planes_to_array(painter, planes, wanted, region, workers)
         picture = drawn[0] if len(planes) == 1 else drawn.reshape(*stack, *drawn.shape[1:])
         return picture[..., 0] if wanted.samples == 1 else picture

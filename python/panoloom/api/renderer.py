@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from panoloom.io.sources import PhotoLike, sources_of
+from panoloom.io.sources import PhotoLike, alpha_of_frames, sources_of
 from panoloom.pipeline.draw.painter import Painter
 from panoloom.pipeline.draw.rig import painter_for_frames
 from panoloom.scene.arrays import Pixels
@@ -26,8 +26,10 @@ class Renderer:
         """
         if len(frames) != self._cameras:
             raise ValueError(f"there must be {self._cameras} frames, not {len(frames)}")
-        painter = painter_for_frames(self._painter, sources_of(frames), self._threads)
-        own = painter.plan.format
+        has_alpha = alpha_of_frames(frames, self._painter.plan.frames[0].source)
+        sources = sources_of(frames, has_alpha=has_alpha)
+        painter = painter_for_frames(self._painter, sources, self._threads)
+        own = painter.plan.format.stored
         shape = (self.height, self.width, own.samples)[: 2 if own.samples == 1 else 3]
         if out is None:
             out = np.empty(shape, own.dtype)

@@ -43,6 +43,7 @@ def align(
     exclude: MasksLike | None = None,
     keep: MasksLike | None = None,
     positions: PositionsLike | None = None,
+    has_alpha: bool | None = None,
     matches: Matches | None = None,
     **options: "Unpack[Options]",
 ) -> Project:
@@ -52,12 +53,13 @@ def align(
     are not copied, and must stay as they are until the pictures are drawn. With `matches`, the
     photos are joined by those instead of being searched for overlaps. `positions` are the top-left
     corners of tiles in pixels, as far as they are known; the tiles' own pixels overrule them.
+    `has_alpha` says whether the last channel of arrays is alpha; by default their values decide.
     """
     check_choice("motion", motion, Motion)
     check_choice("lens", lens, LensKind)
     picture_options, run_options = split(options)
     picture, workers = Picture(**picture_options), Workers(**run_options)
-    sources, cache = sources_of(_listed(photos)), PhotoCache(workers.store)
+    sources, cache = sources_of(_listed(photos), None, has_alpha), PhotoCache(workers.store)
     sources = with_all_series(sources, cache, workers)
     excluded, kept = _by_index("exclude", exclude, sources), _by_index("keep", keep, sources)
     listed, files = listed_stations(positions, sources)
@@ -80,6 +82,7 @@ def stitch(
     exclude: MasksLike | None = None,
     keep: MasksLike | None = None,
     positions: PositionsLike | None = None,
+    has_alpha: bool | None = None,
     **options: "Unpack[Options]",
 ) -> list[Pixels]:
     """Every panorama among the photos as an array like theirs, the largest first.
@@ -94,7 +97,14 @@ def stitch(
         except OSError as error:
             raise PhotoError(str(path), (error.strerror or "no such file").lower()) from error
     project = align(
-        photos, motion=motion, lens=lens, exclude=exclude, keep=keep, positions=positions, **options
+        photos,
+        motion=motion,
+        lens=lens,
+        exclude=exclude,
+        keep=keep,
+        positions=positions,
+        has_alpha=has_alpha,
+        **options,
     )
     for photo in project.unmatched:
         name = photo.path or f"photo {photo.index}"

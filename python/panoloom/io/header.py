@@ -10,7 +10,7 @@ from panoloom.io.directories import Directories, Tag, number, text
 from panoloom.io.exif import read_exif, read_tags
 from panoloom.scene.header import Header
 from panoloom.scene.metadata import SOFTWARE
-from panoloom.scene.pixels import PixelFormat
+from panoloom.scene.pixels import FLOAT32, PixelFormat
 from panoloom.scene.stack import Plane
 
 _INTEROP_INDEX = 1
@@ -24,10 +24,13 @@ def read_header(path: Path, plane: Plane | None = None, series: int | None = Non
     with open_photo(path, plane, series) as decoder:
         directories, stored = decoder.directories(), decoder.layout.format
         profile = _profile(decoder, directories)
-        own = PixelFormat.of(stored.dtype, stored.channels, decoder.has_alpha, profile)
+        own = PixelFormat.of(stored.dtype, stored.channels, stored.alpha, profile)
         if decoder.is_data:
             own = replace(own, linear=True, profile=None)
+        if decoder.no_data is not None and stored.dtype.kind != "f":
+            own = own.with_voids(int(decoder.no_data))
         (width, height), contents = decoder.size, decoder.contents
+        names = tuple(channel.name for channel in contents.acquisition.channels)
         return Header(
             width,
             height,
@@ -40,6 +43,7 @@ def read_header(path: Path, plane: Plane | None = None, series: int | None = Non
             series=contents.series,
             stack=contents.stack,
             acquisition=contents.acquisition,
+            channel_names=names if decoder.is_ome and any(names) else (),
             stage_position=contents.position.xy,
             stage_in_pixels=contents.position.in_pixels,
         )
@@ -73,4 +77,6 @@ def _decode_bytes(decoder: Decoder) -> int:
     rows = _STRIP_COPIES * min(STRIP_ROWS, layout.height)
     made_alpha = decoder.has_alpha and not layout.format.alpha
     result = layout.nbytes + made_alpha * layout.nbytes // layout.format.samples
+    if decoder.voids:
+        result += layout.width * layout.height * layout.format.samples * FLOAT32.itemsize
     return result + rows * layout.row_bytes + decoder.work_bytes + _BASE_BYTES

@@ -1,66 +1,92 @@
 """Files and arrays as sources of headers and pixels. Nothing here caches or converts."""
 
 import os
+import warnings
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from panoloom.io import header, read
-from panoloom.io.formats import MAX_PIXELS
+from panoloom.io.alpha import cannot_be_alpha, guess_alpha
+from panoloom.io.formats import MAX_PIXELS, PHOTO_SUFFIXES
 from panoloom.io.read import Decoded
+from panoloom.io.voids import VOID_BELOW, float_alpha
 from panoloom.scene.arrays import Pixels
-from panoloom.scene.errors import PhotoError
+from panoloom.scene.errors import GuessWarning, PhotoError
 from panoloom.scene.frame import Source
 from panoloom.scene.header import Header
 from panoloom.scene.pixels import SAMPLE_TYPES, PixelFormat
 
 PhotoLike = str | os.PathLike[str] | Pixels
 
-# Alpha has its highest value in at least this share of what shows. A measurement has noise.
-_OPAQUE_SHARE = 0.2
-_SAMPLES_A_SIDE = 32
 
-
-def sources_of(photos: Sequence[PhotoLike], indices: Sequence[int] | None = None) -> list[Source]:
+def sources_of(
+    photos: Sequence[PhotoLike], indices: Sequence[int] | None = None, has_alpha: bool | None = None
+) -> list[Source]:
     """Raises ValueError for anything but a path or an array of pixels."""
+    if not isinstance(has_alpha, bool | np.bool_ | None):
+        raise ValueError(f"has_alpha must be True, False or None, not {has_alpha!r}")
+    stated = None if has_alpha is None else bool(has_alpha)
     given = list(zip(indices or range(len(photos)), photos, strict=True))
     arrays = {i: _checked(one, i) for i, one in given if not isinstance(one, str | os.PathLike)}
     alike: dict[object, list[Pixels]] = {}
     for array in arrays.values():
         alike.setdefault(_kind(array), []).append(array)
-    alpha = {kind: _end_in_alpha(group) for kind, group in alike.items()}
+    alpha = dict(
+        zip(alike, map(partial(_end_in_alpha, stated=stated), alike.values()), strict=True)
+    )
     return [
-        Source(i, Path(one).absolute())
+        Source(i, Path(one).absolute(), stated_alpha=stated)
         if isinstance(one, str | os.PathLike)
-        else Source(i, None, arrays[i], alpha[_kind(arrays[i])])
+        else Source(i, None, arrays[i], alpha[_kind(arrays[i])], stated_alpha=stated)
         for i, one in given
     ]
+
+
+def alpha_of_frames(frames: Sequence[PhotoLike], aligned: Source) -> bool | None:
+    """A rig's frames are read as its photos were, so that no guess changes from one to the next."""
+    first, array = frames[0], aligned.array
+    if array is None or not isinstance(first, np.ndarray):
+        return aligned.stated_alpha
+    return aligned.alpha if _kind(np.atleast_3d(first)) == _kind(array) else aligned.stated_alpha
 
 
 def read_header(source: Source) -> Header:
     """Raises PhotoError."""
     if source.path:
         return header.read_header(source.path, source.plane, source.series)
-    array = _array_of(source)
-    height, width, bands = array.shape
-    own = PixelFormat.of(array.dtype, bands - source.alpha, source.alpha)
-    return Header(width, height, own, decode_bytes=array.nbytes + 2 * width * height)
+    array, own = _array_of(source), _format_of_array(source)
+    height, width, _ = array.shape
+    copies = array.size * own.dtype.itemsize + 2 * width * height
+    return Header(width, height, own, decode_bytes=copies)
 
 
 def read_pixels(source: Source, white_balance: Sequence[float] | None = None) -> Decoded:
     """Raises PhotoError. `white_balance` is for RAW, as in a `PixelFormat`."""
     if source.path:
-        return read.read_photo(source.path, white_balance, source.plane, source.series)
-    array = _array_of(source)
-    colour, native = array[..., : array.shape[2] - source.alpha], array.dtype.newbyteorder("=")
-    return Decoded(np.require(colour, native, ["C", "A"]), array[..., -1] if source.alpha else None)
+        decoded = read.read_photo(source.path, white_balance, source.plane, source.series)
+        _check_alpha(source.path, decoded.alpha)
+        return decoded
+    array, own = _array_of(source), _format_of_array(source)
+    colour = np.asarray(array)[..., : own.channels]
+    alpha = np.asarray(array)[..., -1] if source.alpha else None
+    if type(array) is np.ndarray:
+        return Decoded(np.require(colour, own.dtype, ["C", "A"]), alpha)
+    pixels = np.array(colour, own.dtype, order="C")
+    masked = np.ma.getmaskarray(array)[..., : own.channels]
+    if own.linear:
+        pixels[masked] = np.nan
+        return Decoded(pixels, float_alpha(alpha))
+    opaque = np.uint8(own.full_scale) if alpha is None else alpha
+    return Decoded(pixels, np.where(masked.any(axis=2), np.uint8(0), opaque))
 
 
 def is_plain(source: Source) -> bool:
     """Whether it is an array that the core can read where it lies."""
     array = source.array
-    if array is None or source.alpha:
+    if type(array) is not np.ndarray or source.alpha:
         return False
     return array.flags.c_contiguous and array.flags.aligned and array.dtype.isnative
 
@@ -91,24 +117,56 @@ def _checked(array: object, index: int) -> Pixels:
         )
     if len(array) * array.shape[1] > MAX_PIXELS:
         raise ValueError(f"photo {index} is over the limit of {MAX_PIXELS // 10**6} megapixels")
-    return np.atleast_3d(np.asarray(array))
+    plain = np.atleast_3d(np.asarray(array))
+    masked = np.atleast_3d(getattr(array, "mask", False))
+    if plain.dtype.kind == "f" and np.fmin.reduce(plain, axis=None) < VOID_BELOW:
+        masked = masked | (plain < VOID_BELOW)
+    if not masked.any():
+        return plain
+    return np.ma.MaskedArray(plain, masked, fill_value=_void_value(array))
+
+
+def _void_value(array: Pixels) -> float:
+    """NumPy's default fill value fits no type of ours, so the far end of the type stands in."""
+    if array.dtype.kind == "f":
+        return np.nan
+    limits, value = np.iinfo(array.dtype), int(getattr(array, "fill_value", 0))
+    default = np.array(np.ma.default_fill_value(0)).astype(array.dtype)
+    if limits.min <= value <= limits.max and value != default:
+        return value
+    return limits.min or limits.max
+
+
+def _format_of_array(source: Source) -> PixelFormat:
+    array = _array_of(source)
+    own = PixelFormat.of(array.dtype, array.shape[2] - source.alpha, source.alpha)
+    if type(array) is np.ndarray or own.dtype.kind == "f":
+        return own
+    return own.with_voids(int(np.ma.asarray(array).fill_value))
+
+
+def _check_alpha(path: Path, alpha: Pixels | None) -> None:
+    """Whether it is a channel cannot be settled for a whole pile from one file."""
+    is_tiff = PHOTO_SUFFIXES.get(path.suffix.lower(), "TIFF") == "TIFF"
+    if alpha is not None and is_tiff and cannot_be_alpha(alpha):
+        raise PhotoError(
+            str(path),
+            "its last channel is marked as alpha, but no part of it reads as opaque; if it is "
+            "data, save it so (in tifffile, with photometric='minisblack', planarconfig='contig')",
+        )
 
 
 def _kind(array: Pixels) -> object:
     return array.dtype.char, array.shape[2]
 
 
-def _end_in_alpha(arrays: Sequence[Pixels]) -> bool:
-    """An array cannot say whether the last of two or four bands is alpha or one more channel.
-
-    So all of one kind are looked at together, and are read alike.
-    """
-    first = arrays[0]
-    if first.dtype.kind != "u" or first.shape[2] not in (2, 4):
-        return False
-    steps = (max(min(array.shape[:2]) // _SAMPLES_A_SIDE, 1) for array in arrays)
-    last = np.concatenate([a[::s, ::s, -1].ravel() for a, s in zip(arrays, steps, strict=True)])
-    if not last.any():  # Instruments have empty channels, and write 16 bits.
-        return first.itemsize == 1
-    opaque = last.max() > np.iinfo(first.dtype).max // 2
-    return bool(opaque and (last == last.max()).sum() >= _OPAQUE_SHARE * np.count_nonzero(last))
+def _end_in_alpha(arrays: Sequence[Pixels], stated: bool | None) -> bool:
+    if stated is not None:
+        return stated and arrays[0].shape[2] not in (1, 3)  # Grey and RGB have no room for it.
+    alpha, doubt = guess_alpha(arrays)
+    if doubt:
+        advice = "say which it is with has_alpha=True or has_alpha=False"
+        warnings.warn(
+            f"the last channel of the arrays {doubt}; {advice}", GuessWarning, stacklevel=4
+        )
+    return alpha

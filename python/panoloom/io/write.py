@@ -70,6 +70,7 @@ def _nearest(wanted: PixelFormat, kind: str) -> PixelFormat:
         channels=1 if wanted.channels == 1 else 3,
         alpha=wanted.alpha and held.alpha,
         linear=False,
+        voids=None,
         profile=None if wanted.linear else wanted.profile,
     )
 

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 
 from panoloom import _core
 from panoloom.pipeline.frames.cache import PhotoCache
-from panoloom.pipeline.frames.proxies import format_of, proxies_of
+from panoloom.pipeline.frames.proxies import check_scales, format_of, proxies_of
 from panoloom.runtime.workers import Workers
 from panoloom.scene.composition import masked_cameras, order_by_pose
 from panoloom.scene.frame import Frame
@@ -17,6 +17,7 @@ def solve_photometry(
 ) -> Photometry:
     """Photos of one size whose EXIF names the same lens, or none, share their vignetting."""
     proxies = proxies_of(frames, format_of(frames, cache), cache, workers)
+    check_scales(frames, proxies, cache)
     workers.report("Evening light")
     cameras = masked_cameras(frames, reconstruction)
     order = order_by_pose(cameras)

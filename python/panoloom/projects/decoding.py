@@ -100,7 +100,8 @@ def _frame(record: schema.FrameRecord, folder: Path) -> Frame:
     size = record.width, record.height
     if record.width * record.height > MAX_PIXELS:
         raise ValueError(f"a photo must have at most {MAX_PIXELS:,} pixels")
-    source = Source(record.index, _path(record.path, folder), series=record.series)
+    path = _path(record.path, folder)
+    source = Source(record.index, path, series=record.series, stated_alpha=record.has_alpha)
     excluded, kept = _mask(record.excluded, *size), _mask(record.kept, *size)
     return Frame(source, *size, excluded, kept, record.fingerprint)
 

@@ -52,6 +52,7 @@ def _frame(frame: Frame, folder: Path) -> object:
         "kept": _mask(frame.kept),
         "fingerprint": frame.fingerprint,
         "series": frame.source.series,
+        "has_alpha": frame.source.stated_alpha,
     }
 
 

@@ -52,6 +52,7 @@ class FrameRecord(Record):
     kept: MaskRecord | None
     fingerprint: Annotated[str, Meta(pattern=rf"^{fingerprint.FORM.pattern}\Z")] | None
     series: Whole | None = None
+    has_alpha: bool | None = None
 
 
 class ValidRecord(Record):

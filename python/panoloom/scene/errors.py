@@ -45,5 +45,9 @@ class LeftOutWarning(UserWarning):
     """A photo that `stitch` was given is in none of its pictures."""
 
 
+class GuessWarning(UserWarning):
+    """Much depends on a guess about the photos, which a keyword can settle."""
+
+
 class LossWarning(UserWarning):
     """A project or a picture was loaded or saved without something that its format cannot hold."""

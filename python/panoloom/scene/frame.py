@@ -16,13 +16,15 @@ class Source:
     """Its place in the list that was aligned."""
     path: Path | None = None
     array: Pixels | None = field(default=None, repr=False)
-    """Height × width × bands, in any memory layout. It is the caller's, and is not copied."""
+    """Height × width × samples, in any memory layout, perhaps masked. It is not copied."""
     alpha: bool = False
-    """Whether the array's last band is alpha."""
+    """Whether the array's last sample is alpha."""
     plane: Plane | None = None
     """Of a file that is a stack. None stands for the plane that is aligned."""
     series: int | None = None
     """Which tile it is, from 0, if its file holds several."""
+    stated_alpha: bool | None = None
+    """What the caller said of alpha in arrays. It holds for those that take its place too."""
 
     @property
     def name(self) -> str:

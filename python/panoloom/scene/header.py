@@ -33,6 +33,8 @@ class Header:
     """How many tiles the file holds."""
     stack: Stack = ONE_PLANE
     acquisition: Acquisition = field(default_factory=Acquisition)
+    channel_names: tuple[str, ...] = ()
+    """As OME-XML states them. ImageJ's labels will not do: they may name the tile as well."""
     stage_position: tuple[float, float] | None = None
     """Where the file says that the stage stood, along the stage's own axes."""
     stage_in_pixels: bool = False

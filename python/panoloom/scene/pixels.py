@@ -1,7 +1,7 @@
 """What a photo's or a picture's samples are, and what they mean."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -9,6 +9,13 @@ from numpy.typing import DTypeLike
 UINT8, UINT16, FLOAT32 = np.dtype(np.uint8), np.dtype(np.uint16), np.dtype(np.float32)
 SAMPLE_TYPES = (UINT8, np.dtype(np.int8), UINT16, np.dtype(np.int16), FLOAT32)
 """A float that is not finite stands for no data."""
+
+
+class Voids(NamedTuple):
+    """A type of integers, and the one of its values that stands for no data."""
+
+    dtype: np.dtype[Any]
+    value: int
 
 
 @dataclass(frozen=True)
@@ -28,6 +35,8 @@ class PixelFormat:
     """Of RAW: four factors, of which the second (green) is 1."""
     stored_white: int | None = None
     """Only for format 1: a lower white, from which values are scaled up while they are drawn."""
+    voids: Voids | None = None
+    """Of integers that mark where they have no data. They are read and drawn as floats with NaN."""
 
     @staticmethod
     def of(
@@ -39,6 +48,17 @@ class PixelFormat:
         photograph = dtype.kind == "u" and (channels == 3 or grey)
         tagged = photograph or (dtype == FLOAT32 and channels in (1, 3))
         return PixelFormat(dtype, channels, alpha, not photograph, profile if tagged else None)
+
+    def with_voids(self, value: int) -> "PixelFormat":
+        """As integers with such a value are read. 8-bit RGB stays a photograph, and gets alpha."""
+        if (self.dtype, self.channels, self.linear) == (UINT8, 3, False):
+            return replace(self, alpha=True)
+        return PixelFormat(FLOAT32, self.channels, self.alpha, True, voids=Voids(self.dtype, value))
+
+    @property
+    def stored(self) -> "PixelFormat":
+        """With the sample type that its file or array has."""
+        return replace(self, dtype=self.voids.dtype) if self.voids else self
 
     @property
     def samples(self) -> int:

@@ -3,6 +3,7 @@
 import itertools
 import subprocess
 import sys
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -37,9 +38,10 @@ def same(found, expected):
     return found.dtype == expected.dtype and np.array_equal(found, expected, equal_nan=True)
 
 
-def check(path, expected):
+def check(path, expected, linear=False):
     header, photo = read(path)
-    assert header.format == PixelFormat.of(expected.dtype, expected.shape[2])
+    own = PixelFormat.of(expected.dtype, expected.shape[2])
+    assert header.format == replace(own, linear=own.linear or linear)
     assert same(photo.pixels, expected)
 
 
@@ -63,7 +65,7 @@ def test_channels_as_samples(tif, dtype, channels):
         config = {"planarconfig": "separate" if planar else "contig"} if channels > 1 else {}
         stored = (planes(pixels) if planar else pixels).squeeze()
         tifffile.imwrite(tif, stored, photometric="minisblack", **config, **coding, **piece)
-        check(tif, pixels)
+        check(tif, pixels, linear=channels == 3)
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float32])
@@ -150,8 +152,8 @@ def test_gdals_no_data_becomes_nan(tif, no_data, compression):
 
 
 @pytest.mark.parametrize("compression", [None, "zlib"])
-@pytest.mark.parametrize(("no_data", "channels"), [(np.int16(-32768), 1), (np.uint8(0), 3)])
-def test_gdals_no_data_among_integers_is_transparent(tif, no_data, channels, compression):
+def test_gdals_no_data_in_a_photograph_is_transparent(tif, compression):
+    no_data, channels = np.uint8(0), 3
     pixels = data(no_data.dtype, channels) | 1
     pixels[3:9] = pixels[20, :, 1:] = no_data
     tags = [(42113, "s", 0, str(no_data))]

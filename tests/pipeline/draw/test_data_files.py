@@ -66,8 +66,8 @@ def test_no_data_stays_a_gap():
     assert floats.ndim == 2 and np.isnan(floats[:, 100]).mean() > 0.2
     assert np.unique(floats[~np.isnan(floats)]).tolist() == [7]
     from_tiffs(stripes("i2", [7, 7, 7, -9999]), extratags=tags).write("whole.tif", crop="none")
-    values, alpha = tifffile.imread("whole.tif").T
-    assert (alpha[100] == 0).mean() > 0.2 and np.unique(values[alpha > 0]).tolist() == [7]
+    values = tifffile.imread("whole.tif")
+    assert np.array_equal(values, np.nan_to_num(floats, nan=-9999)) and values.dtype == np.int16
 
 
 def test_a_photograph_in_32_bits_keeps_its_profile():

@@ -10,6 +10,7 @@ import scenes
 from aligned import whole
 from command import opened, pixels_of, save_all
 from given import depths, given, psnr, truth
+from panoloom import LossWarning
 from panoloom.io.icc import named_profile
 
 VIEWS = scenes.row(3, step=25)
@@ -104,7 +105,8 @@ def test_another_depth_keeps_the_brightness(kind, depth):
 
 def test_twelve_bits_in_a_16_bit_photo_are_dark_in_eight():
     panorama = given(VIEWS, [as_kind(photo, "12-bit RGB") for photo in photos()])
-    assert abs(panorama.render(depth=8) - panorama.render() / 257).max() < 1
+    with pytest.warns(LossWarning, match="nearly black; keep 16 bits"):
+        assert abs(panorama.render(depth=8) - panorama.render() / 257).max() < 1
 
 
 @pytest.mark.parametrize("scale", [1, 0.3])

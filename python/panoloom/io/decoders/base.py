@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from panoloom.io.decoders.microscopy import Contents
 from panoloom.io.directories import Directories
 from panoloom.scene.arrays import Pixels
-from panoloom.scene.pixels import Layout
+from panoloom.scene.pixels import Layout, PixelFormat, Voids
 
 STRIP_ROWS = 128
 
@@ -42,6 +42,7 @@ class Decoder(ABC):
     contents: Contents = Contents()
     is_data: bool = False
     """Whether the file says that its three channels are no red, green and blue."""
+    is_ome: bool = False
     work_bytes: int
     """What the library holds while it decodes, besides the result."""
 
@@ -55,6 +56,22 @@ class Decoder(ABC):
     def has_alpha(self) -> bool:
         """Whether the result has alpha, stored or not."""
         return self.layout.format.alpha
+
+    @property
+    def no_data(self) -> float | None:
+        """The stored number that stands for no data."""
+        return None
+
+    @property
+    def voids(self) -> Voids | None:
+        stored, value = self.layout.format, self.no_data
+        if value is None or stored.dtype.kind == "f":
+            return None
+        return (
+            PixelFormat(stored.dtype, stored.channels, linear=self.is_data)
+            .with_voids(int(value))
+            .voids
+        )
 
     @abstractmethod
     def directories(self) -> Directories: ...

@@ -11,15 +11,18 @@ import numpy as np
 import pyvips
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, PLANARCONFIG, PREDICTOR, TIFF
 
+from panoloom.io.alpha import is_plainly_alpha
 from panoloom.io.decoders.base import Decoded, Decoder, Refusal, strips_of
-from panoloom.io.decoders.common import CommonDecoder, load, source_of
+from panoloom.io.decoders.common import CommonDecoder, fetch_strips, load, source_of
 from panoloom.io.decoders.tiff_pages import INSTALL_CODECS, Pages, opened, pages_of
 from panoloom.io.directories import Directories, Tag, orientation_of, text
 from panoloom.io.vips import DTYPES
+from panoloom.io.voids import VOID_BELOW
 from panoloom.scene.stack import Plane
 
 # None, the three for faxes, LZW, JPEG, deflate by both its numbers, PackBits and WebP.
 _LIBVIPS_COMPRESSIONS = (1, 2, 3, 4, 5, 7, 8, 32946, 32773, 50001)
+_GREY = PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE
 _DEFLATE = COMPRESSION.ADOBE_DEFLATE, COMPRESSION.DEFLATE
 # libvips takes a tile for an attack if it is larger than this, or far larger than the picture.
 _MOST_TILE_PX = 8192
@@ -32,11 +35,24 @@ def open_tiff(path: Path, plane: Plane | None, series: int) -> Decoder:
     with opened(path) as file:
         pages = pages_of(file, plane, series)
         obstacle = _beyond_libvips(pages)
+        if not obstacle and _has_unlabelled_alpha(path, pages):
+            own = replace(pages.layout.format, channels=3, alpha=True)
+            pages = replace(pages, layout=replace(pages.layout, format=own))
         if _is_literal(pages) and (obstacle or _is_quicker_in_tifffile(pages)):
             return _TifffileDecoder(path, pages)
     if obstacle:
         raise Refusal(f"TIFF with {obstacle} is supported only as plain grey or RGB; convert it")
     return _LibvipsDecoder(path, pages)
+
+
+def _has_unlabelled_alpha(path: Path, pages: Pages) -> bool:
+    """Some programs give alpha no meaning in the tags, so only its values can tell."""
+    layout, own = pages.layout, pages.layout.format
+    is_rgb = pages.first.photometric == PHOTOMETRIC.RGB and own.dtype.kind == "u"
+    if not is_rgb or (own.channels, own.alpha) != (4, False):
+        return False
+    image = load(source_of(path), "tiff", page=pages.indices[0], unlimited=True)
+    return is_plainly_alpha(fetch_strips(image[3]), layout.width * layout.height)
 
 
 def _is_literal(pages: Pages) -> bool:
@@ -62,7 +78,7 @@ def _beyond_libvips(pages: Pages) -> str | None:
     page = pages.first
     samples, bits = page.samplesperpixel, page.bitspersample
     planar = page.planarconfig == PLANARCONFIG.SEPARATE and samples > 1
-    grey = page.photometric in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE)
+    grey = page.photometric in _GREY
     twice = 2 * max(page.imagewidth, page.imagelength)
     most = min(math.ceil(twice / _SMALL_TILE_PX) * _SMALL_TILE_PX, _MOST_TILE_PX)
     width, height = page.tilewidth, page.tilelength
@@ -82,7 +98,9 @@ def _beyond_libvips(pages: Pages) -> str | None:
 class _TiffDecoder(Decoder):
     def _adopt(self, path: Path, pages: Pages) -> None:
         self._path, self._pages = path, pages
-        self.contents, self.is_data = pages.contents, pages.are_channels
+        self.contents, self.is_ome = pages.contents, pages.first.is_ome
+        grey = pages.first.photometric in _GREY and pages.layout.format.channels > 1
+        self.is_data = pages.are_channels or grey
 
     def directories(self) -> Directories:
         return self._pages.directories
@@ -90,25 +108,29 @@ class _TiffDecoder(Decoder):
     @property
     def has_alpha(self) -> bool:
         integers = self.layout.format.dtype.kind != "f"
-        return self.layout.format.alpha or (integers and self._no_data is not None)
+        return self.layout.format.alpha or (integers and self.no_data is not None)
 
     @property
-    def _no_data(self) -> float | None:
+    def no_data(self) -> float | None:
         """GDAL names the value that stands for no data. It is one of the stored numbers."""
         with suppress(ValueError):
             value = float(text(self.directories().main, Tag.GDAL_NO_DATA))
-            return value if _is_literal(self._pages) and not math.isnan(value) else None
+            dtype = self.layout.format.dtype
+            fits = dtype.kind == "f" or (
+                value.is_integer() and np.iinfo(dtype).min <= value <= np.iinfo(dtype).max
+            )
+            return value if _is_literal(self._pages) and fits and not math.isnan(value) else None
         return None
 
     def _with_gaps(self, decoded: Decoded) -> Decoded:
         """Floats have NaN for a gap, and integers alpha."""
-        (pixels, alpha), no_data = decoded, self._no_data
-        if no_data is None:
-            return decoded
+        (pixels, alpha), no_data = decoded, self.no_data
         if pixels.dtype.kind == "f":
             with np.errstate(over="ignore"):
-                for strip in strips_of(pixels):
-                    strip[strip == np.float32(no_data)] = np.nan
+                marker = np.float32(np.nan if no_data is None else no_data)
+            for strip in strips_of(pixels):
+                strip[(strip == marker) | (strip < VOID_BELOW)] = np.nan
+        if no_data is None or pixels.dtype.kind == "f":
             return decoded
         if alpha is None:
             alpha = np.full(pixels.shape[:2], self.layout.format.full_scale, pixels.dtype)

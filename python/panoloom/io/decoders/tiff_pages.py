@@ -38,6 +38,7 @@ _OTHER_MODELS = {
     **dict.fromkeys((32844, 32845), "LogLuv"),
 }
 _OTHER_INKS = 2
+_PHOTOSHOP_RESOURCES = 34377
 _KINDS: dict[int, str] = {
     SAMPLEFORMAT.UINT: "uint",
     SAMPLEFORMAT.INT: "int",
@@ -212,11 +213,13 @@ def _pages_of_series(
 
 
 def _channels_and_alpha(page: tifffile.TiffPage) -> tuple[list[int], list[int]]:
-    """Extra samples of no stated meaning are channels beside grey, and else saved selections."""
+    """Extra samples of no stated meaning are channels, but for Photoshop's saved selections."""
     colours, count = _COLOURS[page.photometric], page.samplesperpixel
     stated = zip(range(colours, count), page.extrasamples, strict=False)
     alphas = [sample for sample, is_alpha in stated if is_alpha][:1]
-    if colours == 1:
+    selections = _PHOTOSHOP_RESOURCES in page.tags
+    rgb = page.photometric == PHOTOMETRIC.RGB
+    if colours == 1 or (rgb and page.extrasamples and not selections):
         return [sample for sample in range(count) if sample not in alphas], alphas
     if count == colours + 1 and not page.extrasamples:  # OpenCV leaves the tag out.
         if page.sampleformat != SAMPLEFORMAT.UINT:

@@ -57,7 +57,8 @@ class Tiling:
     ) -> dict[int, Field]:
         own = self.format
         floats = own.dtype.kind == "f"
-        colours = 3 if own.channels == 3 else 1
+        # Unsigned data that said RGB would be read back as a photograph.
+        colours = 3 if own.channels == 3 and not (own.linear and own.dtype.kind == "u") else 1
         fields: dict[int, Field] = {
             Tag.WIDTH: Field(LONG, [width]),
             Tag.HEIGHT: Field(LONG, [height]),
@@ -79,6 +80,8 @@ class Tiling:
             fields[Tag.ICC_PROFILE] = Field(UNDEFINED, profile)
         if floats and own.linear:
             fields[Tag.GDAL_NO_DATA] = ifd.text_field("nan")
+        elif own.voids:
+            fields[Tag.GDAL_NO_DATA] = ifd.text_field(str(own.voids.value))
         return fields
 
 

@@ -13,7 +13,7 @@ from panoloom.io.atomic import atomic_folder
 from panoloom.io.formats import check_layers
 from panoloom.io.write import make_encoder, write_strips
 from panoloom.pipeline.draw.drawing import Drawing
-from panoloom.pipeline.draw.transform import output_format
+from panoloom.pipeline.draw.transform import output_format, warn_of_loss
 from panoloom.pipeline.draw.views import photo_bounds
 from panoloom.runtime.workers import Workers
 from panoloom.scene.arrays import Pixels
@@ -26,7 +26,7 @@ from panoloom.scene.pixels import Layout, PixelFormat
 Fill = Callable[[Pixels, PixelFormat, int, int], None]
 """Draws into an array from a column and a row of the canvas on."""
 
-_OUTLINE_POINTS = 48  # So many that a curved edge is nearly straight between two.
+_POINTS_A_SIDE = 48  # Of a photo's outline. A curved edge is nearly straight between two.
 _MARGIN_PX = 4  # For what it still bulges there, and for rounding.
 
 
@@ -42,6 +42,7 @@ def write_layers(
     painter, own = drawing.painter(workers), layer_files(drawing.composition.frames)
     canvas, cameras = painter.canvas, drawing.composition.reconstruction.cameras()
     layout = Layout(canvas.width, canvas.height, output_format(painter.plan.format, True, depth))
+    warn_of_loss(str(folder), painter.plan, layout.format, stacklevel=3)
     grey = replace(layout, format=PixelFormat(channels=1))
 
     def draw_mask(photo: int, out: Pixels, _: PixelFormat, left: int, top: int) -> None:
@@ -73,6 +74,8 @@ def _write(path: Path, layout: Layout, fill: Fill, box: list[int], workers: Work
     nothing = np.zeros(layout.format.samples)
     if layout.format.linear and layout.format.dtype.kind == "f":
         nothing[: layout.format.channels] = np.nan
+    elif layout.format.voids:
+        nothing[: layout.format.channels] = layout.format.voids.value
 
     def encode(top: int) -> object:
         rows = min(encoder.rows, layout.height - top)
@@ -87,7 +90,7 @@ def _write(path: Path, layout: Layout, fill: Fill, box: list[int], workers: Work
 
 def _box(camera: _core.Camera, canvas: Canvas) -> list[int]:
     """Left, top, right and bottom of the photo; or of the canvas, if the photo may be torn."""
-    outline = canvas.to_pixel(camera.outline(_OUTLINE_POINTS))
+    outline = canvas.to_pixel(camera.outline(_POINTS_A_SIDE))
     size = [canvas.width, canvas.height]
     torn = canvas.projection == "cube" or np.isinf(photo_bounds(camera, canvas)).any()
     if torn or not np.ptp(outline[:, 0]) < canvas.width / 2:

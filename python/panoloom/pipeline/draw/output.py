@@ -1,6 +1,5 @@
 """A picture as an array or as a file."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -15,12 +14,11 @@ from panoloom.pipeline.draw.metadata import metadata_of
 from panoloom.pipeline.draw.painter import Painter, Region
 from panoloom.pipeline.draw.planes import painter_for_plane
 from panoloom.pipeline.draw.strips import draw_strips, prepare_photos
-from panoloom.pipeline.draw.transform import output_format, what_is_lost
+from panoloom.pipeline.draw.transform import output_format, warn_of_loss
 from panoloom.pipeline.frames.proxies import format_of, stack_of
 from panoloom.runtime import needs
 from panoloom.runtime.workers import Workers
 from panoloom.scene.arrays import Pixels
-from panoloom.scene.errors import LossWarning
 from panoloom.scene.metadata import Metadata
 from panoloom.scene.options import Depth
 from panoloom.scene.pixels import FLOAT32, Layout, PixelFormat
@@ -81,9 +79,7 @@ def to_file(
     headers = painter.headers
     metadata = metadata_of(drawing, headers, strip=strip_metadata, gps=gps)
     encoder = make_encoder(path, layout, metadata, quality)
-    if lost := what_is_lost(painter.plan, layout.format):
-        advice = "a TIFF (.tif) in the photos' own depth keeps them"
-        warnings.warn(f"{path}: {lost}; {advice}", LossWarning, stacklevel=3)
+    warn_of_loss(str(path), painter.plan, layout.format, stacklevel=3)
 
     def strips_of(plane: Plane) -> Iterator[object]:
         own = painter_for_plane(painter, plane, workers)
@@ -105,7 +101,8 @@ def _checked_layout(drawing: Drawing, path: Path, depth: Depth | None, workers: 
     gaps = drawing.composition.options.crop == "none" or canvas.keeps_gaps
     wanted = output_format(own, own.alpha or gaps, depth)
     layout = fit(path, Layout(canvas.width, canvas.height, wanted))
-    if layout.format.linear and layout.format.dtype == FLOAT32:  # It shows its gaps by NaN.
+    # These show their gaps by a value, and need no alpha for them.
+    if layout.format.voids or (layout.format.linear and layout.format.dtype == FLOAT32):
         layout = fit(path, replace(layout, format=replace(layout.format, alpha=own.alpha)))
     headers = [drawing.cache.header(frame.source) for frame in frames]
     encoder = make_encoder(path, layout, Metadata(), _COSTLIEST_QUALITY)

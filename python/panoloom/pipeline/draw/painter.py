@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from panoloom import _core
 from panoloom.pipeline.draw.planning import Plan
-from panoloom.pipeline.draw.transform import window_for
+from panoloom.pipeline.draw.transform import through_floats, window_for
 from panoloom.pipeline.frames.cache import PhotoCache, Size
 from panoloom.scene.arrays import Pixels
 from panoloom.scene.canvas import Canvas
@@ -38,8 +38,8 @@ class Painter:
     @staticmethod
     def of(composition: Composition, plan: Plan, canvas: Canvas, cache: PhotoCache) -> "Painter":
         cameras = composition.reconstruction.cameras()
-        exact = composition.options.interpolation == "nearest"
-        sizes = [None if exact else _reduced_size(cameras[i], canvas) for i in plan.members]
+        interpolation = composition.options.interpolation
+        sizes = [_reduced_size(cameras[i], canvas, interpolation) for i in plan.members]
         return Painter(plan, canvas, sizes, cache)
 
     @property
@@ -69,6 +69,9 @@ class Painter:
         self, out: Pixels, output: PixelFormat, left: int, top: int, threads: int = 1
     ) -> None:
         """`out` is in the `output` format."""
+        if output.voids:
+            with through_floats(out, output.voids, output.channels) as floats:
+                return self.draw_into(*floats, left, top, threads)
         (height, width), core = out.shape[:2], self.plan.core
         held = all(map(self._in_memory, self.needed(left, top, width, height)))
         window, context = window_for(self.plan, output), _core.Context(threads)
@@ -83,6 +86,9 @@ class Painter:
         self, photo: int, out: Pixels, output: PixelFormat, left: int, top: int
     ) -> None:
         """All of one photo, in the colours that it has in the picture."""
+        if output.voids:
+            with through_floats(out, output.voids, output.channels) as floats:
+                return self.draw_layer_into(photo, *floats, left, top)
         pixels, window, context = (
             self.pixels(photo),
             window_for(self.plan, output),
@@ -115,11 +121,12 @@ class Painter:
                 yield sheet.canvas, x - sheet.left, slice(x - left, min(x + step, end) - left)
 
 
-def _reduced_size(camera: _core.Camera, canvas: Canvas) -> Size | None:
+def _reduced_size(camera: _core.Camera, canvas: Canvas, interpolation: str) -> Size | None:
     factor, lens = _magnification(camera, canvas), camera.lens
-    if factor >= _REDUCE_BELOW:
+    if factor >= _REDUCE_BELOW or interpolation == "nearest":
         return None
-    return max(round(lens.width * factor), 1), max(round(lens.height * factor), 1)
+    width, height = max(round(lens.width * factor), 1), max(round(lens.height * factor), 1)
+    return Size(width, height, "linear" if interpolation == "linear" else "lanczos3")
 
 
 def _magnification(camera: _core.Camera, canvas: Canvas) -> float:

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from panoloom import _core
-from panoloom.io.read import resize
+from panoloom.io.read import Kernel, resize
 from panoloom.io.sources import is_plain, read_header, read_pixels, version_of
 from panoloom.pipeline.frames.conform import conformed, conforms
 from panoloom.runtime.store import Slot, Store
@@ -16,7 +16,15 @@ from panoloom.scene.frame import Frame, Source
 from panoloom.scene.header import Header
 from panoloom.scene.pixels import PixelFormat
 
-Size = tuple[int, int]
+
+class Size(NamedTuple):
+    """To which a photo is reduced, and how."""
+
+    width: int
+    height: int
+    kernel: Kernel
+
+
 _Form = tuple[PixelFormat | None, Size | None]
 """How pixels differ from the source's own: in their format, in their size, or not at all."""
 _OWN: _Form = None, None
@@ -67,7 +75,8 @@ class PhotoCache:
     ) -> Pixels:
         """In the source's own format and size, unless others are asked for.
 
-        Pixels that do not fit in memory are written to disk only if they are needed `again`.
+        `again` says whether they will be asked for again. Only then are pixels that do not fit in
+        memory worth writing to disk.
         """
         form = self._form(source, wanted, size)
         if form == _OWN and is_plain(source):

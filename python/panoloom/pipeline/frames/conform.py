@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from statistics import median
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +10,11 @@ from panoloom.io.colour import common_profile, convert, same_space
 from panoloom.scene.arrays import Pixels
 from panoloom.scene.errors import PhotoError
 from panoloom.scene.frame import Source
-from panoloom.scene.pixels import UINT16, PixelFormat
+from panoloom.scene.pixels import FLOAT32, UINT16, PixelFormat
+
+# Exposures differ by less than this, and the scales of 8, 12 and 16 bits or of 0 to 1 by more.
+_WIDEST_RATIO = 8
+_TOP_PERCENTILE = 99  # Below hot pixels.
 
 
 def common_format(sources: Sequence[Source], formats: Sequence[PixelFormat]) -> PixelFormat:
@@ -29,8 +34,37 @@ def common_format(sources: Sequence[Source], formats: Sequence[PixelFormat]) -> 
             )
     # Of the types that panoloom draws, only float holds both signs of 16 bits.
     dtype = dtype if dtype.itemsize < 4 else np.dtype(np.float32)
-    shared = len({one.profile for one in formats}) == 1
-    return PixelFormat(dtype, channels, alpha, True, formats[0].profile if shared else None)
+    # Photographs are converted to the profile of the floats beside them.
+    profiles = {one.profile for one in formats if one.linear or dtype != FLOAT32}
+    voids = {one.voids for one in formats if one.voids}
+    one_marker = len(voids) == len({one.stored.dtype for one in formats}) == 1
+    profile = profiles.pop() if len(profiles) == 1 else None
+    return PixelFormat(
+        dtype, channels, alpha, True, profile, voids=voids.pop() if one_marker else None
+    )
+
+
+def check_ranges(
+    sources: Sequence[Source], formats: Sequence[PixelFormat], proxies: Sequence[Pixels]
+) -> None:
+    """Raises PhotoError if photos of different sample types, once conformed, differ in scale."""
+    types = [one.stored.dtype for one in formats]
+    if len(set(types)) == 1:
+        return
+    tops: dict[np.dtype[Any], float] = {}
+    for dtype, proxy in zip(types, proxies, strict=True):
+        if (values := proxy[np.isfinite(proxy)]).any():
+            top = float(np.percentile(abs(values[values != 0].astype(float)), _TOP_PERCENTILE))
+            tops[dtype] = max(tops.get(dtype, 0), top)
+    usual = max(tops, key=types.count, default=types[0])
+    for dtype, top in tops.items():
+        ratio, way = max((top / tops[usual], "higher"), (tops[usual] / top, "lower"))
+        if ratio > _WIDEST_RATIO:
+            raise PhotoError(
+                str(sources[types.index(dtype)]),
+                f"its {dtype} values are on another scale, about {ratio:.0f} times {way} than "
+                f"that of the {usual} photos; convert all to one sample type and scale",
+            )
 
 
 def conforms(own: PixelFormat, wanted: PixelFormat) -> bool:
@@ -44,7 +78,10 @@ def conforms(own: PixelFormat, wanted: PixelFormat) -> bool:
 
 
 def conformed(pixels: Pixels, own: PixelFormat, wanted: PixelFormat) -> Pixels:
-    """Data keeps its numbers, and a photograph its look."""
+    """Data keeps its numbers, and a photograph its look. Among floats, its white is 1."""
+    if wanted.linear and not own.linear and wanted.dtype == FLOAT32 and not wanted.voids:
+        deep = PixelFormat(UINT16, wanted.channels, profile=wanted.profile)
+        return np.divide(conformed(pixels, own, deep), deep.full_scale, dtype=FLOAT32)
     if wanted.linear:
         return pixels.astype(wanted.dtype, copy=False)
     if own.dtype != wanted.dtype:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from panoloom import _core
 from panoloom.io.sources import read_pixels
 from panoloom.pipeline.frames.cache import PhotoCache, unchanged
-from panoloom.pipeline.frames.conform import common_format
+from panoloom.pipeline.frames.conform import check_ranges, common_format
 from panoloom.pipeline.frames.fingerprint import fingerprint, same_view
 from panoloom.runtime import needs
 from panoloom.runtime.workers import Workers
@@ -61,6 +61,7 @@ def format_of(frames: Sequence[Frame], cache: PhotoCache) -> PixelFormat:
     """The format in which these photos are drawn together. Reads only their headers."""
     formats = [cache.checked_header(frame).format for frame in frames]
     stack_of(frames, cache)
+    _check_channel_names(frames, cache)
     return common_format([frame.source for frame in frames], formats)
 
 
@@ -87,7 +88,31 @@ def proxies_of(
         for k, proxy in zip(unread, fresh, strict=True):
             cache.keep_proxy(frames[k].source, proxy, wanted)
             proxies[k] = proxy
-    return [proxy for proxy in proxies if proxy is not None]
+    found = [proxy for proxy in proxies if proxy is not None]
+    if wanted.linear:  # Photographs may come with light that makes up for it, as in format 1.
+        check_scales(frames, found, cache)
+    return found
+
+
+def check_scales(
+    frames: Sequence[Frame], proxies: Sequence[_core.Reduced], cache: PhotoCache
+) -> None:
+    sources = [frame.source for frame in frames]
+    formats = [cache.header(source).format for source in sources]
+    check_ranges(sources, formats, [proxy.pixels for proxy in proxies])
+
+
+def _check_channel_names(frames: Sequence[Frame], cache: PhotoCache) -> None:
+    headers = {frame.source: cache.header(frame.source) for frame in frames}
+    named = {source: one.channel_names for source, one in headers.items() if one.channel_names}
+    usual = mode(named.values()) if named else ()
+    for source, own in named.items():
+        if own != usual:
+            raise PhotoError(
+                str(source),
+                f"it holds {', '.join(own)}, but others hold {', '.join(usual)}; stitch the files "
+                "of one channel with --project, and draw the others with panoloom render --photos",
+            )
 
 
 def _working_copy(pixels: Pixels, own: PixelFormat) -> _core.Reduced:
