@@ -1,6 +1,7 @@
 """Scales, alpha and missing values as people really save them: the right values, or the cause."""
 
 import warnings
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -83,11 +84,12 @@ def test_a_channel_that_tifffile_marks_as_alpha_is_refused_with_a_remedy_that_wo
     assert error(whole(files).render(), flat) < 0.01 * top
 
 
-@pytest.mark.filterwarnings("ignore::panoloom.GuessWarning")
 @pytest.mark.parametrize("last", [INFRARED, 0 * INFRARED, (GREY > 0.55) * np.uint8(255)])
 def test_a_saturated_empty_or_sparse_channel_is_no_alpha(last):
     flat = np.dstack([RGB, last])
-    assert np.abs(whole(tiles_of(flat)).render() - np.float64(flat)).mean() < 0.2
+    with pytest.warns(GuessWarning, match="taken for data") if last.any() else nullcontext():
+        panorama = whole(tiles_of(flat))
+    assert np.abs(panorama.render() - np.float64(flat)).mean() < 0.2
 
 
 def test_a_guess_that_hides_much_says_so_and_has_alpha_settles_it_for_good():

@@ -136,13 +136,9 @@ def test_cmyk_tiff(tif, planar, alpha):
 
 @pytest.mark.parametrize("step", [1, -1])
 def test_alpha_is_found_beside_a_saved_selection(tif, step):
-    stored = np.dstack([RGB, *[GREY, ALPHA][::step]])
-    write_tiff(
-        tif,
-        stored,
-        extrasamples=["unspecified", "unassalpha"][::step],
-        extratags=[(34377, "B", 4, b"8BIM")],
-    )
+    stored, extras = np.dstack([RGB, *[GREY, ALPHA][::step]]), ["unspecified", "unassalpha"][::step]
+    photoshop = [(34377, "B", 4, b"8BIM")]
+    tifffile.imwrite(tif, stored, photometric="rgb", extrasamples=extras, extratags=photoshop)
     check(tif, STORED["RGBA"])
 
 

@@ -138,7 +138,8 @@ def test_one_file_may_hold_all_tiles_as_series(paths, picture, tmp_path, compres
 
 def test_planes_to_look_at_share_one_range(truth, tmp_path):
     (shown,) = panoloom.align(save(tmp_path, truth.astype(np.int16), ome=True)).panoramas
-    first, aligned, brighter = shown.render(depth=8)[0].mean((1, 2, 3))
+    with pytest.warns(panoloom.LossWarning, match="stretched"):
+        first, aligned, brighter = shown.render(depth=8)[0].mean((1, 2, 3))
     assert first < aligned < 0.8 * brighter
 
 
