@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 MAX_PHOTOS = 200_000
 
-Masks = Mapping[Any, MaskLike]
+MasksLike = Mapping[Any, MaskLike]
 """By a photo's place in the list, or by its path."""
 
 
@@ -40,9 +40,10 @@ def align(
     *,
     motion: Motion = "auto",
     lens: LensKind = "auto",
-    exclude: Masks | None = None,
-    keep: Masks | None = None,
+    exclude: MasksLike | None = None,
+    keep: MasksLike | None = None,
     positions: PositionsLike | None = None,
+    has_alpha: bool | None = None,
     matches: Matches | None = None,
     **options: "Unpack[Options]",
 ) -> Project:
@@ -52,12 +53,13 @@ def align(
     are not copied, and must stay as they are until the pictures are drawn. With `matches`, the
     photos are joined by those instead of being searched for overlaps. `positions` are the top-left
     corners of tiles in pixels, as far as they are known; the tiles' own pixels overrule them.
+    `has_alpha` says whether the last channel of arrays is alpha; by default their values decide.
     """
     check_choice("motion", motion, Motion)
     check_choice("lens", lens, LensKind)
-    drawing, run = split(options)
-    picture, workers = Picture(**drawing), Workers(**run)
-    sources, cache = sources_of(_listed(photos)), PhotoCache(workers.store)
+    picture_options, run_options = split(options)
+    picture, workers = Picture(**picture_options), Workers(**run_options)
+    sources, cache = sources_of(_listed(photos), None, has_alpha), PhotoCache(workers.store)
     sources = with_all_series(sources, cache, workers)
     excluded, kept = _by_index("exclude", exclude, sources), _by_index("keep", keep, sources)
     listed, files = listed_stations(positions, sources)
@@ -77,9 +79,10 @@ def stitch(
     *,
     motion: Motion = "auto",
     lens: LensKind = "auto",
-    exclude: Masks | None = None,
-    keep: Masks | None = None,
+    exclude: MasksLike | None = None,
+    keep: MasksLike | None = None,
     positions: PositionsLike | None = None,
+    has_alpha: bool | None = None,
     **options: "Unpack[Options]",
 ) -> list[Pixels]:
     """Every panorama among the photos as an array like theirs, the largest first.
@@ -94,7 +97,14 @@ def stitch(
         except OSError as error:
             raise PhotoError(str(path), (error.strerror or "no such file").lower()) from error
     project = align(
-        photos, motion=motion, lens=lens, exclude=exclude, keep=keep, positions=positions, **options
+        photos,
+        motion=motion,
+        lens=lens,
+        exclude=exclude,
+        keep=keep,
+        positions=positions,
+        has_alpha=has_alpha,
+        **options,
     )
     for photo in project.unmatched:
         name = photo.path or f"photo {photo.index}"
@@ -119,7 +129,7 @@ def _paths(sources: Iterable[PhotoLike | MaskLike]) -> list[Path]:
     return [Path(one).absolute() for one in sources if isinstance(one, str | os.PathLike)]
 
 
-def _by_index(name: str, masks: Masks | None, pile: Sequence[Source]) -> dict[int, MaskLike]:
+def _by_index(name: str, masks: MasksLike | None, pile: Sequence[Source]) -> dict[int, MaskLike]:
     if not isinstance(masks, Mapping | None):
         raise ValueError(f"{name} must map photos, by their places or paths, to masks")
     if not masks:

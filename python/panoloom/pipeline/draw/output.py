@@ -1,6 +1,5 @@
 """A picture as an array or as a file."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -16,18 +15,18 @@ from panoloom.pipeline.draw.metadata import metadata_of
 from panoloom.pipeline.draw.painter import Painter, Region
 from panoloom.pipeline.draw.planes import painter_for_plane
 from panoloom.pipeline.draw.strips import draw_strips, prepare_photos
-from panoloom.pipeline.draw.transform import output_format, what_is_lost
+from panoloom.pipeline.draw.transform import output_format, warn_of_loss
 from panoloom.pipeline.frames.proxies import format_of, stack_of
 from panoloom.runtime import needs
 from panoloom.runtime.workers import Workers
 from panoloom.scene.arrays import Pixels
-from panoloom.scene.errors import LossWarning
 from panoloom.scene.metadata import Metadata
 from panoloom.scene.options import Depth
 from panoloom.scene.pixels import FLOAT32, Layout, PixelFormat
 from panoloom.scene.stack import Plane
 
-_ROWS = 128
+_ROWS = 128  # Of one job: few enough to share out a small picture, and whole tiles of the core.
+_COSTLIEST_QUALITY = 100  # No other makes an encoder need more memory.
 
 
 def to_array(painter: Painter, output: PixelFormat, region: Region, workers: Workers) -> Pixels:
@@ -81,9 +80,7 @@ def to_file(
     headers = painter.headers
     metadata = metadata_of(drawing, headers, strip=strip_metadata, gps=gps)
     encoder = make_encoder(path, layout, metadata, quality)
-    if lost := what_is_lost(painter.plan, layout.format):
-        advice = "a TIFF (.tif) in the photos' own depth keeps them"
-        warnings.warn(f"{path}: {lost}; {advice}", LossWarning, stacklevel=3)
+    warn_of_loss(str(path), painter.plan, layout.format, stacklevel=3)
 
     def strips_of(plane: Plane) -> Iterator[object]:
         own = painter_for_plane(painter, plane, workers)
@@ -105,10 +102,11 @@ def _checked_layout(drawing: Drawing, path: Path, depth: Depth | None, workers: 
     gaps = wants_alpha(drawing.composition, canvas, own)
     wanted = output_format(own, own.alpha or gaps, depth)
     layout = fit(path, Layout(canvas.width, canvas.height, wanted))
-    if layout.format.linear and layout.format.dtype == FLOAT32:  # It shows its gaps by NaN.
+    # These show their gaps by a value, and need no alpha for them.
+    if layout.format.voids or (layout.format.linear and layout.format.dtype == FLOAT32):
         layout = fit(path, replace(layout, format=replace(layout.format, alpha=own.alpha)))
     headers = [drawing.cache.header(frame.source) for frame in frames]
-    encoder = make_encoder(path, layout, Metadata(), 100)
+    encoder = make_encoder(path, layout, Metadata(), _COSTLIEST_QUALITY)
     to_draw = needs.to_draw(headers, encoder.strip_bytes, encoder.join_bytes)
     workers.store.check(needs.to_plan(headers), to_draw)
     return layout
