@@ -4,6 +4,7 @@ import numpy as np
 
 import panoloom
 import scenes
+from panoloom import _core, stages
 
 
 def whole(photos, **options):
@@ -12,6 +13,21 @@ def whole(photos, **options):
     assert [photo.reason for photo in project.unmatched] == []
     assert len(project.panoramas) == 1
     return project.panoramas[0]
+
+
+def core_inputs(photos, focal=None, progress=lambda *_: None):
+    """The features, infos and links of RGB arrays, as the core's `align_group` takes them."""
+    features, none = tuple(map(stages.features, photos)), _core.Mask()
+    proxies = [_core.make_proxy(_core.shrink(photo, 1, False)) for photo in photos]
+    lenses = [_core.Lens(found.width, found.height, 1) for found in features]
+    infos = [_core.PhotoInfo(lens, 0, focal, 1, none, none) for lens in lenses]
+
+    def fine(wanted):
+        return [features[i] for i in wanted]
+
+    sources = fine, photos.__getitem__
+    links, *_ = _core.find_links(features, proxies, infos, [], *sources, progress, _core.Context(1))
+    return features, infos, links
 
 
 def exact(views, photos=None, within_px=0.3, **options):

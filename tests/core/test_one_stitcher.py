@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import scenes
-from aligned import whole
-from panoloom import _core, stages
+from aligned import core_inputs, whole
+from panoloom import _core
 from panoloom._core import Cause, Motion
 from panoloom.api.camera import reconstruction_of
 
@@ -21,12 +21,8 @@ def shot(views):
 
 
 def align(photos, pixels=None, progress=lambda *_: None, threads=2, focal=None):
-    context, features = _core.Context(threads), tuple(map(stages.features, photos))
-    fine = lambda wanted: [features[i] for i in wanted]  # noqa: E731
-    links, _ = _core.find_links(features, [], fine, progress, context)
-    lenses = [_core.Lens(found.width, found.height, 1) for found in features]
-    infos = [_core.PhotoInfo(lens, 0, focal, 1, _core.Mask(), _core.Mask()) for lens in lenses]
-    infos, options = pickle.loads(pickle.dumps((infos, _core.AlignOptions())))
+    context, options = _core.Context(threads), pickle.loads(pickle.dumps(_core.AlignOptions()))
+    features, infos, links = core_inputs(photos, focal, progress)
     pixels = pixels or photos.__getitem__
     return _core.align_group(features, infos, links, [], options, pixels, progress, context)
 
@@ -38,7 +34,7 @@ def test_a_host_that_states_nothing_gets_the_cameras_that_python_gets(kind):
     else:
         photos = shot(scenes.row(3, step=50, hfov=110, fisheye=kind == "fisheye"))
     cameras, motion, left_out, _ = align_as_host(photos)
-    assert (motion, left_out) == (Motion.SIMILARITY if kind == "flat" else Motion.ROTATION, [])
+    assert (motion, left_out) == (Motion.SHIFT if kind == "flat" else Motion.ROTATION, [])
     ours = reconstruction_of(whole(photos).cameras).cameras()
     world = np.linalg.inv(ours[0].camera_from_world) @ cameras[0].camera_from_world
     for host, python in zip(cameras, ours, strict=True):
@@ -102,7 +98,9 @@ def test_what_the_pixel_source_raises_comes_out():
 @pytest.mark.parametrize(
     ("change", "motion"),
     [
-        ([[0, 0, 0], [0, 0, 0], [0, 0, 0]], Motion.SIMILARITY),
+        ([[0, 0, 0], [0, 0, 0], [0, 0, 0]], Motion.SHIFT),
+        ([[0, -0.01, 0], [0.01, 0, 0], [0, 0, 0]], Motion.RIGID),
+        ([[0.03, -0.01, 0], [0.01, 0.03, 0], [0, 0, 0]], Motion.SIMILARITY),
         ([[0.02, 0.02, 0], [0, -0.02, 0], [0, 0, 0]], Motion.AFFINE),
         ([[0.02, 0.02, 0], [0, -0.02, 0], [-1e-4, 1e-4, 0]], Motion.HOMOGRAPHY),
     ],

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 import scenes
-from panoloom import _core, stages
+from aligned import core_inputs
+from panoloom import _core
 from panoloom._core import PlacedBy, PosePrior
 from panoloom.api.camera import cameras_of
 from panoloom.io.sources import sources_of
@@ -33,13 +34,8 @@ def aligned(photos, priors, motion="auto"):
 
 def placed_by(photos, priors):
     """As the core says it, which tells more cases apart than a camera does."""
-    context, features, none = _core.Context(1), tuple(map(stages.features, photos)), _core.Mask()
-    links, _ = _core.find_links(
-        features, [], lambda wanted: [features[i] for i in wanted], lambda *_: None, context
-    )
-    lenses = [_core.Lens(found.width, found.height, 1) for found in features]
-    infos = [_core.PhotoInfo(lens, 0, None, 1, none, none) for lens in lenses]
-    inputs = features, infos, links, priors, _core.AlignOptions(), photos.__getitem__
+    context = _core.Context(1)
+    inputs = *core_inputs(photos), priors, _core.AlignOptions(), photos.__getitem__
     [group] = _core.align_group(*inputs, lambda *_: None, context).reconstructions
     return [one.placed_by for one in sorted(group.members, key=lambda one: one.photo)]
 

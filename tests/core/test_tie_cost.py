@@ -66,7 +66,10 @@ def test_jacobians_are_the_slopes_of_the_residuals(kind, lenses, moved, held):
         kernels.Unknowns(camera, kind == "flat", rng.random(size) >= held, rng.random(5) >= held)
         for camera in cameras
     ]
-    steps = np.concatenate([np.ones(2 * size), *[LENS_STEPS] * lenses])
+    lens_steps = (
+        np.full(5, 0.1) if kind == "flat" else LENS_STEPS
+    )  # A mount's tilt is not in pixels.
+    steps = np.concatenate([np.ones(2 * size), *[lens_steps] * lenses])
 
     def evaluate(x):
         blocks = np.split(x * steps, [size, 2 * size, 2 * size + 5][: 1 + lenses])

@@ -1,5 +1,7 @@
 """A sample means what its format says: any type and any channels come out as they went in."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import tifffile
@@ -167,3 +169,17 @@ def test_the_command_takes_an_interpolation_and_a_project_keeps_it(tmp_path):
     [saved] = panoloom.Project.load("p.json").panoramas
     assert np.array_equal(saved.render(), whole(paths).render(interpolation="nearest"))
     assert not np.array_equal(saved.render(), whole(paths).render())
+
+
+def test_evening_out_data_does_not_overflow_it():
+    views = [replace(v, stops=s) for v, s in zip(scenes.row(3), (-1, 0.9, -1), strict=True)]
+    world = scenes.faded(scenes.world(), np.cos(np.linspace(-np.pi, np.pi, 3000) * 4)[:, None] ** 2)
+    greys = [photo[..., 1] / 255 for photo in scenes.shoot_all(world, views)]
+    picture = whole([np.uint16(65000 * grey / grey.max()) for grey in greys]).render()
+    assert (picture == 65535).mean() < 0.003 and picture.max() > 60_000
+
+
+def test_blending_takes_no_amount_below_zero():
+    views = [replace(v, stops=s) for v, s in zip(scenes.row(3), (0, 0.3, 0), strict=True)]
+    amounts = [np.float32(10 ** (p[..., 1] / 50)) for p in scenes.shoot_all(scenes.world(), views)]
+    assert whole(amounts).render(interpolation="linear", exposure="none").min() > 0

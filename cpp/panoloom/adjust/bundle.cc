@@ -4,12 +4,12 @@
 #include <ceres/problem.h>
 #include <ceres/solver.h>
 
-#include <Eigen/Geometry>
 #include <map>
 #include <set>
 #include <stdexcept>
 
 #include "panoloom/adjust/link_costs.h"
+#include "panoloom/adjust/mount.h"
 #include "panoloom/adjust/prior_cost.h"
 
 namespace panoloom {
@@ -24,6 +24,8 @@ constexpr double kLeastDistortion = 0.2, kWideFocal = 2;
 constexpr double kZoomSigma = 0.5;
 // Of a photo that faces a flat subject to within a few degrees.
 constexpr double kStretchSigma = 0.02, kKeystoneSigma = 0.03;
+// Of the angle and the scale on a steady mount. It holds a photo whose ties lie close together.
+constexpr double kWobbleSigma = 0.005;
 
 // The mean and sigma of each parameter of a block. A sigma of zero holds it still.
 struct BlockPrior {
@@ -52,8 +54,10 @@ BlockPrior PriorOnLens(const Lens& lens, const Vec2& tilt, const LensPrior& prio
                      sigma)};
 }
 
-BlockPrior PriorOnPose(const Camera& camera, double group_focal, bool anchor, const Model& model) {
-  const double place = anchor ? 0 : HUGE_VAL;
+// The anchor itself is given none.
+BlockPrior PriorOnPose(const Camera& camera, double group_focal, const Camera* anchor,
+                       const Model& model) {
+  const double place = anchor == nullptr ? 0 : HUGE_VAL;
   if (model.motion == Motion::kRotation) {
     return {Eigen::Vector4d(0, 0, 0, std::log(group_focal / camera.lens.focal)),
             Eigen::Vector4d(place, place, place, model.zoom ? kZoomSigma : 0)};
@@ -64,13 +68,17 @@ BlockPrior PriorOnPose(const Camera& camera, double group_focal, bool anchor, co
   const Mat2 linear =
       map.topLeftCorner<2, 2>() - map.topRightCorner<2, 1>() * map.block<1, 2>(2, 0);
   const Mat2 metric = linear.transpose() * linear;
-  const double angle = model.motion >= Motion::kRigid ? place : 0;
-  const double scale = model.motion >= Motion::kSimilarity ? place : 0;
+  const bool steady = model.steady && anchor != nullptr;
+  const std::complex<double> back = steady ? 1.0 / Departure(camera, *anchor) - 1.0 : 0.0;
+  const double wobble = steady ? kWobbleSigma : place;
+  const double angle = model.motion >= Motion::kRigid ? wobble : 0;
+  const double scale = model.motion >= Motion::kSimilarity ? wobble : 0;
   const double stretch = model.motion >= Motion::kAffine ? kStretchSigma : 0;
   const double keystone = model.motion == Motion::kHomography ? kKeystoneSigma : 0;
   BlockPrior prior{Eigen::VectorXd(kMaxPoseSize), Eigen::VectorXd(kMaxPoseSize)};
-  prior.mean << 0, 0, 0, 0, 0.5 * (metric(0, 0) - metric(1, 1)) / metric.trace(),
-      metric(0, 1) / metric.trace(), map(2, 0), map(2, 1);
+  prior.mean << 0, 0, back.imag(), back.real(),
+      0.5 * (metric(0, 0) - metric(1, 1)) / metric.trace(), metric(0, 1) / metric.trace(),
+      map(2, 0), map(2, 1);
   prior.sigma << place, place, angle, scale, stretch, stretch, keystone, keystone;
   return prior;
 }
@@ -107,34 +115,11 @@ std::map<int, Lens> SharedLenses(std::span<const Camera> cameras, const std::set
   return lenses;
 }
 
-// The keystone of a flat camera, as that of a mount behind an affine pose.
-Vec2 TiltOf(const Camera& camera) {
-  const Mat3& pose = camera.CameraFromWorld();
-  return pose.block<1, 2>(2, 0) * pose.topLeftCorner<2, 2>().inverse();
-}
-
-// The pose nearest to a camera's that has this tilt, and the anchor's scale; for a shift, also its
-// angle.
-Mat3 OnMount(const Camera& camera, const Camera& anchor, const Vec2& tilt, Motion motion) {
-  const auto linear_of = [](const Camera& one) -> Mat2 {
-    const Mat3 untipped = Keystone(-TiltOf(one)) * one.CameraFromWorld();
-    return NearestSimilarity(untipped).topLeftCorner<2, 2>();
-  };
-  const Mat2 common = linear_of(anchor) * anchor.lens.focal / camera.lens.focal;
-  const Mat2 own = linear_of(camera);
-  Mat3 pose = Mat3::Identity();
-  pose.topLeftCorner<2, 2>() =
-      motion == Motion::kShift ? common : Mat2(own * common.norm() / own.norm());
-  pose.topRightCorner<2, 1>() =
-      -pose.topLeftCorner<2, 2>() * camera.WorldFromCamera().col(2).hnormalized();
-  return Keystone(tilt) * pose;
-}
-
 // The priors' world is one more camera, which turns; or over a flat subject, is a similarity.
 Unknowns WorldUnknowns(std::span<const Camera> cameras, std::span<const PosePrior> priors) {
   const Camera start({}, PriorWorld(cameras, priors));
   const Model rigid{priors[0].flat ? Motion::kSimilarity : Motion::kRotation};
-  return {start, priors[0].flat, PriorOnPose(start, 1, false, rigid).Free(), LensVector::Zero()};
+  return {start, priors[0].flat, PriorOnPose(start, 1, &start, rigid).Free(), LensVector::Zero()};
 }
 
 SolveSummary Minimise(ceres::Problem& problem, LinkCosts& costs, const BundleOptions& options) {
@@ -229,7 +214,8 @@ Adjustment AdjustBundle(std::span<const Camera> cameras, std::span<const Link> l
     const bool mounted = model.motion == Motion::kShift || model.motion == Motion::kRigid;
     const Camera start(own, mounted ? OnMount(cameras[i], cameras[anchor], tilt, model.motion)
                                     : cameras[i].CameraFromWorld());
-    const BlockPrior of_pose = PriorOnPose(start, shared.focal, i == anchor, model);
+    const BlockPrior of_pose =
+        PriorOnPose(start, shared.focal, i == anchor ? nullptr : &cameras[anchor], model);
     const BlockPrior of_lens = PriorOnLens(shared, tilt, model.lens_priors[i], model);
     if (!of_pose.Sound() || !of_lens.Sound()) return {{}, {Termination::kNotFinite}};
     unknowns[i] = {start, model.motion != Motion::kRotation, of_pose.Free(), of_lens.Free(), tilt};

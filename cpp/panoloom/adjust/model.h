@@ -38,6 +38,8 @@ struct Model {
   bool zoom = false;
   // Each group looks at its flat subject from one mount, which is tipped.
   bool tilt = false;
+  // The photos of a flat subject have nearly one angle and scale.
+  bool steady = false;
   // Flat ones if the motion is flat, and turning ones if not.
   std::vector<PosePrior> pose_priors;
 };

@@ -2,6 +2,8 @@
 
 #include <Eigen/LU>
 
+#include "panoloom/adjust/mount.h"
+
 namespace panoloom {
 namespace {
 

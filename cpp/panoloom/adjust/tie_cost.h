@@ -15,11 +15,6 @@ inline constexpr int kMaxPoseSize = 8;
 using LensVector = Eigen::Matrix<double, kLensSize, 1>;
 using PoseVector = Eigen::Matrix<double, Eigen::Dynamic, 1, 0, kMaxPoseSize, 1>;
 
-// The homography of a mount that is tipped against its subject.
-inline Mat3 Keystone(const Vec2& tilt) {
-  return Mat3{{1, 0, 0}, {0, 1, 0}, {tilt.x(), tilt.y(), 1}};
-}
-
 // A camera as a function of two parameter blocks, both zero at the start: its own pose, and its
 // group's lens.
 //

@@ -14,7 +14,7 @@ struct Hypothesis {
   Motion motion = Motion::kRotation;
   LensKind lens = LensKind::kRectilinear;
   bool trusts_focal = false;  // Whether the photos' known focal lengths hold.
-  bool distortion = false, shift = false, zoom = false, tilt = false;
+  bool distortion = false, shift = false, zoom = false, tilt = false, steady = false;
 
   bool Flat() const { return motion != Motion::kRotation; }
   bool operator==(const Hypothesis&) const = default;

@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "panoloom/adjust/bundle.h"
+#include "panoloom/adjust/mount.h"
 #include "panoloom/adjust/relative_pose.h"
 
 namespace panoloom {
@@ -74,6 +75,16 @@ bool SpansWidely(const Fit& fit) {
     if (std::ranges::any_of(fit.cameras, opposed)) return true;
   }
   return false;
+}
+
+// A photo that turns or shrinks against its neighbour, unlike all others, has followed a false tie.
+bool StaysSteady(const Fit& before, const Fit& after, std::span<const Link> links) {
+  return after.Usable() && std::ranges::all_of(links, [&](const Link& link) {
+           const auto step = [&](const Fit& fit) {
+             return Departure(fit.cameras[link.a], fit.cameras[link.b]);
+           };
+           return std::abs(step(after) / step(before) - 1.0) < kMountWobble;
+         });
 }
 
 // A freer model would fit nothing but the errors of such links.
@@ -160,21 +171,23 @@ Fit Fitter::Polish(const Fit& fit, std::span<const Link> links) const {
 Fit Fitter::PolishFlat(Fit best, std::span<const Link> links) const {
   if (!best.Usable() || IsExact(best) || TellOnlyShifts(links)) return best;
   const Hypothesis start = best.hypothesis;
-  const Fit freest =
-      Adjust({Motion::kHomography, start.lens, false, options_.distortion}, best, links);
+  const Fit freest = Adjust(
+      {.motion = Motion::kHomography, .distortion = options_.distortion, .steady = start.steady},
+      best, links);
   for (const Motion motion : {Motion::kShift, Motion::kRigid, Motion::kSimilarity, Motion::kAffine,
                               Motion::kHomography}) {
     for (const bool optics : {false, true}) {
       const Hypothesis hypothesis{.motion = motion,
                                   .distortion = optics && options_.distortion,
-                                  .tilt = optics && motion <= Motion::kRigid};
+                                  .tilt = optics && motion <= Motion::kRigid,
+                                  .steady = start.steady};
       if (motion < start.motion || hypothesis == start || IsExact(best)) continue;
       // No model fits better than the freest, so most need not be solved.
       Fit bound = freest;
       bound.hypothesis = hypothesis;
       if (freest.Usable() && Score(bound, photos_) >= Score(best, photos_)) continue;
-      best =
-          Better(best, hypothesis == freest.hypothesis ? freest : Adjust(hypothesis, best, links));
+      Fit fit = hypothesis == freest.hypothesis ? freest : Adjust(hypothesis, best, links);
+      if (!start.steady || StaysSteady(best, fit, links)) best = Better(best, std::move(fit));
     }
   }
   return best;
@@ -185,13 +198,18 @@ Fit Fitter::BestStiff(std::span<const Link> links) const {
   if (stiffest > Motion::kRigid || !KeepAngleAndScale(LensesOf({}), links)) {
     return Solve({std::max(stiffest, Motion::kSimilarity)}, links);
   }
-  Fit best = Solve({stiffest}, links);
-  for (const Hypothesis& hypothesis :
-       {Hypothesis{.motion = stiffest, .distortion = options_.distortion, .tilt = true},
-        Hypothesis{.motion = Motion::kRigid, .distortion = options_.distortion, .tilt = true},
-        Hypothesis{.motion = Motion::kRigid}, Hypothesis{.motion = Motion::kSimilarity}}) {
-    if (!IsAtNoiseFloor(best, links)) best = Better(best, Solve(hypothesis, links));
-  }
+  Fit best = Solve({.motion = stiffest, .steady = true}, links);
+  const auto challenge = [&](Motion motion, bool optics) {
+    if (IsAtNoiseFloor(best, links)) return;
+    const bool distortion = optics && options_.distortion;
+    best = Better(
+        best,
+        Solve({.motion = motion, .distortion = distortion, .tilt = optics, .steady = true}, links));
+  };
+  challenge(stiffest, true);
+  challenge(Motion::kRigid, false);
+  challenge(Motion::kRigid, true);
+  challenge(Motion::kSimilarity, false);
   return best;
 }
 
@@ -238,8 +256,10 @@ std::vector<Lens> Fitter::LensesOf(const Hypothesis& hypothesis) const {
 }
 
 Model Fitter::ModelOf(const Hypothesis& hypothesis) const {
-  Model model{hypothesis.motion, {}, hypothesis.distortion, hypothesis.shift, hypothesis.zoom,
-              hypothesis.tilt};
+  Model model{hypothesis.motion,     {},
+              hypothesis.distortion, hypothesis.shift,
+              hypothesis.zoom,       hypothesis.tilt,
+              hypothesis.steady};
   const std::vector<Lens> lenses = LensesOf(hypothesis);
   for (size_t i = 0; i < lenses.size(); ++i) {
     const auto focal = hypothesis.trusts_focal ? photos_[i].known_focal : std::nullopt;

@@ -18,12 +18,14 @@ constexpr size_t kScored = 8, kRefined = 2, kMostRivals = 96;
 // Evidence that chance does not reach among all shifts, or in the window round an expected one. It
 // is more than the logarithm of their number, as look-alikes are no noise.
 constexpr double kSureBlind = 60, kSureNear = 14;
+// Chance also finds faint likenesses in large overlaps, so below this correlation more is asked.
+constexpr double kSoundCorrelation = 0.55;
 // The best shift must have this many times the evidence of the next.
 constexpr double kAhead = 2;
 // The same two for the odds of a rival. Each has some of its own, so the lead is a difference.
 constexpr double kSureOdds = 6, kLikelyOdds = 2, kLeadingOdds = 1.5;
-// A rival correlates this well, and by this share of the highest peak. In a small window all overlaps
-// are alike, so there it comes closer.
+// A rival correlates this well, and by this share of the highest peak. In a small window all
+// overlaps are alike, so there it comes closer.
 constexpr double kLeastRival = 0.4, kBlindRival = 0.65, kNearRival = 0.85;
 // Cameras that step across a subject overlap by about this share.
 constexpr double kUsualOverlap = 0.25;
@@ -108,12 +110,19 @@ void Correlator::RemoveSharedPattern(const Context& context) {
 
 Detail Correlator::BandOf(int tile, const Rect& rect) const {
   Detail band = BandPass(Raster(tiles_[tile].proxy->pixels).Crop(rect), weights_);
+  Exclude(tiles_[tile].features->excluded, factor_ * Vec2(rect.x, rect.y), factor_, band);
   if (shared_.size() == 0) return band;
   // Dust is as much darker as its tile is brighter.
   const auto shared = Block(shared_, rect);
   const float energy = shared.square().sum();
   constexpr float kMostStrength = 8;  // Beyond it, the subject has met the pattern by chance.
   if (energy > 0) band -= std::clamp((band * shared).sum() / energy, 0.0F, kMostStrength) * shared;
+  return band;
+}
+
+Detail Correlator::FineBandOf(int tile, const Raster& pixels, const Rect& rect, int step) const {
+  Detail band = BandPass(pixels.Crop(rect), weights_, step);
+  Exclude(tiles_[tile].features->excluded, Vec2(rect.x, rect.y), step, band);
   return band;
 }
 
@@ -157,6 +166,7 @@ Measurement Correlator::Among(int a, int b, const Rect& window, const Vec2& hint
   std::erase_if(peaks, [&](const Peak& peak) {
     return (peak.shift + origin).squaredNorm() < Square(kLeastMove) * area;
   });
+  if (peaks.empty()) return best;
   const auto likeness_of = [&](const Peak& peak) {
     Likeness likeness = LikenessNear(detail_a, detail_b, peak.shift, 1);
     likeness.shift += origin.cast<double>();
@@ -164,7 +174,7 @@ Measurement Correlator::Among(int a, int b, const Rect& window, const Vec2& hint
   };
 
   std::vector<Peak> rivals = peaks;
-  const double highest = peaks.empty() ? 0 : peaks[0].correlation;
+  const double highest = peaks[0].correlation;
   const double least = std::max(kLeastRival, (blind ? kBlindRival : kNearRival) * highest);
   std::erase_if(rivals, [&](const Peak& peak) { return peak.correlation < least; });
   if (rivals.size() > 1 && Repeats(a) && Repeats(b)) {
@@ -178,7 +188,7 @@ Measurement Correlator::Among(int a, int b, const Rect& window, const Vec2& hint
   for (size_t k = 0; k < std::min(kScored, peaks.size()); ++k)
     rough.push_back(likeness_of(peaks[k]));
   std::ranges::stable_sort(rough, std::greater(), &Likeness::evidence);
-  if (!peaks.empty()) best.correlation = peaks[0].correlation;
+  best.correlation = highest;
   double next = 0;
   for (size_t k = 0; k < std::min(kRefined, rough.size()); ++k) {
     // The pixels seldom give more than twice the evidence of the proxies.
@@ -199,7 +209,8 @@ Measurement Correlator::Among(int a, int b, const Rect& window, const Vec2& hint
   }
   best.energy = energy;
   if (best.evidence > kSureNear && best.evidence > next) best.belief = Belief::kLikely;
-  if (best.evidence > std::max(blind ? kSureBlind : kSureNear, kAhead * next)) {
+  const double doubt = Square(std::max(kSoundCorrelation / best.correlation, 1.0));
+  if (best.evidence > std::max(blind ? doubt * kSureBlind : kSureNear, kAhead * next)) {
     best.belief = Belief::kSure;
   }
   return best;
@@ -210,8 +221,9 @@ Measurement Correlator::AmongRivals(int a, int b, std::span<const Peak> rivals,
   std::vector<Shift> shifts;
   for (const Peak& rival : rivals)
     shifts.push_back(Rounded(rival.shift.cast<double>() * factor_ / step_));
-  const Detail band_a = BandPass(pixels_(tiles_[a].photo).view, weights_, step_);
-  const Detail band_b = BandPass(pixels_(tiles_[b].photo).view, weights_, step_);
+  const Rect whole{0, 0, tiles_[a].features->width, tiles_[a].features->height};
+  const Detail band_a = FineBandOf(a, pixels_(tiles_[a].photo).view, whole, step_);
+  const Detail band_b = FineBandOf(b, pixels_(tiles_[b].photo).view, whole, step_);
   const std::vector<double> odds = OddsOfRivals(band_a, band_b, shifts);
   std::vector<int> order = OrderBy(rivals.size(), [&](int k) { return -odds[k]; });
   const double most = odds[order[0]];
@@ -238,14 +250,13 @@ Measurement Correlator::Refined(int a, int b, const Likeness& rough) const {
   const HeldPixels held_a = pixels_(tiles_[a].photo), held_b = pixels_(tiles_[b].photo);
   const Shift start = Rounded(factor_ * rough.shift);
   const Rect overlap = OverlapAt(held_a.view.Bounds(), held_b.view.Bounds(), start);
-  const Raster in_a = held_a.view.Crop(overlap);
-  const Raster in_b = held_b.view.Crop(overlap.Moved(-start.x(), -start.y()));
+  const Rect in_b = overlap.Moved(-start.x(), -start.y());
   Likeness best{factor_ * rough.shift, rough.correlation, rough.evidence / kAhead};
   Link link{.a = a, .b = b, .correlated = true};
   // Noise may drown the finest detail. Only the proxies are rid of dust, but they are less exact.
   for (const int step : {step_, factor_}) {
-    const Detail detail_a = Equalised(BandPass(in_a, weights_, step));
-    const Detail detail_b = Equalised(BandPass(in_b, weights_, step));
+    const Detail detail_a = Equalised(FineBandOf(a, held_a.view, overlap, step));
+    const Detail detail_b = Equalised(FineBandOf(b, held_b.view, in_b, step));
     const Likeness found = LikenessNear(detail_a, detail_b, {0, 0}, CeilDiv(factor_, 2 * step));
     if (found.evidence <= best.evidence) continue;
     best = {start.cast<double>() + step * found.shift, found.correlation, found.evidence};

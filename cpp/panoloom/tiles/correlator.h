@@ -61,7 +61,9 @@ class Correlator {
   Measurement SearchNear(int a, int b, const Vec2& expected, double reach) const;
 
  private:
+  // Of a rectangle of its proxy, and of one of its pixels.
   Detail BandOf(int tile, const Rect& rect) const;
+  Detail FineBandOf(int tile, const Raster& pixels, const Rect& rect, int step) const;
   Measurement Among(int a, int b, const Rect& window, const Vec2& hint, bool blind) const;
   Measurement AmongRivals(int a, int b, std::span<const Peak> rivals, const Vec2& hint) const;
   // A shift of the proxies, measured again on the pixels.

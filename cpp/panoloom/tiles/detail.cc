@@ -84,6 +84,15 @@ Detail Equalised(const Detail& band) {
   return band * (energy + Square(kStandsOut) * quiet).rsqrt();
 }
 
+void Exclude(const Mask& mask, const Vec2& corner, int step, Detail& detail) {
+  for (int y = 0; !mask.Empty() && y < detail.cols(); ++y) {
+    for (int x = 0; x < detail.rows(); ++x) {
+      const Vec2 pixel = corner + step * Vec2(x + 0.5, y + 0.5) - Vec2(0.5, 0.5);
+      if (mask.Distance(pixel) < 2 * kBackground * step) detail(x, y) = 0;
+    }
+  }
+}
+
 Detail SharedPattern(std::span<const Reduced* const> proxies,
                      std::span<const float> channel_weights, const Context& context) {
   const size_t count = proxies.size();

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "panoloom/base/context.h"
-#include "panoloom/base/maths.h"
+#include "panoloom/base/mask.h"
 #include "panoloom/base/reduce.h"
 
 namespace panoloom {
@@ -27,6 +27,10 @@ Detail BandPass(const Raster& photo, std::span<const float> channel_weights, int
 // Presses what stands far above the quiet parts down to about one, so that a speck or a strong edge
 // cannot outvote a faint texture.
 Detail Equalised(const Detail& band);
+
+// Clears what lies on or near marked pixels. The detail's first box starts at `corner` of the
+// photo.
+void Exclude(const Mask& mask, const Vec2& corner, int step, Detail& detail);
 
 // The pattern that these proxies of one size share: shading, dust and the sensor's own. Empty if
 // they are too few to tell it from their subjects.

@@ -15,7 +15,8 @@ namespace {
 constexpr double kWholePx = 0.3;
 // Links that are tried before the rest. If none of them is exact, the photos have noise.
 constexpr size_t kFirstLinks = 3;
-// Of the pixels that are probed, a screen's bars leave this share identical, and noise fewer.
+// Of the pixels that are probed, a screen's bars leave this share identical, and noise fewer. One
+// that is only alike counts half.
 constexpr int kProbesASide = 24;
 constexpr double kLeastIdentical = 0.15;
 // A line may differ in this share of its pixels, for a scroll bar or a cursor.
@@ -37,13 +38,14 @@ class Pairing {
 
   bool MayBeExact() const {
     if (overlap_.Empty() || a_.format != b_.format) return false;
-    int identical = 0;
+    int identical = 0, alike = 0;
     for (int k = 0; k < Square(kProbesASide); ++k) {
       const Shift p(overlap_.x + k % kProbesASide * overlap_.width / kProbesASide,
                     overlap_.y + k / kProbesASide * overlap_.height / kProbesASide);
       identical += Same(a_, p, b_, p - shift_) ? 1 : 0;
+      alike += Alike(a_, p, b_, p - shift_, kShadow) ? 1 : 0;
     }
-    return identical > kLeastIdentical * Square(kProbesASide);
+    return std::max(identical, alike / 2) > kLeastIdentical * Square(kProbesASide);
   }
 
   bool IsIdentical() const {
@@ -64,7 +66,8 @@ class Pairing {
   std::optional<std::pair<int, int>> SharedLines(int axis, int from) const {
     const std::vector<int> scrolling = Scrolling(axis);
     const auto lines = BestRun(axis, from, scrolling, kShadow);
-    return lines || a_.format.linear ? lines : BestRun(axis, from, scrolling, kRinging);
+    // Without a bar, photos that are only alike are no screenshots.
+    return lines || !HasBar(axis) ? lines : BestRun(axis, from, scrolling, kRinging);
   }
 
  private:
@@ -75,17 +78,28 @@ class Pairing {
     const int first = axis == 1 ? overlap_.y : overlap_.x;
     const int end = axis == 1 ? overlap_.Bottom() : overlap_.Right();
     std::pair<int, int> best, run;
-    int most = 0, shown = 0, differing = 0;
+    int most = 0, shown = 0;
     for (int line = std::max(first, from); line < end; ++line) {
       const Line found = Compare(axis, line, scrolling, tolerance);
-      if (found == Line::kDiffers) shown = 0, ++differing;
+      if (found == Line::kDiffers) shown = 0;
       if (found != Line::kShowsPage) continue;
       run = {shown == 0 ? line : run.first, line + 1};
       if (++shown > most) most = shown, best = run;
     }
-    // Without bars, photos that are only alike are no screenshots.
-    const bool bars = tolerance == kShadow || from > 0 || differing >= kFewestLines;
-    return most >= kFewestLines && bars ? std::optional(best) : std::nullopt;
+    return most >= kFewestLines ? std::optional(best) : std::nullopt;
+  }
+
+  // Whether the first or the last lines stay as they are. JPEG's blocks stay with them.
+  bool HasBar(int axis) const {
+    const Shift size(a_.width, a_.height);
+    return std::ranges::any_of(
+        std::array{kFewestLines, size[axis] - 1 - kFewestLines}, [&](int line) {
+          int changed = 0;
+          for (int place = 0; place < size[1 - axis]; ++place) {
+            changed += Same(a_, At(axis, line, place), b_, At(axis, line, place)) ? 0 : 1;
+          }
+          return 2 * changed < size[1 - axis];
+        });
   }
 
   bool Alike(const Raster& a, const Shift& p, const Raster& b, const Shift& q,

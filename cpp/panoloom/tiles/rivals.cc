@@ -12,7 +12,8 @@ constexpr double kCellsPerBlemish = 2;
 // The share of a false shift's differences that noise and resampling make at the true one too.
 constexpr double kFalseAlarms = 0.1;
 // The rate of a false shift is the one that this share of the rivals stay below.
-constexpr double kCleanShare = 0.25;
+// Blemishes are rare, so it is no higher than the second.
+constexpr double kCleanShare = 0.25, kMostBlemished = 0.05;
 // The side of the patch that places a rival exactly.
 constexpr int kPatch = 96;
 
@@ -98,7 +99,7 @@ std::vector<double> OddsOfRivals(const Detail& a, const Detail& b, std::span<con
         rates.push_back(other.differing / other.cells);
     }
     const auto [cells, differing] = own;
-    const double expected = cells * Quantile(rates, kCleanShare);
+    const double expected = cells * std::min(Quantile(rates, kCleanShare), kMostBlemished);
     odds.push_back(((1 - kFalseAlarms) * expected + differing * std::log(kFalseAlarms)) /
                    kCellsPerBlemish);
   }

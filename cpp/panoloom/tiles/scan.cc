@@ -96,6 +96,8 @@ class ScanLinker {
     for (size_t k = 1; k < count_; ++k) {
       const int a = order[k - 1], b = order[k];
       if (joined.Of(a) == joined.Of(b) || scan_.tiles[a].proxy->pixels.Format().linear ||
+          !scan_.tiles[a].features->excluded.Empty() ||
+          !scan_.tiles[b].features->excluded.Empty() ||
           !MayBeScreens(scan_.tiles[a].proxy->pixels, scan_.tiles[b].proxy->pixels)) {
         continue;
       }
@@ -232,16 +234,23 @@ class ScanLinker {
   void FollowStage(const StageModel& stage) {
     const double reach =
         std::clamp(kReachSigmas * stage.sigma_px, kLeastReach * radius_, kMostReach * radius_);
+    const auto placed = [&](const Link& link) {
+      return stage.places[link.a] && stage.places[link.b];
+    };
     const auto strays = [&](const Link& link) {
-      return stage.places[link.a] && stage.places[link.b] && IsShift(link) &&
+      return placed(link) && IsShift(link) &&
              (stage.Expected(link.a, link.b) - ShiftOf(link)).cwiseAbs().maxCoeff() > reach;
     };
-    // A link against the stage wins only if none that agrees with it places its tiles.
-    std::vector<Measurement> against;
+    // A link against the stage wins only if none that agrees with it places its tiles. One that was
+    // found blindly is searched for again, as it may be a look-alike near the true place.
+    const auto doubted = [&](const Link& link) {
+      return strays(link) || (link.correlated && link.agreement < 1 && placed(link));
+    };
+    std::vector<Link> against;
     for (const Link& link : scan_.links) {
-      if (strays(link) && !IsStill(link)) against.push_back({Belief::kSure, link});
+      if (doubted(link) && !IsStill(link)) against.push_back(link);
     }
-    std::erase_if(scan_.links, strays);
+    std::erase_if(scan_.links, doubted);
     if (IsWhole()) return;
     // Once the tiles are known to differ in place, no likeness between them is a burst.
     still_.clear();
@@ -265,7 +274,10 @@ class ScanLinker {
       if (one.link.ambiguous && stated_) one.belief = Belief::kSure;
     }
     Take(found);
-    Take(std::move(against));
+    Components joined = Joined();
+    for (Link& link : against) {
+      if (joined.Join(link.a, link.b)) scan_.links.push_back(std::move(link));
+    }
     doubtful_.clear();
 
     std::vector<double> energies, correlations;

@@ -236,7 +236,8 @@ std::optional<StageModel> FitStage(std::span<const Station> stations, std::span<
   // Any two steps fit some layout.
   constexpr double kFewestVotes = 2.5;
   const double against = sure(moves) - sure(fit.agreeing);
-  if (!stated && (stage.support == 0 || fit.Votes() < std::max(kFewestVotes, kOutvotes * against))) {
+  if (!stated &&
+      (stage.support == 0 || fit.Votes() < std::max(kFewestVotes, kOutvotes * against))) {
     return std::nullopt;
   }
   // The usual sigma counts as one more residual.
