@@ -33,8 +33,12 @@ class Run:
 
 
 def run_python(*arguments: object, repeat: int, limit: float = 0) -> Run:
-    """The quickest of some runs of a new interpreter, or the first that fails."""
-    command = [sys.executable, PROGRAMS / "stopwatch.py", limit, sys.executable, *arguments]
+    return run_program(sys.executable, *arguments, repeat=repeat, limit=limit)
+
+
+def run_program(*arguments: object, repeat: int, limit: float = 0) -> Run:
+    """The quickest of some runs, or the first that fails."""
+    command = [sys.executable, PROGRAMS / "stopwatch.py", limit, *arguments]
     runs = []
     for _ in range(repeat):
         runs.append(Run(*json.loads(subprocess.check_output(list(map(str, command))))))

@@ -22,7 +22,7 @@ _BUDGETS_MB = 600, 1000, 2000
 def command(settings: Settings) -> None:
     """Ten times the photos, piles of strays, and memory budgets."""
     panoramas, piles = (_TINY_PANORAMAS, _TINY_PILES) if settings.tiny else (_PANORAMAS, _PILES)
-    header = "Photos", "Placed", "Seconds", "MB", "Times the photos", "Times the time"
+    header = "Photos", "Placed", "Seconds", "MB", "Times as many", "Times as long"
     with tempfile.TemporaryDirectory() as scratch:
         picture, project = Path(scratch, "panorama.jpg"), Path(scratch, "project.json")
         show("One panorama", header, _growth(panoramas, "stitch", picture, settings))

@@ -67,7 +67,7 @@ def test_a_folder_without_a_panorama_gives_no_figures(cache, tmp_path):
 def test_scale_places_all_but_the_strays_within_the_budget(cache):
     panoramas, piles, (budget,) = tables(cache, "scale")
     assert [row["Placed"] for row in panoramas + piles] == ["3", "6", "3", "3"]
-    assert piles[1]["Times the photos"] == "3"
+    assert piles[1]["Times as many"] == "3"
     assert 20 < float(budget["Peak MB"]) < float(budget["Budget MB"])
 
 
@@ -96,3 +96,8 @@ def test_each_departure_earns_its_place(cache):
     assert index["With"] == index["Without"] == "7"
     assert len(faults) == 6
     assert [row for row in faults if not float(row["With"]) < float(row["Without"]) / 2] == []
+
+
+def test_tiles_places_a_whole_slide(cache):
+    (row,), growth = tables(cache, "tiles", "--thousand")
+    assert row["Placed"] == growth[1]["Placed"] == "12"

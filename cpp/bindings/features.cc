@@ -11,6 +11,7 @@ void BindFeatures(py::module_& m) {
   py::class_<SiftOptions>(m, "SiftOptions")
       .def(py::init())
       .def_readwrite("max_features", &SiftOptions::max_features)
+      .def_readwrite("coarse_pixels", &SiftOptions::coarse_pixels)
       .def_readwrite("min_contrast", &SiftOptions::min_contrast)
       .def_readwrite("double_below_pixels", &SiftOptions::double_below_pixels);
 

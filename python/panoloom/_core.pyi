@@ -83,6 +83,7 @@ class SiftOptions:
     max_features: int
     min_contrast: float
     double_below_pixels: float
+    coarse_pixels: float
 
 class Features:
     width: Final[int]

@@ -162,10 +162,6 @@ class Aligner {
   Fit Finished(const Fit& start, std::span<const Link> links) const {
     job_.progress(Stage::kAdjusting, 0, 1);
     Fit fit = fitter_.Polish(start, links);
-    if (getenv("DBG"))
-      fprintf(stderr, "model %d -> %d dist %d tilt %d error %.3f\n", (int)start.hypothesis.motion,
-              (int)fit.hypothesis.motion, fit.hypothesis.distortion, fit.hypothesis.tilt,
-              fit.typical_error * photos_[0].lens.Radius());
     if (!fit.Usable() || !job_.options.local_warp) return fit;
     job_.progress(Stage::kFittingParallax, 0, 1);
     fit.cameras = FitLocalWarps(features_, fit.cameras, links, job_.context);

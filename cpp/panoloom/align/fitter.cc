@@ -3,8 +3,8 @@
 #include <stdexcept>
 
 #include "panoloom/adjust/bundle.h"
-#include "panoloom/adjust/mount.h"
 #include "panoloom/adjust/relative_pose.h"
+#include "panoloom/camera/overlaps.h"
 
 namespace panoloom {
 namespace {
@@ -28,6 +28,8 @@ constexpr double kWideCosine = -0.5, kRoughError = 0.01;
 constexpr double kSurprise = 1.5;
 // From one photo to the next, a mount changes the angle and the logarithm of the scale by less.
 constexpr double kMountWobble = 0.04;
+// If so many photos slide without a flaw, no lens is long enough to have turned instead.
+constexpr size_t kManyTiles = 32;
 
 template <typename Measure>
 double MedianOfLenses(const Fit& fit, const Measure& measure) {
@@ -42,6 +44,10 @@ bool IsAtNoiseFloor(const Fit& fit, std::span<const Link> links) {
   for (const Link& link : links) noises.push_back(link.noise);
   const Fit floor{{.typical_error = kNearNoise * Median(noises)}};
   return fit.Error() <= floor.Error();
+}
+
+bool HasKnownFocal(std::span<const PhotoInfo> photos) {
+  return std::ranges::any_of(photos, [](const PhotoInfo& p) { return p.known_focal.has_value(); });
 }
 
 bool IsExact(const Fit& fit) {
@@ -77,13 +83,17 @@ bool SpansWidely(const Fit& fit) {
   return false;
 }
 
-// A photo that turns or shrinks against its neighbour, unlike all others, has followed a false tie.
+// Exact ties move a photo on a mount only a little against its neighbour. One that moves far has
+// followed a false tie.
 bool StaysSteady(const Fit& before, const Fit& after, std::span<const Link> links) {
   return after.Usable() && std::ranges::all_of(links, [&](const Link& link) {
-           const auto step = [&](const Fit& fit) {
-             return Departure(fit.cameras[link.a], fit.cameras[link.b]);
-           };
-           return std::abs(step(after) / step(before) - 1.0) < kMountWobble;
+           const Lens& lens = before.cameras[link.a].lens;
+           return std::ranges::all_of(PixelGrid(lens, 2), [&](const Vec2& pixel) {
+             const auto in_b = [&](const Fit& fit) {
+               return Transfer(fit.cameras[link.a], fit.cameras[link.b], pixel);
+             };
+             return (in_b(after) - in_b(before)).norm() < kMountWobble * lens.Radius();
+           });
          });
 }
 
@@ -131,6 +141,13 @@ Fit Fitter::Choose(std::span<const Link> links) const {
   if (TellOnlyShifts(links) && options_.motion.value_or(Motion::kShift) == Motion::kShift) {
     return Solve({Motion::kShift}, links);
   }
+  std::optional<Fit> slid;
+  if (!options_.motion && photos_.size() >= kManyTiles && !HasKnownFocal(photos_) &&
+      KeepAngleAndScale(LensesOf({}), links)) {
+    slid = BestStiff(links);
+    // A link that is refused may close a ring.
+    if (IsAtNoiseFloor(*slid, links) && std::ranges::count(slid->kept, false) == 0) return *slid;
+  }
   if (options_.motion.value_or(Motion::kRotation) == Motion::kRotation) {
     turning = BestTurning(links);
     if (options_.motion || SpansWidely(turning)) return turning;
@@ -138,7 +155,7 @@ Fit Fitter::Choose(std::span<const Link> links) const {
   const auto wins = [&](const Fit& flat) {
     return ScoreOfMotion(flat, photos_) < ScoreOfMotion(turning, photos_);
   };
-  Fit stiff = BestStiff(links);
+  Fit stiff = slid ? *slid : BestStiff(links);
   if (IsAtNoiseFloor(wins(stiff) ? stiff : turning, links)) return wins(stiff) ? stiff : turning;
   Fit free = Solve({Motion::kHomography}, links);
   if (turning.Usable() && !wins(stiff) && !wins(free)) return turning;
@@ -169,7 +186,9 @@ Fit Fitter::Polish(const Fit& fit, std::span<const Link> links) const {
 }
 
 Fit Fitter::PolishFlat(Fit best, std::span<const Link> links) const {
-  if (!best.Usable() || IsExact(best) || TellOnlyShifts(links)) return best;
+  // A stage neither turns its subject nor tips it.
+  const bool staged = !priors_.empty() && best.hypothesis.motion == Motion::kShift;
+  if (!best.Usable() || IsExact(best) || TellOnlyShifts(links) || staged) return best;
   const Hypothesis start = best.hypothesis;
   const Fit freest = Adjust(
       {.motion = Motion::kHomography, .distortion = options_.distortion, .steady = start.steady},
@@ -214,8 +233,7 @@ Fit Fitter::BestStiff(std::span<const Link> links) const {
 }
 
 Fit Fitter::BestTurning(std::span<const Link> links) const {
-  const bool known =
-      std::ranges::any_of(photos_, [](const PhotoInfo& p) { return p.known_focal.has_value(); });
+  const bool known = HasKnownFocal(photos_);
   const Hypothesis plain{.lens = options_.lens.value_or(LensKind::kRectilinear),
                          .distortion = options_.distortion};
   Fit best = Solve(With(plain, &Hypothesis::trusts_focal, known), links);

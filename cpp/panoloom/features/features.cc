@@ -50,7 +50,8 @@ Features DetectFeatures(const Reduced& working, int width, int height, const Sif
     const size_t octave = OctaveNearest(octaves, pixels);
     return Level{octaves[octave][0], Vec2::Constant(origin), step(octave)};
   };
-  Features features{width, height, {}, {}, level(130e3), level(32e3), excluded, weights};
+  Features features{width,       height,   {},     {}, level(options.coarse_pixels),
+                    level(32e3), excluded, weights};
 
   const auto sigma_of = [](const Blob& blob) {
     return static_cast<float>(kBaseSigma * std::exp2(blob.scale / kScalesPerOctave));

@@ -22,6 +22,8 @@ struct SiftOptions {
   double min_contrast = 0.7;
   // Images of fewer pixels are doubled first, to find finer points.
   double double_below_pixels = 0.15e6;
+  // About the size of the copy that is kept for tracking.
+  double coarse_pixels = 130e3;
 };
 
 // In full-size pixels.

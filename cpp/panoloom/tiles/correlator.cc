@@ -1,7 +1,5 @@
 #include "panoloom/tiles/correlator.h"
 
-#include <cstdio>
-
 #include "panoloom/base/sample.h"
 #include "panoloom/tiles/rivals.h"
 
@@ -199,11 +197,6 @@ Measurement Correlator::Among(int a, int b, const Rect& window, const Vec2& hint
       within.shift -= origin.cast<double>();
       found.evidence /= Redundancy(detail_a, detail_b, within);
     }
-    if (getenv("DBG"))
-      fprintf(stderr, "  %s %d-%d at %.1f %.1f rough %.2f %.0f fine %.2f %.0f\n",
-              blind ? "blind" : "near", tiles_[a].photo, tiles_[b].photo,
-              rough[k].shift.x() * factor_, rough[k].shift.y() * factor_, rough[k].correlation,
-              rough[k].evidence, found.correlation, found.evidence);
     next = std::max(next, std::min(found.evidence, best.evidence));
     if (found.evidence > best.evidence) best = std::move(found);
   }
@@ -228,10 +221,6 @@ Measurement Correlator::AmongRivals(int a, int b, std::span<const Peak> rivals,
   std::vector<int> order = OrderBy(rivals.size(), [&](int k) { return -odds[k]; });
   const double most = odds[order[0]];
   const bool leads = most > odds[order[1]] + kLeadingOdds, sure = leads && most > kSureOdds;
-  if (getenv("DBG"))
-    fprintf(stderr, "rivals %d-%d n=%zu odds %.1f %.1f at %d %d\n", tiles_[a].photo,
-            tiles_[b].photo, rivals.size(), most, odds[order[1]],
-            rivals[order[0]].shift.x() * factor_, rivals[order[0]].shift.y() * factor_);
   if (!sure) {
     std::erase_if(order, [&](int k) { return odds[k] < most - kLeadingOdds; });
     std::ranges::stable_sort(order, {},

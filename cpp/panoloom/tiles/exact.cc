@@ -218,7 +218,7 @@ bool TrimBars(std::span<const Shift> corners, const PixelSource& pixels,
 }  // namespace
 
 bool MayBeScreens(const Raster& a, const Raster& b) {
-  return Pairing(a, b, Shift::Zero()).MayBeExact();
+  return !a.format.linear && Pairing(a, b, Shift::Zero()).MayBeExact();
 }
 
 std::optional<Link> FindScroll(int a, int b, const PixelSource& pixels) {

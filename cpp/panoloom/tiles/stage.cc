@@ -229,7 +229,7 @@ std::optional<StageModel> FitStage(std::span<const Station> stations, std::span<
   // One step that is only likely must not turn a stated stage round.
   if (stated && fit.Votes() < 1) fit = {};
   if (fit.agreeing.empty() && !stated) return std::nullopt;
-  StageModel stage{.support = SupportOf(fit, positions)};
+  StageModel stage{.support = SupportOf(fit, positions), .stated = stated};
   const auto sure = [](const std::vector<Move>& some) {
     return static_cast<double>(std::ranges::count(some, true, &Move::sure));
   };

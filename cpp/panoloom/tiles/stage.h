@@ -31,7 +31,9 @@ struct StageModel {
   double sigma_px = 0;  // Of a step, along each axis.
   // The steps that bear it out, along whichever of its directions has fewer.
   int support = 0;
+  bool stated = false;  // Whether someone gave the positions in pixels.
 
+  bool IsFirm() const { return support >= 3; }  // Any two steps fit some stage.
   Vec2 Expected(int a, int b) const { return *places[b] - *places[a]; }
 };
 

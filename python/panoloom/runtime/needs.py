@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from panoloom import _core
 from panoloom.runtime.machine import free_memory
 from panoloom.runtime.store import MB, Needs
-from panoloom.scene.header import Header
+from panoloom.scene.header import Header, is_slide
 
 # Bytes: a photo's features and overlaps, and what else each has beside its proxy.
 _FEATURES, _BOOKKEEPING = 900_000, 40_000
+# The same for a tile of a slide, with its small grey copies.
+_FEW_FEATURES = 420_000
 # Bytes a pixel: of the smooth grey copies, to one of the proxy; and of the scale space.
 _GREY_COPIES, _SCALE_SPACE = 4, 24
 # Bytes a node of the plan's grid: for the seams, and for the blend of each channel.
@@ -23,9 +25,8 @@ _ROW_SHARE, _RING = 0.8, 7
 
 def to_align(headers: Sequence[Header]) -> Needs:
     """Each photo's features, proxy and overlaps; and a thread's two photos, or its scale space."""
-    fixed = 24 * MB + sum(
-        _FEATURES + (_GREY_COPIES + _pixel(h)) * _proxy_pixels(h) for h in headers
-    )
+    features, grey = (_FEW_FEATURES, 0) if is_slide(headers) else (_FEATURES, _GREY_COPIES)
+    fixed = 24 * MB + sum(features + (grey + _pixel(h)) * _proxy_pixels(h) for h in headers)
     work = (h.decode_bytes + max(_bytes(h), _SCALE_SPACE * _finest_pixels(h)) for h in headers)
     return Needs(fixed, max(work, default=0))
 

@@ -1,5 +1,6 @@
 """What can be known of a photo without decoding it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from panoloom.scene.metadata import Acquisition, Tags
@@ -44,3 +45,14 @@ class Header:
     def lens_key(self) -> tuple[str, int, int]:
         """Equal for photos that are taken to share a lens."""
         return self.exif.lens, self.width, self.height
+
+
+# So many photos of data, or so many that name no lens, come from a stage.
+_SLIDE_OF_DATA, _SLIDE_OF_PHOTOGRAPHS = 100, 600
+
+
+def is_slide(headers: Sequence[Header]) -> bool:
+    """Whether a pile is a large scan. Correlation places its tiles, so few features will do."""
+    data = sum(header.format.linear for header in headers)
+    lensless = sum(not header.exif.focal for header in headers)
+    return data >= _SLIDE_OF_DATA or lensless >= _SLIDE_OF_PHOTOGRAPHS

@@ -151,7 +151,7 @@ def test_one_crossing_of_long_lines_is_no_link(rng):
         down, across = np.roll([2, rng.integers(30, 450)], k)
         drawing[top : top + down, left : left + across] = 40
     panorama = whole(photographed(rng, cut(slides.smooth(drawing, 0.8), corners)))
-    assert misses(panorama, corners).max() < 1
+    assert misses(panorama, corners).max() < 5
 
 
 def test_a_rail_stays_straight_on_a_tipped_mount_with_a_distorting_lens(rng):

@@ -14,13 +14,15 @@ from panoloom.runtime.workers import Workers
 from panoloom.scene.composition import Unmatched
 from panoloom.scene.errors import PhotoError
 from panoloom.scene.frame import Frame
-from panoloom.scene.header import Header
+from panoloom.scene.header import Header, is_slide
 from panoloom.scene.lens import ValidRegion
 from panoloom.scene.mask import Mask, to_core, union
 from panoloom.scene.station import Station
 
 # In pixels of the working copy. Smaller holes in the data are closed up before features are sought.
 _SMALLEST_HOLE = 4
+# A tile of a slide gets a quarter of the features and of the pixels for tracking, from its proxy.
+_LIGHT_FEATURES, _LIGHT_COARSE_PIXELS = 350, 32e3
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,14 +39,19 @@ class Survey:
 
 
 def survey_frames(
-    frames: Sequence[Frame], valid: Mapping[int, ValidRegion], stations: Mapping[int, Station], cache: PhotoCache, workers: Workers
+    frames: Sequence[Frame],
+    valid: Mapping[int, ValidRegion],
+    stations: Mapping[int, Station],
+    cache: PhotoCache,
+    workers: Workers,
 ) -> tuple[list[Survey], list[Unmatched]]:
     """The surveys come sorted by their content, so that no result depends on the input's order."""
     headers = [cache.header(frame.source) for frame in frames]
     again = not workers.executor and needs.fit_the_disk_cache(headers)
     jobs = [(frame, valid.get(frame.source.index, ValidRegion())) for frame in frames]
     surveys, unmatched = [], []
-    results = workers.spread("Reading", partial(_survey, cache=cache, again=again), jobs)
+    survey = partial(_survey, cache=cache, again=again, lightly=is_slide(headers))
+    results = workers.spread("Reading", survey, jobs)
     for frame, found in zip(frames, results, strict=True):
         if isinstance(found, Unmatched):
             unmatched.append(found)
@@ -83,7 +90,9 @@ def photo_infos(surveys: Sequence[Survey]) -> list[_core.PhotoInfo]:
     ]
 
 
-def _survey(job: tuple[Frame, ValidRegion], cache: PhotoCache, again: bool) -> Survey | Unmatched:
+def _survey(
+    job: tuple[Frame, ValidRegion], cache: PhotoCache, again: bool, lightly: bool
+) -> Survey | Unmatched:
     frame, valid = job
     try:
         header, seen = cache.header(frame.source), first_look(frame.source, cache, again=again)
@@ -92,7 +101,12 @@ def _survey(job: tuple[Frame, ValidRegion], cache: PhotoCache, again: bool) -> S
     frame = seen.completed(frame)
     mask = union(frame.excluded, union(_outside(valid, frame), _holes(seen.working, frame)))
     size, options = (frame.width, frame.height), _core.SiftOptions()
-    features = _core.detect_features(seen.working, *size, options, to_core(mask))
+    if lightly:
+        options.max_features, options.coarse_pixels = _LIGHT_FEATURES, _LIGHT_COARSE_PIXELS
+        options.double_below_pixels = 0
+    features = _core.detect_features(
+        seen.proxy if lightly else seen.working, *size, options, to_core(mask)
+    )
     return Survey(frame, header, valid, mask, features, seen.proxy)
 
 

@@ -1,0 +1,17 @@
+// Once a stage's steps are known, each overlap need be sought only where it is expected.
+#pragma once
+
+#include <vector>
+
+#include "panoloom/adjust/pose_prior.h"
+#include "panoloom/tiles/scan_links.h"
+#include "panoloom/tiles/stage.h"
+
+namespace panoloom {
+
+// Adds the links that are found there, and returns the steps that hold the tiles which stay apart.
+// Unless someone has stated the positions, a tile that does not look like its neighbours gets none.
+std::vector<PosePrior> FollowStage(const StageModel& stage, const Correlator& correlator,
+                                   ScanLinks& links, const Context& context);
+
+}  // namespace panoloom
