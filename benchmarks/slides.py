@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 OVERLAP = 0.1
 _STAGE_MISS_PX = 6
-# Layers of texture whose periods share no factor, so that their sum does not repeat.
-_PERIODS, _SIGMAS = (1021, 1279, 1531), (1.5, 5, 20)
+# The section's texture: the pixels to a cell of each layer of noise.
+_CELLS = 7, 32
 
 
 @dataclass(frozen=True)
@@ -35,22 +35,27 @@ class Slide:
         if not paths[-1].exists():
             folder.mkdir(parents=True, exist_ok=True)
             rng = np.random.default_rng(0)
-            layers = [_texture(rng, *both) for both in zip(_PERIODS, _SIGMAS, strict=True)]
+            layers = [self._layer(cell, rng) for cell in _CELLS]
             for k, path in enumerate(paths):
                 tifffile.imwrite(path, self._tile(k, layers, rng))
         return folder
 
+    def _layer(self, cell: int, rng: np.random.Generator) -> pyvips.Image:
+        shape = np.array([self.rows, self.columns]) * self.side // cell + 2
+        cells = pyvips.Image.new_from_array(rng.integers(256, size=shape, dtype=np.uint8))
+        return cells.resize(cell, kernel="linear").cast("float")
+
     def _tile(
         self,
         number: int,
-        layers: list[NDArray[np.float32]],
+        layers: list[pyvips.Image],
         rng: np.random.Generator,
     ) -> NDArray[np.uint16]:
         row, column = divmod(number, self.columns)
         place = np.array([self.columns - 1 - column if row % 2 else column, row])
         corner = place * round(self.side * (1 - OVERLAP)) + rng.integers(_STAGE_MISS_PX, size=2)
         x, y = (start + np.arange(self.side) for start in corner)
-        stain = sum(one.take(y, 0, mode="wrap").take(x, 1, mode="wrap") for one in layers)
+        stain = sum(one.crop(*corner.tolist(), self.side, self.side).numpy() for one in layers)
         # The section is an ellipse, so that the tiles in the corners are empty.
         u, v = (
             np.float32(along / (count * self.side * (1 - OVERLAP)) - 0.5) ** 2
@@ -58,16 +63,8 @@ class Slide:
         )
         section = np.clip(100 * (0.22 - u - v[:, None]), 0, 1)
         off_axis = np.linspace(-0.6, 0.4, self.side, dtype=np.float32) ** 2
-        light = (200 + section * 1500 * np.exp(0.3 * stain)) * (
+        light = (200 + section * 1500 * np.exp((stain - 255) / 200)) * (
             1 - 0.4 * (off_axis + off_axis[:, None])
         )
         grain = rng.standard_normal(light.shape, np.float32)
         return np.asarray(100 + light + np.sqrt(light) * grain).astype(np.uint16)
-
-
-def _texture(rng: np.random.Generator, period: int, sigma: float) -> NDArray[np.float32]:
-    margin = int(4 * sigma)
-    white = np.pad(rng.standard_normal((period, period), np.float32), margin, "wrap")
-    blurred = pyvips.Image.new_from_array(white).gaussblur(sigma, min_ampl=0.01, precision="float")
-    field: NDArray[np.float32] = blurred.numpy()[margin:-margin, margin:-margin]
-    return field / field.std()

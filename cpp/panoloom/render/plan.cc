@@ -10,6 +10,9 @@ namespace {
 
 constexpr int kMaxLevels = 12;
 constexpr double kManyPhotos = 24;
+// The grid has no more nodes than this, unless it would fall below this share of the proxies'
+// scale, at which a thin overlap is a few nodes wide.
+constexpr double kMostNodes = 10e6, kCoarsest = 0.15;
 // Positions on the grid must stay exact in single precision.
 constexpr double kLargestGrid = 1 << 21;
 
@@ -26,7 +29,8 @@ double GridScale(Proxies proxies, std::span<const Camera> cameras, std::span<con
   if (!std::isfinite(area)) throw std::invalid_argument("the projection cannot hold the photos");
   // Seams matter less where each is a small part of the whole, and all proxies are held at once.
   const double thrift = std::min(std::pow(kManyPhotos / cameras.size(), 0.25), 1.0);
-  return thrift * std::min(Median(scales), std::sqrt(3 * proxy_pixels / area));
+  const double bounded = std::max(std::sqrt(kMostNodes / proxy_pixels), kCoarsest);
+  return std::min(thrift, bounded) * std::min(Median(scales), std::sqrt(3 * proxy_pixels / area));
 }
 
 // A surface that repeats is taken whole. That costs nothing, as only the photos hold values, and

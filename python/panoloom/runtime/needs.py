@@ -15,8 +15,8 @@ _FEW_FEATURES = 420_000
 _GREY_COPIES, _SCALE_SPACE = 4, 24
 # Bytes a node of the plan's grid: for the seams, and for the blend of each channel.
 _SEAMS, _BLEND = 30, 4
-# With more photos than this, the plan's grid grows coarser.
-_MANY_PHOTOS = 24
+# With more photos than this, the plan's grid grows coarser, as render/plan.cc says.
+_MANY_PHOTOS, _MOST_NODES, _COARSEST = 24, 10e6, 0.15
 # A strip has up to so many rows and columns, and is held up to three times while it is encoded.
 _STRIP_ROWS, _STRIP_COLUMNS, _STRIP_COPIES = 256, 70_000, 3
 # Photos in a row overlap by at least a fifth, and a ring is a little over 2π focal lengths.
@@ -33,7 +33,9 @@ def to_align(headers: Sequence[Header]) -> Needs:
 
 def to_plan(headers: Sequence[Header]) -> Needs:
     """The warped proxies of all photos at once."""
-    nodes = sum(map(_proxy_pixels, headers)) * min((_MANY_PHOTOS / len(headers)) ** 0.5, 1)
+    pixels = sum(map(_proxy_pixels, headers))
+    bounded = max(_MOST_NODES, _COARSEST**2 * pixels)
+    nodes = min(pixels, pixels * (_MANY_PHOTOS / len(headers)) ** 0.5, bounded)
     node = _SEAMS + _BLEND * max(3, *(header.format.channels for header in headers))
     pixel = _common_pixel(headers)
     work = max(header.decode_bytes + pixel * header.width * header.height for header in headers)

@@ -8,6 +8,7 @@ from panoloom import _core
 from panoloom.pipeline.align.surveys import Survey, fine_features, photo_infos
 from panoloom.pipeline.frames.cache import PhotoCache
 from panoloom.runtime.workers import Workers
+from panoloom.scene.header import is_slide
 
 # With fewer, an overlap of a third has too few matches for a link. Grain alone gives about 60.
 _FEW_FEATURES = 80
@@ -30,8 +31,11 @@ def find_links(
     workers: Workers,
 ) -> Linked:
     refined = list(surveys)
+    slide = is_slide([survey.header for survey in surveys])
 
     def refine(photos: list[int]) -> list[_core.Features]:
+        if slide:  # Correlation has looked closer, and finer features would not fit the memory.
+            return [surveys[i].features for i in photos]
         job, wanted = partial(fine_features, cache=cache), [surveys[i] for i in photos]
         for i, features in zip(photos, workers.spread("Looking closer", job, wanted), strict=True):
             refined[i] = replace(surveys[i], features=features)
