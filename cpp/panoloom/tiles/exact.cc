@@ -15,18 +15,17 @@ namespace {
 constexpr double kWholePx = 0.3;
 // Links that are tried before the rest. If none of them is exact, the photos have noise.
 constexpr size_t kFirstLinks = 3;
-// Of the pixels that are probed, a screen's bars leave this share identical, and noise fewer. One
-// that is only alike counts half.
-constexpr int kProbesASide = 24;
+// Of the pixels that are probed, a screen has this share identical in place with the next one.
+constexpr int kProbesASide = 48;
 constexpr double kLeastIdentical = 0.15;
 // A line may differ in this share of its pixels, for a scroll bar or a cursor.
 constexpr double kMostDiffering = 0.03;
 // Shares of white by which pixels may differ and be the same: at the end of a bar's shadow, or else
 // in screenshots that were sent on as JPEG.
 constexpr float kShadow = 2.5F / 255, kRinging = 40.0F / 255;
-// A line shows the page if it has so many edges, and nearly all of them are identical in both.
+// A line shows the page if it has so many edges, and nearly all of them are in both.
 constexpr int kFewestEdges = 4, kFewestLines = 6;
-constexpr double kIdenticalEdges = 0.8;
+constexpr double kSharedEdges = 0.8;
 // An edge must stand so far clear of the tolerance, or noise would pass for a page.
 constexpr float kEdgeTolerances = 2;
 
@@ -36,16 +35,16 @@ class Pairing {
   Pairing(const Raster& a, const Raster& b, const Shift& shift)
       : a_(a), b_(b), shift_(shift), overlap_(OverlapAt(a.Bounds(), b.Bounds(), shift)) {}
 
-  bool MayBeExact() const {
-    if (overlap_.Empty() || a_.format != b_.format) return false;
-    int identical = 0, alike = 0;
+  bool IsComparable() const { return !overlap_.Empty() && a_.format == b_.format; }
+
+  double IdenticalShare() const {
+    int identical = 0;
     for (int k = 0; k < Square(kProbesASide); ++k) {
       const Shift p(overlap_.x + k % kProbesASide * overlap_.width / kProbesASide,
                     overlap_.y + k / kProbesASide * overlap_.height / kProbesASide);
       identical += Same(a_, p, b_, p - shift_) ? 1 : 0;
-      alike += Alike(a_, p, b_, p - shift_, kShadow) ? 1 : 0;
     }
-    return std::max(identical, alike / 2) > kLeastIdentical * Square(kProbesASide);
+    return 1.0 * identical / Square(kProbesASide);
   }
 
   bool IsIdentical() const {
@@ -125,30 +124,32 @@ class Pairing {
   // The places along a line that are not in a side bar, which is the same on both screens.
   std::vector<int> Scrolling(int axis) const {
     constexpr int kStep = 3;  // Text is wider.
+    constexpr int kLines = 200;
     const Shift size(a_.width, a_.height);
     std::vector<int> places;
     for (int place = kStep; place < size[1 - axis]; place += kStep) {
       int changed = 0;
-      for (int line = 0; line < size[axis]; line += kStep) {
-        changed += Same(a_, At(axis, line, place), b_, At(axis, line, place)) ? 0 : kStep;
+      for (int k = 0; k < kLines; ++k) {
+        const Shift p = At(axis, k * size[axis] / kLines, place);
+        changed += Same(a_, p, b_, p) ? 0 : 1;
       }
-      if (changed > kMostDiffering * size[axis]) places.push_back(place);
+      if (changed > kMostDiffering * kLines) places.push_back(place);
     }
     return places;
   }
 
   Line Compare(int axis, int line, std::span<const int> places, float tolerance) const {
-    int differing = 0, edges = 0, identical_edges = 0;
+    int differing = 0, edges = 0, shared_edges = 0;
     for (size_t k = 1; k < places.size(); ++k) {
       const Shift p = At(axis, line, places[k]), q = p - shift_;
       const int same = Alike(a_, p, b_, q, tolerance) ? 1 : 0;
       differing += 1 - same;
       if (Alike(a_, p, a_, At(axis, line, places[k - 1]), kEdgeTolerances * tolerance)) continue;
       ++edges;
-      identical_edges += tolerance == kShadow ? int{Same(a_, p, b_, q)} : same;
+      shared_edges += same;
     }
     if (differing > kMostDiffering * static_cast<double>(places.size())) return Line::kDiffers;
-    const bool shows = edges >= kFewestEdges && identical_edges >= kIdenticalEdges * edges;
+    const bool shows = edges >= kFewestEdges && shared_edges >= kSharedEdges * edges;
     return shows ? Line::kShowsPage : Line::kPlain;
   }
 
@@ -166,7 +167,7 @@ Match MatchOf(const Link& link, const PixelSource& pixels) {
   if ((ShiftOf(link) - shift.cast<double>()).norm() > kWholePx) return Match::kNone;
   const HeldPixels a = pixels(link.a), b = pixels(link.b);
   const Pairing pairing(a.view, b.view, shift);
-  if (!pairing.MayBeExact()) return Match::kNone;
+  if (!pairing.IsComparable()) return Match::kNone;
   if (pairing.IsIdentical()) return Match::kIdentical;
   const std::optional<int> axis = pairing.ScrollAxis();
   return axis && pairing.SharedLines(*axis, 0) ? Match::kScrolled : Match::kNone;
@@ -218,7 +219,7 @@ bool TrimBars(std::span<const Shift> corners, const PixelSource& pixels,
 }  // namespace
 
 bool MayBeScreens(const Raster& a, const Raster& b) {
-  return !a.format.linear && Pairing(a, b, Shift::Zero()).MayBeExact();
+  return !a.format.linear && Pairing(a, b, Shift::Zero()).IdenticalShare() > kLeastIdentical;
 }
 
 std::optional<Link> FindScroll(int a, int b, const PixelSource& pixels) {

@@ -12,9 +12,11 @@ namespace {
 constexpr double kReachSigmas = 5, kLeastReach = 0.03, kMostReach = 0.08;
 // A stage does not turn its subject.
 constexpr double kStageSigmaRad = 1e-3;
-// An overlap that does not link contradicts the stage if it has this share of the detail of those
-// that do, and less than this share of their correlation.
-constexpr double kTellingEnergy = 0.3, kUnlike = 0.5;
+// An overlap contradicts the stage if it has this share of the detail of those that link, and less
+// than these shares of their correlation and their evidence.
+constexpr double kTellingEnergy = 0.3, kUnlike = 0.5, kFaint = 0.25;
+// So many features do not match by chance, whatever the stage says.
+constexpr size_t kBeyondDoubt = 25;
 // Overlaps that features have linked, measured only to learn what a good one is like.
 constexpr size_t kExamples = 12;
 
@@ -23,6 +25,7 @@ constexpr size_t kExamples = 12;
 std::vector<Link> SetAside(const StageModel& stage, double reach, ScanLinks& links) {
   std::vector<Link> aside = links.Remove([&](const Link& link) {
     if (!stage.places[link.a] || !stage.places[link.b]) return false;
+    if (!link.correlated && link.ties.size() >= kBeyondDoubt && !links.IsStill(link)) return false;
     if (!links.IsShift(link)) return stage.IsFirm();
     const double miss = (stage.Expected(link.a, link.b) - ShiftOf(link)).cwiseAbs().maxCoeff();
     return miss > reach || (link.correlated && link.agreement < 1);
@@ -33,17 +36,19 @@ std::vector<Link> SetAside(const StageModel& stage, double reach, ScanLinks& lin
 
 // For each overlap, whether it shows enough to have linked, and yet differs.
 std::vector<bool> Contradictions(std::span<const Measurement> found, size_t overlaps) {
-  std::vector<double> energies, correlations;
+  std::vector<double> energies, correlations, evidences;
   for (const Measurement& one : found) {
     if (one.belief != Belief::kSure) continue;
     energies.push_back(one.energy);
     correlations.push_back(one.correlation);
+    evidences.push_back(one.evidence);
   }
   const double telling = kTellingEnergy * Median(energies), unlike = kUnlike * Median(correlations);
+  const double faint = kFaint * Median(evidences);
   std::vector<bool> contradicts;
   for (const Measurement& one : found.first(overlaps)) {
-    contradicts.push_back(one.belief == Belief::kNone && one.energy > telling &&
-                          one.correlation < unlike);
+    contradicts.push_back((one.belief != Belief::kSure || one.evidence < faint) &&
+                          one.energy > telling && one.correlation < unlike);
   }
   return contradicts;
 }
@@ -100,6 +105,9 @@ std::vector<PosePrior> FollowStage(const StageModel& stage, const Correlator& co
   std::vector<Measurement> found = MeasureAll(pairs.size() + examples.size(), search, context);
   const std::vector<bool> contradicts = Contradictions(found, pairs.size());
   found.resize(pairs.size());
+  for (size_t k = 0; k < pairs.size(); ++k) {
+    if (contradicts[k]) found[k].belief = Belief::kNone;
+  }
   links.Take(std::move(found));
   for (Link& link : aside) {
     if (links.Apart(link.a, link.b)) links.Add(std::move(link));

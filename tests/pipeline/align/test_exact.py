@@ -42,6 +42,19 @@ def test_a_clock_a_scroll_bar_and_a_side_bar_do_not_matter():
     assert np.array_equal(picture[20:, 90:-4], page[20:, :-4])
 
 
+def test_bars_that_let_the_page_shine_through_and_cast_a_shadow():
+    """Only a narrow strip of the overlap is clear, and even that is not quite the same in both."""
+    page, rows = np.float32(PAGE * 257.0), np.arange(640)[:, None, None]
+    cover = np.clip((abs(rows - 320) - 170) / 60, 0.002, 0.8)
+    shots = [
+        np.uint16((1 - cover) * page[top : top + 640] + cover * 65535) for top in (0, 290, 590)
+    ]
+    for shot in shots:
+        shot[10:64] = HEADER * np.uint16(257)
+    picture = whole(shots).render()
+    assert picture.shape[0] == 1230 and np.abs(picture - page[:1230])[160:-160].max() < 3 * 257
+
+
 def test_screenshots_that_were_sent_on_as_jpeg(tmp_path):
     shots, page = screens((0, 311, 580))
     paths = [scenes.save(tmp_path / f"{k}.jpg", shot) for k, shot in enumerate(shots)]
