@@ -11,6 +11,7 @@ from PIL import Image, ImageDraw
 
 import panoloom
 from benchmarks import ROOT
+from benchmarks.slides import Slide
 from given import panorama_of
 from panoloom import Panorama, _core
 from panoloom.cli.scenes import write_photos
@@ -27,6 +28,8 @@ def main(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
         pile = [np.asarray(Image.open(path)) for path in write_photos(Path(scratch))]
+        slide = _slide(sorted(Slide(7, 5, 400).folder(Path(scratch)).iterdir()))
+    _fitted(slide, _WIDTH).save(folder / "slide.jpg", quality=74, optimize=True)
     lake, town = panoloom.align(pile).panoramas
     _banner(pile, lake, town).save(folder / "demo.jpg", quality=82, optimize=True)
     for name, picture in _stages(pile, lake, town):
@@ -53,6 +56,18 @@ def _stages(
     yield "light", _column([_drawn(bare, region=sky, exposure=way) for way in ways])
     yield "blend", _drawn(bare, region=sky, exposure="gain", blend="multiband")
     yield "seams", _row([_seams(town, pile, way) for way in ("nearest", "graphcut")])
+
+
+def _slide(paths: list[Path]) -> Image.Image:
+    """The tiles in the order of their names, beside their mosaic."""
+
+    def shown(counts: Pixels) -> Image.Image:
+        return Image.fromarray(np.uint8(255 * np.sqrt((counts / 4500).clip(0, 1)))).convert("RGB")
+
+    tiles = [shown(np.asarray(Image.open(path))) for path in paths]
+    sheet = _column([_row(tiles[first : first + 7]) for first in range(0, len(tiles), 7)])
+    mosaic = shown(panoloom.stitch(paths)[0])
+    return _row([sheet, _fitted(mosaic, mosaic.width * sheet.height // mosaic.height)])
 
 
 def _banner(pile: list[Pixels], lake: Panorama, town: Panorama) -> Image.Image:

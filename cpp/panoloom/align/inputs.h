@@ -21,7 +21,7 @@ struct PhotoInfo {
 };
 
 struct AlignOptions {
-  // By default both are chosen. A flat motion is the stiffest that will be tried.
+  // By default both are chosen. With a flat motion, freer flat ones are tried too.
   std::optional<Motion> motion;
   std::optional<LensKind> lens;
   // Each of these can be switched off, to measure what it gains.

@@ -13,7 +13,7 @@
 namespace panoloom {
 
 struct StitchOptions {
-  // By default both are chosen. A flat motion is the stiffest that will be tried.
+  // By default both are chosen. With a flat motion, freer flat ones are tried too.
   std::optional<Motion> motion;
   std::optional<LensKind> lens;
   // In pixels, if it is known to a few percent.
