@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "panoloom/adjust/link_tree.h"
+#include "panoloom/align/fitter.h"
 #include "panoloom/align/group.h"
 #include "panoloom/camera/overlaps.h"
 
@@ -44,6 +46,29 @@ Features DetectFineFeatures(const Raster& photo, const Mask& excluded) {
   if (factor == 1) options.double_below_pixels = HUGE_VAL;
   return DetectFeatures(Shrink(photo, CeilDiv(factor, 2)), photo.width, photo.height, options,
                         excluded);
+}
+
+bool HaveTurned(std::span<const PhotoInfo> photos, std::vector<Link> links,
+                const Context& context) {
+  constexpr size_t kMostPhotos = 24;  // Enough to tell, and quick.
+  if (links.empty()) return false;
+  const auto largest = [&](std::vector<Link> some) {
+    return std::ranges::max(Split(Group::Of(photos.size(), std::move(some), {})), {},
+                            [](const Group& group) { return group.photos.size(); });
+  };
+  const Group patch = largest(links);
+  const std::vector<double> alike(patch.links.size());
+  std::set<int> first;
+  for (const int k : SpanningForest(patch.photos.size(), patch.links, alike)) {
+    if (first.size() < kMostPhotos)
+      first.insert({patch.photos[patch.links[k].a], patch.photos[patch.links[k].b]});
+  }
+  std::erase_if(
+      links, [&](const Link& link) { return !first.contains(link.a) || !first.contains(link.b); });
+  const Group group = largest(std::move(links));
+  const std::vector<PhotoInfo> picked = group.Pick(photos);
+  const Fit fit = Fitter(picked, {}, {}, context).Choose(group.links);
+  return fit.Usable() && !fit.hypothesis.Flat();
 }
 
 std::vector<std::pair<int, int>> ProposePairs(std::span<const PhotoInfo> photos,

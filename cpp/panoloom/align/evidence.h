@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "panoloom/align/inputs.h"
+#include "panoloom/base/context.h"
 #include "panoloom/features/features.h"
 
 namespace panoloom {
@@ -16,6 +17,10 @@ uint32_t ContentHash(const Reduced& proxy);
 
 // More features than DetectFeatures finds by default: fainter ones, and at twice the resolution.
 Features DetectFineFeatures(const Raster& photo, const Mask& excluded);
+
+// Whether a turning camera explains the largest patch that these links join better than a flat
+// subject does.
+bool HaveTurned(std::span<const PhotoInfo> photos, std::vector<Link> links, const Context& context);
 
 // The pairs that overlap, or nearly, if the priors are right. Sorted, and each with a < b.
 std::vector<std::pair<int, int>> ProposePairs(std::span<const PhotoInfo> photos,

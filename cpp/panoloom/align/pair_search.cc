@@ -3,6 +3,7 @@
 #include <map>
 #include <stdexcept>
 
+#include "panoloom/align/evidence.h"
 #include "panoloom/matching/candidates.h"
 #include "panoloom/tiles/exact.h"
 #include "panoloom/tiles/scan.h"
@@ -161,11 +162,17 @@ class PairSearch {
       scan->links.push_back(link);
       scan->links.back().a = a, scan->links.back().b = places[link.b].second;
     }
-    for (auto& [key, given] : scans) {
-      std::optional<Scan> scan = LinkScan(std::move(given), pile_.pixels, context_);
+    for (auto& entry : scans) {
+      Scan* given = &entry.second;
+      std::vector<PhotoInfo> infos;
+      for (const Tile& tile : given->tiles) infos.push_back(pile_.photos[tile.photo]);
+      given->turned = [&](const std::vector<Link>& own) {
+        return HaveTurned(infos, own, context_);
+      };
+      std::optional<Scan> scan = LinkScan(std::move(*given), pile_.pixels, context_);
       if (!scan) continue;
       std::erase_if(links, [&](const Link& link) {
-        return places[link.a].first == &given && places[link.b].first == &given;
+        return places[link.a].first == given && places[link.b].first == given;
       });
       for (Link& link : scan->links) {
         link.a = scan->tiles[link.a].photo, link.b = scan->tiles[link.b].photo;

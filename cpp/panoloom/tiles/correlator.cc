@@ -177,7 +177,7 @@ Measurement Correlator::Among(int a, int b, const Rect& window, const Vec2& hint
   std::erase_if(rivals, [&](const Peak& peak) { return peak.correlation < least; });
   if (rivals.size() > 1 && Repeats(a) && Repeats(b)) {
     for (Peak& rival : rivals) rival.shift += origin;
-    best = AmongRivals(a, b, rivals, hint);
+    best = AmongRivals(a, b, rivals, hint, blind);
     best.energy = energy;
     return best;
   }
@@ -209,8 +209,8 @@ Measurement Correlator::Among(int a, int b, const Rect& window, const Vec2& hint
   return best;
 }
 
-Measurement Correlator::AmongRivals(int a, int b, std::span<const Peak> rivals,
-                                    const Vec2& hint) const {
+Measurement Correlator::AmongRivals(int a, int b, std::span<const Peak> rivals, const Vec2& hint,
+                                    bool blind) const {
   std::vector<Shift> shifts;
   for (const Peak& rival : rivals)
     shifts.push_back(Rounded(rival.shift.cast<double>() * factor_ / step_));
@@ -220,11 +220,13 @@ Measurement Correlator::AmongRivals(int a, int b, std::span<const Peak> rivals,
   const std::vector<double> odds = OddsOfRivals(band_a, band_b, shifts);
   std::vector<int> order = OrderBy(rivals.size(), [&](int k) { return -odds[k]; });
   const double most = odds[order[0]];
-  const bool leads = most > odds[order[1]] + kLeadingOdds, sure = leads && most > kSureOdds;
+  const bool leads = most > odds[order[1]] + kLeadingOdds;
+  bool sure = leads && most > kSureOdds;
   if (!sure) {
     std::erase_if(order, [&](int k) { return odds[k] < most - kLeadingOdds; });
-    std::ranges::stable_sort(order, {},
-                             [&](int k) { return (rivals[k].shift.cast<double>() - hint).norm(); });
+    const auto miss = [&](int k) { return (rivals[k].shift.cast<double>() - hint).norm(); };
+    std::ranges::stable_sort(order, {}, miss);
+    sure = !blind && (order.size() == 1 || miss(order[1]) > kAhead * miss(order[0]));
   }
   const Peak& chosen = rivals[order[0]];
   Measurement found = Refined(a, b, {chosen.shift.cast<double>(), chosen.correlation});

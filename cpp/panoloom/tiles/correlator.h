@@ -65,7 +65,8 @@ class Correlator {
   Detail BandOf(int tile, const Rect& rect) const;
   Detail FineBandOf(int tile, const Raster& pixels, const Rect& rect, int step) const;
   Measurement Among(int a, int b, const Rect& window, const Vec2& hint, bool blind) const;
-  Measurement AmongRivals(int a, int b, std::span<const Peak> rivals, const Vec2& hint) const;
+  Measurement AmongRivals(int a, int b, std::span<const Peak> rivals, const Vec2& hint,
+                          bool blind) const;
   // A shift of the proxies, measured again on the pixels.
   Measurement Refined(int a, int b, const Likeness& rough) const;
 

@@ -29,6 +29,12 @@ constexpr double kSharedEdges = 0.8;
 // An edge must stand so far clear of the tolerance, or noise would pass for a page.
 constexpr float kEdgeTolerances = 2;
 
+// Shares of a screen: the most that a bar takes, how far its shadow and its plain part reach beyond
+// its last letters, and what may change between two shots, such as a button or an advert.
+constexpr double kLargestBar = 0.35, kBarMargin = 0.08, kMostUnexplained = 0.12;
+// Shifts with the most identical rows, which are then compared.
+constexpr size_t kMostScrolls = 4;
+
 // Two photos that lie whole pixels apart. Positions count in the first.
 class Pairing {
  public:
@@ -69,6 +75,24 @@ class Pairing {
     return lines || !HasBar(axis) ? lines : BestRun(axis, from, scrolling, kRinging);
   }
 
+  // The share of a screen's lines that differ, although they lie in no bar.
+  double Unexplained(int axis) const {
+    const int size = axis == 1 ? a_.height : a_.width, scrolled = shift_[axis];
+    const std::vector<int> scrolling = Scrolling(axis);
+    int top = 0, bottom = 0;
+    for (int depth = 0; depth < kLargestBar * size; ++depth) {
+      if (StaysPut(axis, depth)) top = depth;
+      if (StaysPut(axis, size - 1 - depth)) bottom = depth;
+    }
+    const int margin = Round(kBarMargin * size);
+    int differing = 0;
+    for (int line = std::max(scrolled, 0) + top + margin;
+         line < size + std::min(scrolled, 0) - bottom - margin; ++line) {
+      differing += Compare(axis, line, scrolling, kRinging) == Line::kDiffers ? 1 : 0;
+    }
+    return 1.0 * differing / size;
+  }
+
  private:
   enum class Line { kDiffers, kPlain, kShowsPage };
 
@@ -86,6 +110,19 @@ class Pairing {
       if (++shown > most) most = shown, best = run;
     }
     return most >= kFewestLines ? std::optional(best) : std::nullopt;
+  }
+
+  // Whether most of a line's strong edges are in the same place on both screens, as a bar's letters
+  // are even if the page shines through it.
+  bool StaysPut(int axis, int line) const {
+    int edges = 0, fixed = 0;
+    for (int place = 2; place < (axis == 1 ? a_.width : a_.height); place += 2) {
+      const Shift p = At(axis, line, place), before = At(axis, line, place - 2);
+      if (Alike(a_, p, a_, before, kEdgeTolerances * kRinging)) continue;
+      ++edges;
+      fixed += Alike(a_, p, b_, p, kRinging) && Alike(a_, before, b_, before, kRinging) ? 1 : 0;
+    }
+    return edges >= kFewestEdges && 2 * fixed > edges;
   }
 
   // Whether the first or the last lines stay as they are. JPEG's blocks stay with them.
@@ -160,7 +197,7 @@ class Pairing {
 
 Shift WholeShift(const Link& link) { return ShiftOf(link).array().round().cast<int>(); }
 
-enum class Match { kNone, kScrolled, kIdentical };
+enum class Match { kNone, kDoubtful, kScrolled, kIdentical };
 
 Match MatchOf(const Link& link, const PixelSource& pixels) {
   const Shift shift = WholeShift(link);
@@ -170,16 +207,17 @@ Match MatchOf(const Link& link, const PixelSource& pixels) {
   if (!pairing.IsComparable()) return Match::kNone;
   if (pairing.IsIdentical()) return Match::kIdentical;
   const std::optional<int> axis = pairing.ScrollAxis();
-  return axis && pairing.SharedLines(*axis, 0) ? Match::kScrolled : Match::kNone;
+  if (!axis || !pairing.SharedLines(*axis, 0)) return Match::kNone;
+  return pairing.Unexplained(*axis) > kMostUnexplained ? Match::kDoubtful : Match::kScrolled;
 }
 
 // The number of the row that holds each content, or -1 if several do.
 std::unordered_map<std::string_view, int> RowsByContent(const Raster& screen) {
   const int margin = screen.width / 16;  // For a scroll bar.
-  const auto bytes = static_cast<size_t>(screen.width - 2 * margin) * screen.format.PixelBytes();
+  const auto bytes = static_cast<size_t>(screen.width - margin) * screen.format.PixelBytes();
   std::unordered_map<std::string_view, int> rows;
   for (int y = 0; y < screen.height; ++y) {
-    const auto* first = static_cast<const char*>(screen.Crop({margin, y, 1, 1}).data);
+    const auto* first = static_cast<const char*>(screen.Crop({0, y, 1, 1}).data);
     if (const auto [row, fresh] = rows.try_emplace({first, bytes}, y); !fresh) row->second = -1;
   }
   return rows;
@@ -232,18 +270,29 @@ std::optional<Link> FindScroll(int a, int b, const PixelSource& pixels) {
       ++votes[row - other->second];
     }
   }
-  const auto best =
-      std::ranges::max_element(votes, {}, [](const auto& vote) { return vote.second; });
-  if (best == votes.end() || best->second < kFewestLines) return std::nullopt;
-  const Shift shift(0, best->first);
-  const Link link = ShiftLink(a, b, OverlapAt(held_a.view.Bounds(), held_b.view.Bounds(), shift),
-                              shift.cast<double>());
-  const auto held = [&](int photo) { return photo == a ? held_a : held_b; };
-  return IsExact(link, held) ? std::optional(link) : std::nullopt;
+  std::vector<std::pair<int, int>> ranked(votes.begin(), votes.end());
+  std::ranges::stable_sort(ranked, std::greater(), &std::pair<int, int>::second);
+  ranked.resize(std::min(ranked.size(), kMostScrolls));
+  // A block that the page holds twice may outvote the overlap, but leaves the rest unexplained.
+  std::optional<Link> best;
+  double least = HUGE_VAL;
+  for (const auto& [rows, count] : ranked) {
+    const Shift shift(0, rows);
+    const Pairing pairing(held_a.view, held_b.view, shift);
+    if (count < kFewestLines || !pairing.SharedLines(1, 0)) continue;
+    const double unexplained = pairing.Unexplained(1);
+    if (unexplained >= least) continue;
+    least = unexplained;
+    best = ShiftLink(a, b, OverlapAt(held_a.view.Bounds(), held_b.view.Bounds(), shift),
+                     shift.cast<double>());
+    best->ambiguous = unexplained > kMostUnexplained;
+    if (unexplained == 0) break;
+  }
+  return best;
 }
 
 bool IsExact(const Link& link, const PixelSource& pixels) {
-  return MatchOf(link, pixels) != Match::kNone;
+  return MatchOf(link, pixels) > Match::kDoubtful;
 }
 
 std::optional<ExactMosaic> FindExactMosaic(std::span<const Lens> lenses,
@@ -266,7 +315,8 @@ std::optional<ExactMosaic> FindExactMosaic(std::span<const Lens> lenses,
   for (size_t k = 0; k < links.size(); ++k) {
     if (matches[k] == Match::kNone) continue;
     exact.push_back(links[k]);
-    strengths.push_back(static_cast<double>(links[k].ties.size()));
+    exact.back().ambiguous |= matches[k] == Match::kDoubtful;
+    strengths.push_back(exact.back().ambiguous ? 0 : static_cast<double>(links[k].ties.size()));
   }
   const std::vector<int> tree = SpanningForest(lenses.size(), exact, strengths);
   if (tree.size() + 1 < lenses.size()) return std::nullopt;
@@ -284,13 +334,16 @@ std::optional<ExactMosaic> FindExactMosaic(std::span<const Lens> lenses,
   }
 
   std::vector<Lens> trimmed(lenses.begin(), lenses.end());
-  if (std::ranges::count(matches, Match::kScrolled) > 0 && !TrimBars(corners, pixels, trimmed)) {
+  if (std::ranges::any_of(
+          matches, [](Match one) { return one == Match::kDoubtful || one == Match::kScrolled; }) &&
+      !TrimBars(corners, pixels, trimmed)) {
     return std::nullopt;
   }
   ExactMosaic mosaic;
-  for (Link& link : exact) {
+  for (int k = 0; k < std::ssize(exact); ++k) {
+    Link& link = exact[k];
     const Shift shift = corners[link.b] - corners[link.a];
-    if (shift != WholeShift(link)) continue;
+    if (shift != WholeShift(link) || (link.ambiguous && std::ranges::count(tree, k) == 0)) continue;
     for (Tie& tie : link.ties) tie.b = tie.a - shift.cast<double>();
     mosaic.links.push_back(std::move(link));
   }

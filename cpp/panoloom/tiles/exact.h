@@ -15,7 +15,9 @@ struct ExactMosaic {
   // Whole pixels apart. The bars that stay on a screen while its page scrolls lie outside the valid
   // regions, but for the first screen's top and the last one's bottom.
   std::vector<Camera> cameras;
-  std::vector<Link> links;  // Those that the pixels bear out.
+  // Those that the pixels bear out. One is ambiguous if its screens differ in much besides their
+  // bars.
+  std::vector<Link> links;
 };
 
 // Whether the link's photos are identical where they overlap, but for the bars of a screen.

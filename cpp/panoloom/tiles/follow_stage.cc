@@ -15,6 +15,9 @@ constexpr double kStageSigmaRad = 1e-3;
 // An overlap contradicts the stage if it has this share of the detail of those that link, and less
 // than these shares of their correlation and their evidence.
 constexpr double kTellingEnergy = 0.3, kUnlike = 0.5, kFaint = 0.25;
+// In half diagonals: a tile further from any other is of another specimen, or its position
+// mistyped.
+constexpr double kFarthest = 20;
 // So many features do not match by chance, whatever the stage says.
 constexpr size_t kBeyondDoubt = 25;
 // Overlaps that features have linked, measured only to learn what a good one is like.
@@ -25,10 +28,11 @@ constexpr size_t kExamples = 12;
 std::vector<Link> SetAside(const StageModel& stage, double reach, ScanLinks& links) {
   std::vector<Link> aside = links.Remove([&](const Link& link) {
     if (!stage.places[link.a] || !stage.places[link.b]) return false;
-    if (!link.correlated && link.ties.size() >= kBeyondDoubt && !links.IsStill(link)) return false;
+    const bool certain = link.correlated ? link.agreement == 1 : link.ties.size() >= kBeyondDoubt;
+    if (certain && !links.IsStill(link)) return false;
     if (!links.IsShift(link)) return stage.IsFirm();
     const double miss = (stage.Expected(link.a, link.b) - ShiftOf(link)).cwiseAbs().maxCoeff();
-    return miss > reach || (link.correlated && link.agreement < 1);
+    return miss > reach || link.correlated;
   });
   std::erase_if(aside, [&](const Link& link) { return links.IsStill(link); });
   return aside;
@@ -64,6 +68,7 @@ std::vector<PosePrior> StepsBetweenPatches(const StageModel& stage, std::span<co
   std::vector<PosePrior> steps;
   Components held(stage.places.size());
   const auto add = [&](int a, int b) {
+    if (stage.Expected(a, b).norm() > kFarthest * links.Radius()) return;
     steps.push_back(PosePrior::Flat(b, a, stage.Expected(a, b), stage.sigma_px, 0, kStageSigmaRad));
     held.Join(links.PatchOf(a), links.PatchOf(b));
   };
@@ -77,6 +82,12 @@ std::vector<PosePrior> StepsBetweenPatches(const StageModel& stage, std::span<co
     if (!first) first = i;
     if (held.Of(links.PatchOf(*first)) != held.Of(links.PatchOf(i))) add(*first, i);
   }
+  // Order alone is no reason to join tiles of which none is linked to any other.
+  std::set<int> measured;
+  for (const Link& link : links.All()) measured.insert(held.Of(links.PatchOf(link.a)));
+  std::erase_if(steps, [&](const PosePrior& step) {
+    return !stage.stated && !measured.contains(held.Of(links.PatchOf(step.photo)));
+  });
   return steps;
 }
 

@@ -72,7 +72,7 @@ Count CountDifferences(const Detail& a, const Detail& b, const Vec2& exact) {
 }  // namespace
 
 bool Repeats(const Detail& image) {
-  constexpr size_t kPeaks = 4;  // The image on itself, and the nearest repeats.
+  constexpr size_t kPeaks = 64;  // Of a fine pattern, only some repeats fall on whole pixels.
   constexpr double kLeastShare = 0.25;
   const Rect bounds = BoundsOf(image);
   const int across = 2 * bounds.width / 3, down = 2 * bounds.height / 3;

@@ -32,13 +32,16 @@ class ScanLinker {
 
   std::optional<Scan> Run() && {
     if (!LooksLikeTiles()) return std::nullopt;
+    const bool scrolled = LinkScrolls();
     const auto still = [&](const Link& link) { return links_.IsStill(link); };
     const std::vector<int> sample = EvenSample(OrderBy(count_, std::identity()), kRepeatSamples);
-    const bool repeats = !Repeating(sample).empty();
-    if (!repeats && links_.IsWhole() && std::ranges::none_of(links_.All(), still))
-      return std::nullopt;
+    const bool repeats = !scrolled && !Repeating(sample).empty();
+    if (!repeats && links_.IsWhole() && std::ranges::none_of(links_.All(), still)) {
+      scan_.links = links_.All();
+      return scrolled ? std::optional(std::move(scan_)) : std::nullopt;
+    }
+    if (!stated_ && !repeats && !scrolled && Turned()) return std::nullopt;
 
-    LinkScrolls();
     correlator_.RemoveSharedPattern(context_);
     std::vector<Link> unmoved = TakeOutDust();
     if (repeats) DemoteRepeats();
@@ -61,6 +64,12 @@ class ScanLinker {
     return stated_ || shifts > others || (others == 0 && !scan_.has_focal);
   }
 
+  bool Turned() const {
+    std::vector<Link> moved = links_.All();
+    std::erase_if(moved, [&](const Link& link) { return links_.IsStill(link); });
+    return scan_.turned(moved);
+  }
+
   std::set<int> Repeating(const std::vector<int>& tiles) const {
     std::vector<int> found(tiles.size());
     context_.ParallelFor(
@@ -69,18 +78,29 @@ class ScanLinker {
     return {found.begin(), found.end()};
   }
 
-  void LinkScrolls() {
+  // Identical rows are surer than features, whose links between the same screens give way.
+  bool LinkScrolls() {
     const std::vector<int> order = OrderBy(count_, [&](int i) { return scan_.stations[i].number; });
     const auto pixels = [&](int tile) { return pixels_(scan_.tiles[tile].photo); };
-    for (size_t k = 1; k < count_; ++k) {
-      const Tile &a = scan_.tiles[order[k - 1]], &b = scan_.tiles[order[k]];
+    std::vector<std::optional<Link>> scrolls(count_ - 1);
+    context_.ParallelFor(scrolls.size(), [&](size_t k) {
+      const Tile &a = scan_.tiles[order[k]], &b = scan_.tiles[order[k + 1]];
       const bool masked = !a.features->excluded.Empty() || !b.features->excluded.Empty();
-      if (masked || !links_.Apart(order[k - 1], order[k]) ||
-          !MayBeScreens(a.proxy->pixels, b.proxy->pixels))
-        continue;
-      if (std::optional<Link> link = FindScroll(order[k - 1], order[k], pixels))
+      if (masked || !MayBeScreens(a.proxy->pixels, b.proxy->pixels)) return;
+      scrolls[k] = FindScroll(order[k], order[k + 1], pixels);
+    });
+    std::erase(scrolls, std::nullopt);
+    Components joined(count_);
+    for (const std::optional<Link>& link : scrolls) {
+      if (link && !link->ambiguous) joined.Join(link->a, link->b);
+    }
+    links_.Remove([&](const Link& link) { return joined.Of(link.a) == joined.Of(link.b); });
+    // One that is in doubt serves only where features know no better.
+    for (std::optional<Link>& link : scrolls) {
+      if (link && (!link->ambiguous || links_.Apart(link->a, link->b)))
         links_.Add(std::move(*link));
     }
+    return !scrolls.empty();
   }
 
   // Empty tiles match in their dust and shading, as if they had not moved.
@@ -119,7 +139,7 @@ class ScanLinker {
         steps.push_back({link.a, link.b, ShiftOf(link)});
     }
     for (const Measurement& one : doubtful_) {
-      if (one.belief == Belief::kLikely)
+      if (one.belief == Belief::kLikely && !stated_)
         steps.push_back({one.link.a, one.link.b, ShiftOf(one.link), false});
     }
     const Features& tile = *scan_.tiles[0].features;

@@ -1,6 +1,8 @@
 // Links the tiles of one scan where their features could not, or were misled.
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <vector>
 
 #include "panoloom/adjust/pose_prior.h"
@@ -16,6 +18,8 @@ struct Scan {
   std::vector<Station> stations;
   // Whether they were shot through a lens of known focal length, as a turning camera's are.
   bool has_focal = false;
+  // Whether these links show a turning camera. Through a long lens they look much like shifts.
+  std::function<bool(const std::vector<Link>&)> turned;
   std::vector<Link> links;
   std::vector<PosePrior> priors;
 };
