@@ -67,6 +67,14 @@ class Fourier {
   Eigen::FFT<float> fft_;
 };
 
+// Large enough that no shift of the window wraps round.
+Fourier FourierFor(const Detail& a, const Detail& b, const Rect& window) {
+  const Rect in_a = BoundsOf(a), in_b = BoundsOf(b);
+  return {
+      std::max({in_a.width - window.x, in_b.width + window.Right(), in_a.width, in_b.width}),
+      std::max({in_a.height - window.y, in_b.height + window.Bottom(), in_a.height, in_b.height})};
+}
+
 // The sum of squares over any rectangle.
 class Energy {
  public:
@@ -110,12 +118,7 @@ Summit SummitAt(const Detail& values, int x, int y) {
 
 Detail Products(const Detail& a, const Detail& b, const Rect& window) {
   if (window.Area() > kMostSummed) {
-    // Large enough that no shift of the window wraps round.
-    const Rect in_a = BoundsOf(a), in_b = BoundsOf(b);
-    Fourier fourier(
-        std::max({in_a.width - window.x, in_b.width + window.Right(), in_a.width, in_b.width}),
-        std::max(
-            {in_a.height - window.y, in_b.height + window.Bottom(), in_a.height, in_b.height}));
+    Fourier fourier = FourierFor(a, b, window);
     return fourier.Inverse(fourier.Forward(a) * fourier.Forward(b).conjugate(), window);
   }
   Detail products = Detail::Zero(window.width, window.height);
@@ -131,6 +134,15 @@ Detail Products(const Detail& a, const Detail& b, const Rect& window) {
     }
   }
   return products;
+}
+
+Detail WhitenedProducts(const Detail& a, const Detail& b, const Rect& window) {
+  Fourier fourier = FourierFor(a, b, window);
+  const Spectrum cross = fourier.Forward(a) * fourier.Forward(b).conjugate();
+  const Eigen::ArrayXXf strength = cross.abs2().sqrt();
+  // The weakest frequencies hold only noise, and are not raised.
+  constexpr float kFloor = 0.1F;
+  return fourier.Inverse(cross / (strength + kFloor * strength.mean() + 1e-9F), window);
 }
 
 std::vector<Peak> FindPeaks(const Detail& a, const Detail& b, const Rect& window, double least_area,
@@ -195,15 +207,19 @@ Likeness LikenessNear(const Detail& a, const Detail& b, const Shift& shift, int 
           -0.5 * pixels / summit.grain * std::log1p(-Square(correlation))};
 }
 
-double Redundancy(const Detail& a, const Detail& b, const Likeness& likeness) {
+double RidgeAt(const Detail& a, const Detail& b, const Shift& peak) {
   constexpr int kRing = 5;  // Beyond the width of any peak.
+  const Detail products = Products(a, b, Around(peak, kRing));
+  const float ring =
+      std::max({products.row(0).maxCoeff(), products.row(Eigen::Index{2} * kRing).maxCoeff(),
+                products.col(0).maxCoeff(), products.col(Eigen::Index{2} * kRing).maxCoeff()});
+  return ring / products(kRing, kRing);
+}
+
+double Redundancy(const Detail& a, const Detail& b, const Likeness& likeness) {
   constexpr double kLineWidth = 2.5, kNoiseSigmas = 3;
   const Shift shift = likeness.shift.array().round().cast<int>();
-  const Detail products = Products(a, b, Around(shift, kRing));
-  const float ring = std::max(products({0, 2 * kRing}, Eigen::all).maxCoeff(),
-                              products(Eigen::all, {0, 2 * kRing}).maxCoeff());
-  const double ridge =
-      ring / products(kRing, kRing) - kNoiseSigmas / std::sqrt(2 * likeness.evidence);
+  const double ridge = RidgeAt(a, b, shift) - kNoiseSigmas / std::sqrt(2 * likeness.evidence);
   const Rect overlap = OverlapAt(BoundsOf(a), BoundsOf(b), shift);
   return ridge > 0 ? 1 + Square(ridge) * std::max(overlap.width, overlap.height) / kLineWidth : 1;
 }

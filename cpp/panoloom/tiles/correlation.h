@@ -22,6 +22,10 @@ inline Rect OverlapAt(const Rect& a, const Rect& b, const Shift& shift) {
 // The sums of a times b, for each shift of the window.
 Detail Products(const Detail& a, const Detail& b, const Rect& window);
 
+// The same with all frequencies made nearly alike in strength, as in phase correlation. That mutes
+// a pattern which repeats.
+Detail WhitenedProducts(const Detail& a, const Detail& b, const Rect& window);
+
 struct Peak {
   Shift shift;
   double correlation = 0;
@@ -44,6 +48,9 @@ struct Likeness {
 
 // At the best shift within `radius`. There is no evidence if that lies further out.
 Likeness LikenessNear(const Detail& a, const Detail& b, const Shift& shift, int radius);
+
+// The share of a peak that is left a few pixels away, in the direction in which it falls least.
+double RidgeAt(const Detail& a, const Detail& b, const Shift& peak);
 
 // By how much the evidence at a shift overstates itself because it lies in long lines. They agree
 // all along their length, though only their place was chance.

@@ -11,8 +11,10 @@ constexpr size_t kMostSharing = 25;
 // Shares of a tile. Chance finds a likeness in some smaller corner, and a smaller shift is that of
 // the dust.
 constexpr double kLeastOverlap = 0.015, kLeastMove = 0.02;
-// Peaks that are scored on the proxies, those of them that are scored on the pixels, and repeats.
-constexpr size_t kScored = 8, kRefined = 2, kMostRivals = 96;
+// Peaks that are scored on the proxies, and those of them that are scored on the pixels.
+constexpr size_t kScored = 8, kRefined = 2;
+// Repeats that are found; and those that are compared, for their height and for their blemishes.
+constexpr size_t kMostPeaks = 3000, kHighestRivals = 64, kLikeliestRivals = 24;
 // Evidence that chance does not reach among all shifts, or in the window round an expected one. It
 // is more than the logarithm of their number, as look-alikes are no noise.
 constexpr double kSureBlind = 60, kSureNear = 14;
@@ -125,7 +127,11 @@ Detail Correlator::FineBandOf(int tile, const Raster& pixels, const Rect& rect, 
 }
 
 bool Correlator::Repeats(int tile) const {
-  return panoloom::Repeats(Equalised(BandPass(tiles_[tile].proxy->pixels, weights_, 2)));
+  // All of it at half size for a large pattern, and its middle for a fine one.
+  const Raster proxy = tiles_[tile].proxy->pixels;
+  const Rect middle{bounds_.width / 4, bounds_.height / 4, bounds_.width / 2, bounds_.height / 2};
+  return panoloom::Repeats(Equalised(BandPass(proxy, weights_, 2))) ||
+         panoloom::Repeats(Equalised(BandPass(proxy.Crop(middle), weights_)));
 }
 
 double Correlator::Richness(int tile) const {
@@ -160,7 +166,7 @@ Measurement Correlator::Among(int a, int b, const Rect& window, const Vec2& hint
   detail_a = Equalised(detail_a), detail_b = Equalised(detail_b);
   const auto area = static_cast<double>(bounds_.Area());
   std::vector<Peak> peaks = FindPeaks(detail_a, detail_b, window.Moved(-origin.x(), -origin.y()),
-                                      blind ? kLeastOverlap * area : 0, kMostRivals);
+                                      blind ? kLeastOverlap * area : 0, kMostPeaks);
   std::erase_if(peaks, [&](const Peak& peak) {
     return (peak.shift + origin).squaredNorm() < Square(kLeastMove) * area;
   });
@@ -175,8 +181,22 @@ Measurement Correlator::Among(int a, int b, const Rect& window, const Vec2& hint
   const double highest = peaks[0].correlation;
   const double least = std::max(kLeastRival, (blind ? kBlindRival : kNearRival) * highest);
   std::erase_if(rivals, [&](const Peak& peak) { return peak.correlation < least; });
-  if (rivals.size() > 1 && Repeats(a) && Repeats(b)) {
-    for (Peak& rival : rivals) rival.shift += origin;
+  for (Peak& rival : rivals) rival.shift += origin;
+  const auto large = [&](const Peak& rival) {
+    return static_cast<double>(OverlapAt(bounds_, bounds_, rival.shift).Area()) >
+           kRepeatShare * area;
+  };
+  if (rivals.size() > 1 &&
+      (std::ranges::count_if(rivals, large) > 2 || (Repeats(a) && Repeats(b)))) {
+    if (rivals.size() > kHighestRivals + kLikeliestRivals) {
+      const Detail whitened =
+          WhitenedProducts(detail_a, detail_b, window.Moved(-origin.x(), -origin.y()));
+      std::ranges::stable_sort(
+          std::span(rivals).subspan(kHighestRivals), std::greater(), [&](const Peak& rival) {
+            return whitened(rival.shift.x() - window.x, rival.shift.y() - window.y) / rival.height;
+          });
+      rivals.resize(kHighestRivals + kLikeliestRivals);
+    }
     best = AmongRivals(a, b, rivals, hint, blind);
     best.energy = energy;
     return best;
@@ -233,6 +253,7 @@ Measurement Correlator::AmongRivals(int a, int b, std::span<const Peak> rivals, 
   found.belief = leads && most > kLikelyOdds ? Belief::kLikely : Belief::kAmbiguous;
   if (sure) found.belief = Belief::kSure;
   found.link.ambiguous = !sure;
+  found.blemished = odds[0] < -kLeadingOdds;
   found.evidence = odds[order[0]];
   return found;
 }

@@ -31,6 +31,8 @@ struct Measurement {
   double evidence = 0;
   // Of the overlap: its correlation, and the mean energy of its detail in the tile that has more.
   double correlation = 0, energy = 0;
+  // Whether the subject repeats, yet has blemishes that could have told the true shift.
+  bool blemished = false;
 };
 
 struct Tile {

@@ -93,10 +93,13 @@ std::vector<PosePrior> StepsBetweenPatches(const StageModel& stage, std::span<co
 
 }  // namespace
 
-std::vector<PosePrior> FollowStage(const StageModel& stage, const Correlator& correlator,
-                                   ScanLinks& links, const Context& context) {
+std::vector<PosePrior> FollowStage(const StageModel& stage, bool in_doubt,
+                                   const Correlator& correlator, ScanLinks& links,
+                                   const Context& context) {
   const double reach = std::clamp(kReachSigmas * stage.sigma_px, kLeastReach * links.Radius(),
                                   kMostReach * links.Radius());
+  std::vector<int> patches(stage.places.size());
+  for (int i = 0; i < std::ssize(patches); ++i) patches[i] = links.PatchOf(i);
   std::vector<Link> aside = SetAside(stage, reach, links);
   if (links.IsWhole()) return {};
   std::set<TilePair> linked;
@@ -118,6 +121,7 @@ std::vector<PosePrior> FollowStage(const StageModel& stage, const Correlator& co
   found.resize(pairs.size());
   for (size_t k = 0; k < pairs.size(); ++k) {
     if (contradicts[k]) found[k].belief = Belief::kNone;
+    found[k].link.ambiguous |= in_doubt && patches[pairs[k].first] != patches[pairs[k].second];
   }
   links.Take(std::move(found));
   for (Link& link : aside) {

@@ -11,7 +11,10 @@ namespace panoloom {
 
 // Adds the links that are found there, and returns the steps that hold the tiles which stay apart.
 // Unless someone has stated the positions, a tile that does not look like its neighbours gets none.
-std::vector<PosePrior> FollowStage(const StageModel& stage, const Correlator& correlator,
-                                   ScanLinks& links, const Context& context);
+// A repeat is found wherever it is expected, so if the stage is `in_doubt`, what only it has joined
+// is ambiguous.
+std::vector<PosePrior> FollowStage(const StageModel& stage, bool in_doubt,
+                                   const Correlator& correlator, ScanLinks& links,
+                                   const Context& context);
 
 }  // namespace panoloom

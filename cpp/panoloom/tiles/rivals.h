@@ -11,6 +11,8 @@ namespace panoloom {
 
 // A false shift that correlates this well is a repeat.
 inline constexpr double kRepeatCorrelation = 0.65;
+// Chance does not make a likeness over this share of a tile.
+inline constexpr double kRepeatShare = 0.25;
 
 // Whether an image correlates with a shifted copy of itself.
 bool Repeats(const Detail& image);

@@ -46,7 +46,10 @@ class ScanLinker {
     std::vector<Link> unmoved = TakeOutDust();
     if (repeats) DemoteRepeats();
     if (const std::optional<StageModel> stage = SearchBlindly()) {
-      scan_.priors = FollowStage(*stage, correlator_, links_, context_);
+      const auto rivalled = [](const Measurement& one) { return one.link.ambiguous; };
+      const bool doubt =
+          std::ranges::any_of(doubtful_, rivalled) && !stage->stated && !stage->IsFirm();
+      scan_.priors = FollowStage(*stage, doubt, correlator_, links_, context_);
     } else if (std::ranges::all_of(links_.All(), still)) {
       for (Link& link : unmoved) links_.Add(std::move(link));  // In a burst, all is shared.
     }
@@ -197,6 +200,10 @@ class ScanLinker {
     Components joined = JoinedBy(count_, scan_.links, {});
     std::ranges::stable_sort(doubtful_, {}, &Measurement::belief);
     for (Measurement& one : doubtful_) {
+      // Where neither blemishes nor features speak for an overlap, there is none.
+      if (one.blemished && one.belief != Belief::kLikely &&
+          !hints_.contains({one.link.a, one.link.b}))
+        continue;
       if (one.link.ambiguous && joined.Join(one.link.a, one.link.b))
         scan_.links.push_back(std::move(one.link));
     }

@@ -61,6 +61,22 @@ def test_screenshots_that_were_sent_on_as_jpeg(tmp_path):
     assert np.abs(whole(paths).render() - np.int16(page)).max() < 40
 
 
+def test_a_block_that_the_page_holds_twice_does_not_shorten_it():
+    page = PAGE.copy()
+    page[648:837] = page[162:351]
+    shots = [np.vstack([HEADER, page[top : top + 500], FOOTER]) for top in (0, 420)]
+    assert np.array_equal(whole(shots).render(), np.vstack([HEADER, page[:920], FOOTER]))
+    apart = [shots[0], np.vstack([HEADER, page[560:1060], FOOTER])]
+    assert all(one.verdict.grade == "poor" for one in panoloom.align(apart).panoramas)
+
+
+def test_a_table_whose_rows_differ_only_in_their_numbers():
+    page = np.tile(PAGE[:27], (60, 1, 1))
+    page[:, :48] = PAGE[: len(page), 48:96]
+    shots = [np.vstack([HEADER, page[top : top + 500], FOOTER]) for top in (0, 351, 690)]
+    assert np.array_equal(whole(shots).render(), np.vstack([HEADER, page[:1190], FOOTER]))
+
+
 def test_a_project_keeps_the_page(tmp_path):
     shots, page = screens((0, 311, 580))
     paths = [scenes.save(tmp_path / f"{k}.png", shot) for k, shot in enumerate(shots)]

@@ -143,6 +143,54 @@ def test_where_nothing_tells_repeats_apart_the_verdict_says_so_and_positions_hel
     assert misses(whole(tiles, positions=grid(rng, 3, 2, 0.3, miss=0)), corners).max() < 0.5
 
 
+def ruled(rng, shape, specks):
+    """A counting chamber."""
+    chamber = np.full(shape, 170, np.float32)
+    chamber[::25] = chamber[:, ::25] = 250
+    return slides.smooth(chamber, 0.8) * (1 - 0.7 * nuclei(rng, shape, specks))
+
+
+@seeds(3)
+def test_a_fine_grid_is_placed_by_the_cells_on_it(rng):
+    corners = grid(rng, 3, 2, overlap=0.25)
+    panorama = whole(photographed(rng, cut(ruled(rng, extent(corners), 70), corners)))
+    assert misses(panorama, corners).max() < 0.5
+
+
+@seeds(3)
+def test_other_fields_of_the_same_grid_are_not_taken_for_neighbours(rng):
+    fields = [
+        ruled(rng, (330, 430), 30)[y:, x:][:300, :400] for x, y in rng.integers(25, size=(4, 2))
+    ]
+    assert all(
+        p.verdict.grade == "poor" for p in panoloom.align(photographed(rng, fields)).panoramas
+    )
+
+
+def test_order_alone_joins_nothing(rng):
+    corners = grid(rng, 4, 2)
+    others = [nuclei(rng, SIZE[::-1], 3) for _ in range(4)]
+    tiles = counted(rng, cut(nuclei(rng, extent(corners), 600), corners) + others)
+    assert members(panoloom.align(tiles)) == [[*range(8)]]
+
+
+def test_a_mistyped_position_loses_only_its_own_tile(rng):
+    corners = grid(rng, 3, 2)
+    tiles = counted(
+        rng, [*cut(nuclei(rng, extent(corners), 400), corners)[:5], np.zeros(SIZE[::-1])]
+    )
+    project = panoloom.align(tiles, positions=[*corners[:5], (9e8, 250)])
+    assert members(project) == [[*range(5)]]
+
+
+def test_a_long_lens_in_even_steps_is_no_stage(rng):
+    views = [v for pitch in (0, 8) for v in scenes.row(6, step=11, pitch=pitch, hfov=15)]
+    photos = scenes.shoot_all(scenes.world(), views)
+    photos[-1] = scenes.faded(photos[-1], 0)
+    [panorama] = panoloom.align(photographed(rng, photos)).panoramas
+    assert panorama.motion == "rotation" and len(panorama.cameras) == 11
+
+
 @seeds(2)
 def test_one_crossing_of_long_lines_is_no_link(rng):
     corners = grid(rng, 3, 3, overlap=0.13)
