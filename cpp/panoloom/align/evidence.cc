@@ -6,6 +6,7 @@
 #include "panoloom/align/fitter.h"
 #include "panoloom/align/group.h"
 #include "panoloom/camera/overlaps.h"
+#include "panoloom/tiles/correlator.h"
 
 namespace panoloom {
 namespace {
@@ -68,7 +69,18 @@ bool HaveTurned(std::span<const PhotoInfo> photos, std::vector<Link> links,
   const Group group = largest(std::move(links));
   const std::vector<PhotoInfo> picked = group.Pick(photos);
   const Fit fit = Fitter(picked, {}, {}, context).Choose(group.links);
-  return fit.Usable() && !fit.hypothesis.Flat();
+  if (!fit.Usable() || fit.hypothesis.Flat()) return false;
+  // A few ties that lie close together fit anything, so mere shifts must be clearly worse.
+  constexpr double kClearlyWorse = 1.5;
+  TypicalError of_shifts;
+  for (const Link& link : group.links) {
+    const Vec2 shift = ShiftOf(link);
+    for (const Tie& tie : link.ties) {
+      of_shifts.Add((tie.a - tie.b - shift).norm() / picked[0].lens.Radius(),
+                    1.0 / static_cast<double>(link.ties.size()));
+    }
+  }
+  return of_shifts.Value() > kClearlyWorse * fit.typical_error;
 }
 
 std::vector<std::pair<int, int>> ProposePairs(std::span<const PhotoInfo> photos,

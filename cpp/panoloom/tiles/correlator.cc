@@ -209,8 +209,8 @@ Measurement Correlator::Among(int a, int b, const Rect& window, const Vec2& hint
   best.correlation = highest;
   double next = 0;
   for (size_t k = 0; k < std::min(kRefined, rough.size()); ++k) {
-    // The pixels seldom give more than twice the evidence of the proxies.
-    if (rough[k].evidence < std::max(kSureNear, best.evidence / kAhead) / 2) break;
+    // On the pixels, a shift seldom gains more than twice what another does.
+    if (rough[k].evidence < std::max(kSureNear, rough[0].evidence / kAhead) / 2) break;
     Measurement found = Refined(a, b, rough[k]);
     if (blind && found.evidence > kSureNear) {
       Likeness within = rough[k];
@@ -221,9 +221,12 @@ Measurement Correlator::Among(int a, int b, const Rect& window, const Vec2& hint
     if (found.evidence > best.evidence) best = std::move(found);
   }
   best.energy = energy;
+  // Many that are nearly as good on the proxies are repeats, even if the pixels favour one.
+  const bool crowded =
+      blind && rough.size() > kRefined && kAhead * rough[kRefined].evidence > rough[0].evidence;
   if (best.evidence > kSureNear && best.evidence > next) best.belief = Belief::kLikely;
   const double doubt = Square(std::max(kSoundCorrelation / best.correlation, 1.0));
-  if (best.evidence > std::max(blind ? doubt * kSureBlind : kSureNear, kAhead * next)) {
+  if (!crowded && best.evidence > std::max(blind ? doubt * kSureBlind : kSureNear, kAhead * next)) {
     best.belief = Belief::kSure;
   }
   return best;
