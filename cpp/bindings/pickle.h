@@ -106,8 +106,8 @@ class Archive {
   void Walk(Tie& v) { (*this)(v.a, v.b, v.weight); }
   void Walk(EdgeTie& v) { (*this)(v.a, v.b, v.normal); }
   void Walk(Link& v) {
-    (*this)(v.a, v.b, v.ties, v.edges, v.agreement, v.noise, v.sharpness, v.correlated, v.shift_only,
-            v.ambiguous);
+    (*this)(v.a, v.b, v.ties, v.edges, v.agreement, v.noise, v.sharpness, v.correlated,
+            v.shift_only, v.ambiguous);
   }
   void Walk(Field& v) { (*this)(v.nodes, v.left, v.top, v.step); }
   void Walk(Patch<float>& v) { (*this)(v.rect, v.period, v.values); }

@@ -122,7 +122,8 @@ std::vector<float> ChannelWeights(const Raster& photo) {
 Eigen::ArrayXXf MixChannels(const Raster& photo, std::span<const float> channel_weights) {
   Eigen::ArrayXXf mix = Eigen::ArrayXXf::Zero(photo.width, photo.height);
   WithSample(photo.format.type, [&]<typename T>(T) {
-    for (int c = 0; c < photo.format.channels; ++c) AddChannel<T>(photo, c, channel_weights[c], mix);
+    for (int c = 0; c < photo.format.channels; ++c)
+      AddChannel<T>(photo, c, channel_weights[c], mix);
   });
   return mix;
 }

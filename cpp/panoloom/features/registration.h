@@ -14,7 +14,8 @@ namespace panoloom {
 // in units of its own noise, and an empty one adds next to nothing.
 std::vector<float> ChannelWeights(const Raster& photo);
 
-// The weighted sum of the channels, indexed (x, y). A sample without data repeats the one before it.
+// The weighted sum of the channels, indexed (x, y). A sample without data repeats the one before
+// it.
 Eigen::ArrayXXf MixChannels(const Raster& photo, std::span<const float> channel_weights);
 
 // The brightness of a whole photo. Most of its pixels fill the range, however narrow theirs is, and

@@ -106,7 +106,10 @@ def _straightened(found: _core.Reconstruction, group: Sequence[Survey]) -> Place
 
 def _valid(lens: _core.Lens, survey: Survey) -> ValidRegion:
     """Aligning cuts the fixed bars off screenshots."""
-    left, top, right, bottom = box = [*lens.valid.top_left.tolist(), *lens.valid.bottom_right.tolist()]
+    left, top, right, bottom = box = [
+        *lens.valid.top_left.tolist(),
+        *lens.valid.bottom_right.tolist(),
+    ]
     if not np.isfinite(box).all():
         return survey.valid
     return replace(survey.valid, rectangle=(left, top, right, bottom))
@@ -116,4 +119,6 @@ def _link(link: _core.LinkSummary, places: Sequence[int]) -> Link:
     a, b = places[link.sample.a], places[link.sample.b]
     ties = link.sample.ties if a < b else link.sample.ties[:, [2, 3, 0, 1]]
     error = round(link.rms_px, _ERROR_DECIMALS)
-    return Link(min(a, b), max(a, b), link.ties, error, ties.round(_TIE_DECIMALS), link.sample.ambiguous)
+    return Link(
+        min(a, b), max(a, b), link.ties, error, ties.round(_TIE_DECIMALS), link.sample.ambiguous
+    )

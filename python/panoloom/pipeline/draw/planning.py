@@ -102,7 +102,7 @@ def make_plan(
 
 
 def _applied_options(composition: Composition, canvas: Canvas) -> Picture:
-    """An exact mosaic has no seams to hide. Where its pixels fall on the picture's, it is copied."""
+    """An exact mosaic has no seams to hide. At its own size and angle, it is copied."""
     options, found = composition.options, composition.reconstruction
     if not found.exact:
         return options
