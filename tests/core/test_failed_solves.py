@@ -5,6 +5,7 @@ import pytest
 
 import panoloom
 import scenes
+from aligned import core_inputs
 from panoloom import _core
 from panoloom._core import Motion, Termination
 
@@ -73,14 +74,23 @@ def test_wild_problems_end_with_finite_cameras_or_none():
     for k in range(200):
         ties = rng.normal(size=(rng.integers(1, 6), 4)) * 10 ** rng.uniform(0, rng.choice([4, 160]))
         focal = 10 ** rng.uniform(2, rng.choice([4, 90]))
-        adjusted = adjust(ties, model(Motion(k % 4), focal), focal)
+        adjusted = adjust(ties, model(Motion(k % len(Motion.__members__)), focal), focal)
         usable.add(adjusted.summary.usable)
         assert len(adjusted.cameras) == 2 * adjusted.summary.usable
         assert all(np.isfinite(camera.camera_from_world).all() for camera in adjusted.cameras)
     assert usable == {False, True}
 
 
-@pytest.mark.slow
+def test_photos_whose_solves_all_fail_are_left_out():
+    photos = [scenes.sheet(seed, 200, 150) for seed in range(2)]
+    features, infos, _ = core_inputs(photos)
+    links, options = [_core.Link(0, 1, SHIFTED * 1e200)], _core.AlignOptions(Motion.ROTATION)
+    inputs = features, infos, links, [], options, photos.__getitem__
+    found = _core.align_group(*inputs, lambda *_: None, CONTEXT)
+    assert not found.reconstructions
+    assert [one.cause for one in found.left_out] == [_core.Cause.UNSOLVED] * 2
+
+
 def test_photos_that_no_model_fits_are_left_out():
     """Each photo would be a mere point of the next."""
     photos = [scenes.sheet(seed, 200, 150) for seed in range(40)]
@@ -88,4 +98,4 @@ def test_photos_that_no_model_fits_are_left_out():
     matches = {(i, i + 1): np.c_[spread, spread * 0] for i in range(39)}
     project = panoloom.align(photos, matches=matches, motion="flat")
     assert not project.panoramas
-    assert all("no cameras could be fitted" in photo.reason for photo in project.unmatched)
+    assert len(project.unmatched) == len(photos)

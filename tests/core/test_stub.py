@@ -8,7 +8,8 @@ import pytest
 
 from panoloom import _core
 
-STUB = ast.parse(Path(_core.__file__).with_name("_core.pyi").read_text(encoding="utf-8"))
+SOURCE = Path(__file__).parents[2] / "python/panoloom/_core.pyi"
+STUB = ast.parse(SOURCE.read_text(encoding="utf-8"))
 
 
 def declared(scope):
