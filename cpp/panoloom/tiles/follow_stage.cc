@@ -57,11 +57,29 @@ std::vector<bool> Contradictions(std::span<const Measurement> found, size_t over
   return contradicts;
 }
 
+// The linked tiles form patches, and so do unlinked neighbours whose overlaps say nothing against
+// each other. Otherwise one stray with an empty edge would bring in all those beside it.
+Components VotingPatches(size_t count, std::span<const TilePair> pairs,
+                         const std::vector<bool>& contradicts, const ScanLinks& links) {
+  Components patches(count);
+  std::set<int> linked;
+  for (const Link& link : links.All()) {
+    patches.Join(link.a, link.b);
+    linked.insert({link.a, link.b});
+  }
+  for (size_t k = 0; k < pairs.size(); ++k) {
+    const auto [a, b] = pairs[k];
+    if (!contradicts[k] && !linked.contains(a) && !linked.contains(b)) patches.Join(a, b);
+  }
+  return patches;
+}
+
 // Two patches stay apart if half of the overlaps between them contradict the stage.
 std::vector<PosePrior> StepsBetweenPatches(const StageModel& stage, std::span<const TilePair> pairs,
                                            const std::vector<bool>& contradicts, ScanLinks& links) {
+  Components voting = VotingPatches(stage.places.size(), pairs, contradicts, links);
   const auto patches = [&](TilePair pair) -> TilePair {
-    return std::minmax({links.PatchOf(pair.first), links.PatchOf(pair.second)});
+    return std::minmax({voting.Of(pair.first), voting.Of(pair.second)});
   };
   std::map<TilePair, int> votes;
   for (size_t k = 0; k < pairs.size(); ++k) votes[patches(pairs[k])] += contradicts[k] ? -1 : 1;

@@ -167,6 +167,7 @@ def test_other_fields_of_the_same_grid_are_not_taken_for_neighbours(rng):
     )
 
 
+@seeds(8)
 def test_order_alone_joins_nothing(rng):
     corners = grid(rng, 4, 2)
     others = [nuclei(rng, SIZE[::-1], 3) for _ in range(4)]
