@@ -40,6 +40,8 @@ struct Model {
   bool tilt = false;
   // The photos of a flat subject have nearly one angle and scale.
   bool steady = false;
+  // The optical centre may lie anywhere, as after a crop or with a shift lens.
+  bool far_shift = false;
   // Flat ones if the motion is flat, and turning ones if not.
   std::vector<PosePrior> pose_priors;
 };

@@ -20,6 +20,9 @@ constexpr double kFalseLinkCost = 8;   // 1 to 50, for the first. They come in c
 // Free homographies hold every turning camera, and take up much of its parallax too, without the
 // subject being flat. With their parameters, this asks for a third of the error.
 constexpr double kMimicryCost = 32;
+// An optical centre that is free to go anywhere takes up parallax too. With its parameters, this
+// too asks for a third of the error.
+constexpr double kFarShiftCost = 40;
 
 // Of log(focal) about the usual lens. Sliding over a subject looks like turning with a very long
 // lens, and this is what tells them apart.
@@ -61,6 +64,7 @@ double CostOfPriors(const Fit& fit, std::span<const PhotoInfo> photos) {
               RobustCost(lens.k1 + lens.k2, kDistortionSigma);
   }
   return lenses / photos.size() + kFlatCost * hypothesis.Flat() + kZoomCost * hypothesis.zoom +
+         kFarShiftCost * hypothesis.far_shift +
          kFisheyeCost * (hypothesis.lens == LensKind::kFisheye) +
          kFalseLinkCost * std::log1p(std::ranges::count(fit.kept, false));
 }

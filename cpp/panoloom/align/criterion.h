@@ -15,6 +15,7 @@ struct Hypothesis {
   LensKind lens = LensKind::kRectilinear;
   bool trusts_focal = false;  // Whether the photos' known focal lengths hold.
   bool distortion = false, shift = false, zoom = false, tilt = false, steady = false;
+  bool far_shift = false;
 
   bool Flat() const { return motion != Motion::kRotation; }
   bool operator==(const Hypothesis&) const = default;

@@ -244,6 +244,12 @@ Fit Fitter::BestTurning(std::span<const Link> links) const {
   if (!options_.lens) {
     challenge(With(plain, &Hypothesis::lens, LensKind::kFisheye), HasStrongBarrel(best));
   }
+  // For two photos, it is nearly a free homography, and fits any plane that they share.
+  if (photos_.size() > 2) {
+    Hypothesis off_centre = With(plain, &Hypothesis::trusts_focal, known);
+    off_centre.shift = off_centre.far_shift = true;
+    challenge(off_centre, false);
+  }
   challenge(With(best.hypothesis, &Hypothesis::zoom, true), false);
   return best;
 }
@@ -277,7 +283,7 @@ Model Fitter::ModelOf(const Hypothesis& hypothesis) const {
   Model model{hypothesis.motion,     {},
               hypothesis.distortion, hypothesis.shift,
               hypothesis.zoom,       hypothesis.tilt,
-              hypothesis.steady};
+              hypothesis.steady,     hypothesis.far_shift};
   const std::vector<Lens> lenses = LensesOf(hypothesis);
   for (size_t i = 0; i < lenses.size(); ++i) {
     const auto focal = hypothesis.trusts_focal ? photos_[i].known_focal : std::nullopt;
