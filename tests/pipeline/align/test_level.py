@@ -1,6 +1,6 @@
 """Straightening: the horizon is level, towers stand upright, and the picture is centred."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pytest
@@ -13,6 +13,17 @@ from scenes import View
 def shaky(views, degrees=1.0):
     rolls = np.random.default_rng(0).normal(0, degrees, len(views))
     return [replace(view, roll=roll) for view, roll in zip(views, rolls, strict=True)]
+
+
+@dataclass(frozen=True)
+class Leaning(View):
+    """A view of a sweep whose axis leans."""
+
+    lean: View = field(default_factory=View)
+
+    @property
+    def rotation(self):
+        return super().rotation @ self.lean.rotation
 
 
 def town():
@@ -75,6 +86,50 @@ def test_a_vertical_sweep_is_upright_and_not_bent(views):
 )
 def test_upright_lines_tell_what_the_cameras_cannot(views):
     assert scenes.tilt(exact(views, scenes.shoot_all(town(), views)), views) < 1
+
+
+@pytest.mark.parametrize("lean", [View(roll=5), View(roll=-20), View(pitch=12, roll=15)])
+def test_upright_lines_overrule_a_sweep_about_a_leaning_axis(lean):
+    views = [Leaning(yaw=30 * k, lean=lean) for k in range(-2, 3)]
+    assert scenes.tilt(exact(views, scenes.shoot_all(town(), views)), views) < 1
+
+
+@pytest.mark.parametrize(
+    ("roll", "crop", "grade"), [(20, "auto", "fair"), (20, "none", "good"), (4, "auto", "good")]
+)
+def test_the_verdict_says_when_a_lean_costs_much_of_the_picture(roll, crop, grade):
+    views = [Leaning(yaw=30 * k, lean=View(roll=roll)) for k in range(-2, 3)]
+    verdict = whole(scenes.shoot_all(town(), views), crop=crop).verdict
+    assert verdict.grade == grade
+    assert ("leans by 20°" in "".join(verdict.advice)) == (grade == "fair")
+
+
+@pytest.mark.parametrize("slope", [50, 65, 90])
+def test_the_lines_of_a_slope_do_not_tip_a_level_sweep(slope):
+    """The posts of the town lie over, like rafters, furrows up a hill, or rails."""
+    lying = [Leaning(yaw=30 * k, lean=View(roll=slope)) for k in range(-2, 3)]
+    views = scenes.row(5, step=30)
+    assert scenes.tilt(exact(views, scenes.shoot_all(town(), lying)), views) < 0.3
+
+
+@pytest.mark.parametrize("distortion", [0, -0.04])
+@pytest.mark.parametrize("cut", [(0, 0, 0, 60), (0, 200, 0, 0), (80, 0, 0, 120)])
+def test_photos_cropped_alike_keep_their_optical_centre_and_horizon(cut, distortion):
+    left, top, right, bottom = cut
+    views = scenes.row(4, step=28, size=(480, 480), hfov=70, distortion=distortion)
+    photos = scenes.shoot_all(scenes.world(), views)
+    panorama = whole([photo[top : 480 - bottom, left : 480 - right] for photo in photos])
+    shift = (right - left) / 2, (bottom - top) / 2
+    assert all(camera.shift == pytest.approx(shift, abs=2) for camera in panorama.cameras)
+    assert scenes.tilt(panorama, views) < 0.3
+
+
+@pytest.mark.parametrize("count", [2, 4])
+def test_parallax_is_not_taken_for_a_shifted_lens(count):
+    views = scenes.row(count, step=25, pitch=-20)
+    views = [replace(view, position=(0.1 * k, 0, 0)) for k, view in enumerate(views)]
+    [lens, *_] = whole(scenes.shoot_all(scenes.world(), views)).cameras
+    assert np.hypot(*lens.shift) < 0.1 * lens.width
 
 
 def test_twisted_photos_do_not_tip_the_horizon():

@@ -13,10 +13,7 @@ from panoloom.scene.arrays import Floats
 # How far people tip a camera sideways without meaning to, and how far up or down on purpose.
 _ROLL = np.radians(1.2)
 _PITCH = np.radians(17)
-# The scene's lines are asked when the cameras leave the vertical less certain than this.
-_UNCERTAIN = np.radians(1.3)
 # More would only take time.
-_MOST_PHOTOS_FOR_LINES = 12
 _MOST_PHOTOS_FOR_SKY = 24
 _MOST_STARTS = 6
 _SKY_STEP = 8
@@ -57,11 +54,8 @@ def level(surveys: Sequence[Survey], cameras: Sequence[_core.Camera]) -> list[Fl
     if _is_sideways_ring(rotations, down):
         axis = np.linalg.eigh(rotations[:, 2].T @ rotations[:, 2])[1][:, 0]
         down = -axis if axis @ sky > 0 else axis
-    elif np.linalg.eigvalsh(information)[1] < _UNCERTAIN**-2:
-        step = -(-len(surveys) // _MOST_PHOTOS_FOR_LINES)
-        down = down_from_lines(
-            [s.features for s in surveys[::step]], cameras[::step], down, information
-        )
+    else:
+        down = down_from_lines([s.features for s in surveys], cameras, down, information)
     side = np.cross(down, np.eye(3)[np.abs(down).argmin()])
     side /= np.linalg.norm(side)
     rotations = rotations @ np.array([side, down, np.cross(side, down)]).T

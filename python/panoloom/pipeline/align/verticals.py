@@ -16,9 +16,21 @@ _UPRIGHT = 12
 _FEWEST_LINES = 7
 _LEAST_SHARE = 0.4
 _MOST_LINES = 600
-# The verticals that are tried: far along the way that the cameras leave open, and a little across.
+# Photos that are searched for lines: to find the vertical, and to check that of sure cameras.
+_MOST_PHOTOS = 12
+_MOST_PHOTOS_TO_CHECK = 3
+# The cameras leave the vertical open when they tell it less surely than this.
+_UNCERTAIN = np.radians(1.3)
+# The verticals that are then tried: far along the way that is open, and a little across.
 _ALONG = np.radians(np.arange(-60, 61, 1.5))
 _ACROSS = np.radians(np.arange(-7, 8))
+# Otherwise they are the crossings of so many long lines, within the lean of a careless sweep.
+# Further out lie the vanishing points of roofs and stairs.
+_CROSSING_LINES = 24
+_MOST_LEAN = np.radians(33)
+# Sure cameras give way only to a lean that shows, with this many times the support of their own.
+_LEAST_LEAN = np.radians(2)
+_OUTVOTES = 2.5
 # A line is evidence if it would no longer agree with a pitch this much further.
 _OTHER_PITCH = np.radians(12)
 # A line within 8° of the vanishing point passes near it whatever its direction.
@@ -39,7 +51,11 @@ def down_from_lines(
     information: Floats,
 ) -> Floats:
     """Improve on the cameras' `down` and `information`, if enough lines agree on one direction."""
-    normals, middles, weights = _lines(photos, cameras)
+    certainties, axes = np.linalg.eigh(information)
+    _, free, firm = axes.T
+    sure = certainties[1] > _UNCERTAIN**-2
+    step = -(-len(photos) // (_MOST_PHOTOS_TO_CHECK if sure else _MOST_PHOTOS))
+    normals, middles, weights = _lines(photos[::step], cameras[::step])
     if len(weights) < _FEWEST_LINES:
         return down
 
@@ -48,13 +64,26 @@ def down_from_lines(
         sines = np.sqrt(np.maximum(1 - (downs @ middles.T) ** 2, _LEAST_SQUARED_SINE))
         return np.asarray(downs @ normals.T / sines / _TOLERANCE)
 
-    _, free, firm = np.linalg.eigh(information)[1].T
-    along, across = (grid.reshape(-1, 1) for grid in np.meshgrid(_ALONG, _ACROSS))
-    tried = np.cos(along) * down + np.sin(along) * free + np.sin(across) * firm
-    support = np.maximum(1 - (misses(tried) / _AGREEING) ** 2, 0) @ weights
+    def support(downs: Floats) -> Floats:
+        return np.asarray(np.maximum(1 - (misses(downs) / _AGREEING) ** 2, 0) @ weights)
+
+    def strain(downs: Floats) -> Floats:
+        return np.asarray(np.sum(downs @ information * downs, -1) / _DOUBT_SIGMAS**2)
+
+    if sure:
+        tried = _crossings(normals, down)
+    else:
+        along, across = (grid.reshape(-1, 1) for grid in np.meshgrid(_ALONG, _ACROSS))
+        tried = np.cos(along) * down + np.sin(along) * free + np.sin(across) * firm
     # People tip all their photos alike, so the cameras may be much further off than they seem.
-    doubt = _DOUBT_WEIGHT * np.log1p(np.sum(tried @ information * tried, 1) / _DOUBT_SIGMAS**2)
-    found: Floats = tried[(support - doubt).argmax()]
+    found: Floats = tried[(support(tried) - _DOUBT_WEIGHT * np.log1p(strain(tried))).argmax()]
+    if sure:
+        if found @ down > np.cos(_LEAST_LEAN) or support(found) < _OUTVOTES * support(down):
+            return down
+        # The cameras are wrong, so the lines must tell the vertical alone, in every direction.
+        information = np.zeros((3, 3))
+        agreeing = normals[np.abs(misses(found)) < _AGREEING]
+        free = np.linalg.eigh(agreeing.T @ agreeing)[1][:, 1]
 
     # Lines straight ahead suit any pitch. Only those that speak for this one are evidence.
     agree = np.abs(misses(found)) < _AGREEING
@@ -68,6 +97,15 @@ def down_from_lines(
         best = np.linalg.eigh(information + (normals.T * trust) @ normals)[1][:, 0]
         found = best if best @ found > 0 else -best
     return found
+
+
+def _crossings(normals: Floats, down: Floats) -> Floats:
+    """`down`, and the points near it where two of the longest lines meet."""
+    near = normals[np.abs(normals @ down) < np.sin(_MOST_LEAN)][:_CROSSING_LINES]
+    first, second = np.triu_indices(len(near), 1)
+    points = np.cross(near[first], near[second])
+    points = points[np.abs(points @ down) > np.cos(_MOST_LEAN) * np.linalg.norm(points, axis=1)]
+    return np.vstack([down, _unit(points) * np.sign(points @ down)[:, None]])
 
 
 def _lines(

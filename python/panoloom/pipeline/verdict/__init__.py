@@ -10,6 +10,7 @@ import numpy as np
 
 from panoloom.pipeline.graph import Components
 from panoloom.pipeline.verdict.holes import find_holes
+from panoloom.pipeline.verdict.lean import costly_lean
 from panoloom.pipeline.verdict.ring import Ring, find_ring
 from panoloom.scene.composition import Composition
 from panoloom.scene.frame import Frame
@@ -78,6 +79,8 @@ def judge(composition: Composition) -> Verdict:
     staged = [i for i in range(len(frames)) if found.follows_stage(i)]
 
     findings = list(_on_gaps(gaps, masked=composition.masked))
+    if not flat and composition.options.crop != "none":
+        findings += _on_lean(costly_lean(placed))
     weakest = None
     if links:
         # The link that fits worst, of those that can show; and the one that most hangs on.
@@ -161,6 +164,13 @@ def _on_gaps(gaps: Sequence[Gap], *, masked: bool) -> Iterator[Finding]:
         remedy = "Add a photo of that spot" + (", or mask less." if masked else ".")
         grade: Grade = "fair" if sum(gap.share for gap in gaps) < _LARGE_GAPS else "poor"
         yield grade, f"The photos leave {holes} near {gaps[0].near}. {remedy}"
+
+
+def _on_lean(degrees: float | None) -> Iterator[Finding]:
+    if degrees:
+        cause = f"The camera turned about an axis that leans by {degrees:.0f}°"
+        remedy = 'To keep all, use --crop none (in Python, crop="none").'
+        yield "fair", f"{cause}, so the crop of the level picture leaves much out. {remedy}"
 
 
 def _on_ring(frames: Sequence[Frame], ring: Ring | None) -> Iterator[Finding]:
