@@ -275,12 +275,75 @@ void KeepBrightness(std::span<const Camera> cameras, const std::vector<bool>& dr
   for (Exposure& exposure : exposures) exposure.log_gain -= sum / std::max(count, 1.0);
 }
 
-void Check(Proxies proxies, std::span<const Camera> cameras, std::span<const int> lens_groups,
-           const std::vector<bool>& drawn) {
+// Nothing if the overlaps of data call for no gains.
+std::optional<std::vector<Exposure>> FitTurning(Proxies proxies, std::span<const Camera> cameras,
+                                                std::span<const int> lens_groups,
+                                                const std::vector<Overlap>& overlaps, bool tonal,
+                                                const Context& context) {
+  std::vector<Pair> pairs = CompareAll(proxies, cameras, overlaps, tonal, context);
+  if (!tonal) {
+    const GlobalFit fit(std::move(pairs), lens_groups, 0);
+    if (!IsCalledFor(fit)) return std::nullopt;
+    std::vector<Exposure> exposures = fit.Exposures();
+    for (Exposure& exposure : exposures) exposure.linear = proxies[0]->pixels.Format().linear;
+    return exposures;
+  }
+  std::array<std::optional<GlobalFit>, kToes.size()> fits;
+  std::array<std::vector<Pair>, kToes.size()> copies{pairs, std::move(pairs)};
+  context.ParallelFor(
+      fits.size(), [&](size_t k) { fits[k].emplace(std::move(copies[k]), lens_groups, kToes[k]); });
+  // A toe makes all logarithms closer by about a tenth, which is not a better fit.
+  const GlobalFit& fit = fits[1]->Error() < 1.1 * fits[0]->Error() ? *fits[1] : *fits[0];
+  std::vector<Exposure> exposures = fit.Exposures();
+  if (fit.Error() > kUnseen) FitLocalGains(fit.Pairs(), cameras, exposures, context);
+  return exposures;
+}
+
+// Local gains for what the shading field leaves between photographs.
+void FitRemainder(std::vector<Pair> pairs, std::span<const Camera> cameras,
+                  std::vector<Exposure>& exposures, const Context& context) {
+  MeasureGaps(pairs, exposures[0].toe);
+  const auto field = [&](int photo, const Reading& reading) {
+    return exposures[photo].local.At(cameras[photo].lens.Unit(reading.pixel));
+  };
+  for (auto& [a, b, points] : pairs) {
+    for (Comparison& point : points)
+      point.gap -= field(a, point.sample.a) - field(b, point.sample.b);
+  }
+  if (Reweigh(pairs, exposures) > kUnseen) FitLocalGains(pairs, cameras, exposures, context);
+}
+
+std::vector<Exposure> Solve(Proxies proxies, std::span<const Camera> cameras,
+                            std::span<const int> lens_groups, const std::vector<bool>& drawn,
+                            bool flat, const Context& context) {
   CheckProxies(proxies, cameras);
   if (lens_groups.size() != cameras.size() || drawn.size() != cameras.size()) {
     throw std::invalid_argument("each camera needs a lens group and a drawn flag");
   }
+  const bool linear = proxies[0]->pixels.Format().linear;
+  const Levels levels = Levels::Of(proxies);
+  std::vector<Exposure> exposures(cameras.size(), {.linear = linear});
+  if (levels.negative) return exposures;
+  // Far below white, a photograph has no highlights to spare, and too few levels to show its curve.
+  const bool tonal = !linear && levels.whole_range;
+  const std::vector<Overlap> overlaps = DistinctOverlaps(cameras, 0);
+  auto fitted = flat ? SolveShading(proxies, cameras, lens_groups, drawn, overlaps, tonal, context)
+                     : FitTurning(proxies, cameras, lens_groups, overlaps, tonal, context);
+  if (!fitted) return exposures;
+  exposures = std::move(*fitted);
+  if (!tonal) {
+    if (!flat) KeepBrightness(cameras, drawn, exposures);
+    KeepHeadroom(proxies, cameras, exposures);
+    return exposures;
+  }
+  if (flat) {
+    FitRemainder(CompareAll(proxies, cameras, overlaps, tonal, context), cameras, exposures,
+                 context);
+  }
+  KeepBrightness(cameras, drawn, exposures);
+  KeepRange(proxies, cameras, drawn, exposures);
+  EstimateWhites(proxies, cameras, overlaps, exposures);
+  return exposures;
 }
 
 }  // namespace
@@ -297,71 +360,13 @@ Vec3 Exposure::LogGainAt(const Lens& lens, const Vec2& pixel) const {
 std::vector<Exposure> SolveExposures(Proxies proxies, std::span<const Camera> cameras,
                                      std::span<const int> lens_groups,
                                      const std::vector<bool>& drawn, const Context& context) {
-  Check(proxies, cameras, lens_groups, drawn);
-  const bool linear = proxies[0]->pixels.Format().linear;
-  const Levels levels = Levels::Of(proxies);
-  std::vector<Exposure> exposures(cameras.size(), {.linear = linear});
-  if (levels.negative) return exposures;
-  // Far below white, a photograph has no highlights to spare, and too few levels to show its curve.
-  const bool tonal = !linear && levels.whole_range;
-  const std::vector<Overlap> overlaps = DistinctOverlaps(cameras, 0);
-  std::vector<Pair> pairs = CompareAll(proxies, cameras, overlaps, tonal, context);
-  if (!tonal) {
-    const GlobalFit fit(std::move(pairs), lens_groups, 0);
-    if (!IsCalledFor(fit)) return exposures;
-    exposures = fit.Exposures();
-    for (Exposure& exposure : exposures) exposure.linear = linear;
-    KeepBrightness(cameras, drawn, exposures);
-    KeepHeadroom(proxies, cameras, exposures);
-    return exposures;
-  }
-
-  std::array<std::optional<GlobalFit>, kToes.size()> fits;
-  std::array<std::vector<Pair>, kToes.size()> copies{pairs, std::move(pairs)};
-  context.ParallelFor(
-      fits.size(), [&](size_t k) { fits[k].emplace(std::move(copies[k]), lens_groups, kToes[k]); });
-  // A toe makes all logarithms closer by about a tenth, which is not a better fit.
-  const GlobalFit& fit = fits[1]->Error() < 1.1 * fits[0]->Error() ? *fits[1] : *fits[0];
-  exposures = fit.Exposures();
-  if (fit.Error() > kUnseen) FitLocalGains(fit.Pairs(), cameras, exposures, context);
-  KeepBrightness(cameras, drawn, exposures);
-  KeepRange(proxies, cameras, drawn, exposures);
-  EstimateWhites(proxies, cameras, overlaps, exposures);
-  return exposures;
+  return Solve(proxies, cameras, lens_groups, drawn, /*flat=*/false, context);
 }
 
 std::vector<Exposure> SolveFlatExposures(Proxies proxies, std::span<const Camera> cameras,
                                          std::span<const int> lens_groups,
                                          const std::vector<bool>& drawn, const Context& context) {
-  Check(proxies, cameras, lens_groups, drawn);
-  const bool linear = proxies[0]->pixels.Format().linear;
-  const Levels levels = Levels::Of(proxies);
-  std::vector<Exposure> exposures(cameras.size(), {.linear = linear});
-  if (levels.negative) return exposures;
-  const bool tonal = !linear && levels.whole_range;
-  const std::vector<Overlap> overlaps = DistinctOverlaps(cameras, 0);
-  auto shaded = SolveShading(proxies, cameras, lens_groups, drawn, overlaps, tonal, context);
-  if (!shaded) return exposures;
-  exposures = std::move(*shaded);
-  if (!tonal) {
-    KeepHeadroom(proxies, cameras, exposures);
-    return exposures;
-  }
-
-  std::vector<Pair> pairs = CompareAll(proxies, cameras, overlaps, tonal, context);
-  MeasureGaps(pairs, exposures[0].toe);
-  const auto field = [&](int photo, const Reading& reading) {
-    return exposures[photo].local.At(cameras[photo].lens.Unit(reading.pixel));
-  };
-  for (auto& [a, b, points] : pairs) {
-    for (Comparison& point : points)
-      point.gap -= field(a, point.sample.a) - field(b, point.sample.b);
-  }
-  if (Reweigh(pairs, exposures) > kUnseen) FitLocalGains(pairs, cameras, exposures, context);
-  KeepBrightness(cameras, drawn, exposures);
-  KeepRange(proxies, cameras, drawn, exposures);
-  EstimateWhites(proxies, cameras, overlaps, exposures);
-  return exposures;
+  return Solve(proxies, cameras, lens_groups, drawn, /*flat=*/true, context);
 }
 
 }  // namespace panoloom
