@@ -67,26 +67,23 @@ def down_from_lines(
     def support(downs: Floats) -> Floats:
         return np.asarray(np.maximum(1 - (misses(downs) / _AGREEING) ** 2, 0) @ weights)
 
-    def strain(downs: Floats) -> Floats:
-        return np.asarray(np.sum(downs @ information * downs, -1) / _DOUBT_SIGMAS**2)
-
     if sure:
         tried = _crossings(normals, down)
     else:
         along, across = (grid.reshape(-1, 1) for grid in np.meshgrid(_ALONG, _ACROSS))
         tried = np.cos(along) * down + np.sin(along) * free + np.sin(across) * firm
     # People tip all their photos alike, so the cameras may be much further off than they seem.
-    found: Floats = tried[(support(tried) - _DOUBT_WEIGHT * np.log1p(strain(tried))).argmax()]
+    doubt = _DOUBT_WEIGHT * np.log1p(np.sum(tried @ information * tried, 1) / _DOUBT_SIGMAS**2)
+    found: Floats = tried[(support(tried) - doubt).argmax()]
+    agree = np.abs(misses(found)) < _AGREEING
     if sure:
         if found @ down > np.cos(_LEAST_LEAN) or support(found) < _OUTVOTES * support(down):
             return down
         # The cameras are wrong, so the lines must tell the vertical alone, in every direction.
         information = np.zeros((3, 3))
-        agreeing = normals[np.abs(misses(found)) < _AGREEING]
-        free = np.linalg.eigh(agreeing.T @ agreeing)[1][:, 1]
+        free = np.linalg.eigh(normals[agree].T @ normals[agree])[1][:, 1]
 
     # Lines straight ahead suit any pitch. Only those that speak for this one are evidence.
-    agree = np.abs(misses(found)) < _AGREEING
     choosy = np.abs(normals @ free) * _OTHER_PITCH > _AGREEING * _TOLERANCE
     upright = np.abs(misses(found)) < _UPRIGHT
     share = weights[agree].sum() / max(weights[upright].sum(), 1e-9)
