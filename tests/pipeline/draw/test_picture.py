@@ -31,14 +31,6 @@ def unevenness(panorama, views, world=None, **options):
     return (np.ptp(ratio, axis=(0, 1)) / ratio.mean(axis=(0, 1))).max()
 
 
-@pytest.mark.parametrize("projection", SURFACES)
-def test_the_picture_is_the_scene(projection):
-    views = scenes.row(3, step=25, pitch=8, roll=3)
-    panorama = whole(scenes.shoot_all(scenes.world(), views), projection=projection)
-    assert panorama.projection == projection
-    assert psnr(panorama.render(), truth(panorama, views)) > 40
-
-
 def test_a_plane_that_looks_up():
     views = scenes.row(2, step=30, pitch=55)
     panorama = given(views, projection="planar")

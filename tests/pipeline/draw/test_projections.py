@@ -32,7 +32,7 @@ def direction(panorama, x, y):
     return np.degrees([np.arctan2(x, z), np.arctan2(-y, np.hypot(x, z))])
 
 
-@pytest.mark.parametrize("projection", CURVED)
+@pytest.mark.parametrize("projection", ["planar", "cylindrical", "spherical", *CURVED])
 def test_the_picture_is_the_scene(projection):
     views = scenes.row(3, step=25, pitch=8, roll=3)
     panorama = whole(scenes.shoot_all(scenes.world(), views), projection=projection)
