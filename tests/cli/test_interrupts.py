@@ -33,6 +33,24 @@ def tell(workers, name, *steps):
 Workers.report = tell
 main()
 """
+# The same, where the signal comes while a library is at work that loses exceptions. pybind11 does so
+# in converting an argument, and Python in a finalizer.
+LOSING = """
+import signal, sys
+from panoloom.cli import main
+from panoloom.runtime.workers import Workers
+fate, stage, report = sys.argv.pop(), sys.argv.pop(), Workers.report
+def lose(workers, name, *steps):
+    report(workers, name, *steps)
+    if name == stage:
+        try:
+            signal.raise_signal(signal.SIGINT)
+        except SystemExit:
+            if fate == "replaced":
+                raise TypeError("incompatible arguments") from None
+Workers.report = lose
+main()
+"""
 
 
 @pytest.fixture(scope="module")
@@ -53,6 +71,14 @@ def test_every_stage_of_the_command_stops(tmp_path, folder, stage):
     assert process.returncode == 130
     finished = [Path("panorama.jpg")] if stage == "Drawing layers" else []
     assert [path.relative_to(tmp_path) for path in tmp_path.iterdir()] == finished
+
+
+@pytest.mark.parametrize("fate", ["dropped", "replaced"])
+@pytest.mark.parametrize("stage", ["Levelling", "Framing"])
+def test_a_signal_that_a_library_loses_still_stops_the_command(tmp_path, folder, stage, fate):
+    line = [sys.executable, "-c", LOSING, "stitch", folder, stage, fate]
+    ended = subprocess.run(line, cwd=tmp_path, capture_output=True, check=False)
+    assert (ended.returncode, ended.stderr, list(tmp_path.iterdir())) == (130, b"", [])
 
 
 @pytest.mark.parametrize("threads", [1, 2])

@@ -2,10 +2,8 @@
 
 import gc
 import os
-import signal
-import sys
 
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+from panoloom.cli import stopping
 
 
 def main() -> None:
@@ -13,9 +11,11 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # We make few cycles, and looking for them would take a tenth of the imports' time.
     gc.set_threshold(200_000)
-    for number in _STOP_SIGNALS:
-        signal.signal(number, _stop)
-    status = _run()
+    stopping.listen()
+    try:
+        status = _run()
+    except SystemExit as end:
+        status = int(end.code or 0)
     # All is closed and flushed. Nobody should wait for running jobs, or for memory to be freed.
     os._exit(status)
 
@@ -26,16 +26,7 @@ def _run() -> int:
 
     try:
         commands(prog_name="panoloom")
-    except SystemExit as end:
-        return int(end.code or 0)
     except Exception as error:
         show_error(describe(error))
         return 1
     return 0
-
-
-def _stop(number: int, _frame: object) -> None:
-    """Unwind, so that partial files are removed, and let no second signal cut that short."""
-    for other in _STOP_SIGNALS:
-        signal.signal(other, signal.SIG_IGN)
-    sys.exit(128 + number)

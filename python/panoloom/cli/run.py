@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from typing import NoReturn
 
 from panoloom.cli.settings import Settings
+from panoloom.cli.stopping import stop_if_asked
 from panoloom.cli.summary import Summary
 from panoloom.cli.terminal import progress_bar, show
 from panoloom.cli.timings import Timings
@@ -29,6 +30,7 @@ class Run(ExitStack):
         with progress_bar(quiet=settings.quiet) as bar:
 
             def progress(stage: str, done: int, total: int) -> None:
+                stop_if_asked()
                 self.timings.enter(stage)
                 if bar:
                     bar(stage, done, total)

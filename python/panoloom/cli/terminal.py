@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 
 import click
 
+from panoloom.cli.stopping import stop_if_asked
 from panoloom.scene.errors import PanoloomError
 from panoloom.scene.options import Progress
 
@@ -32,6 +33,7 @@ def show_error(text: str) -> None:
 
 def describe(error: Exception) -> str:
     """The error in one line. Python's development mode also shows where it came from."""
+    stop_if_asked()  # Then the error is what became of the signal.
     if sys.flags.dev_mode:
         traceback.print_exception(error)
     if isinstance(error, PanoloomError):
