@@ -17,8 +17,12 @@ void BindAdjust(py::module_& m) {
   py::class_<LensPrior>(m, "LensPrior")
       .def(py::init<int, double, bool>(), "group"_a, "focal"_a, "trusted"_a);
   py::class_<Model>(m, "Model")
-      .def(py::init<Motion, std::vector<LensPrior>, bool, bool, bool>(), "motion"_a,
-           "lens_priors"_a, "distortion"_a, "shift"_a, "zoom"_a);
+      .def(py::init([](Motion motion, std::vector<LensPrior> priors, bool distortion, bool shift,
+                       bool zoom) {
+             return Model{motion, std::move(priors), distortion,
+                          shift ? Centre::kNearMiddle : Centre::kMiddle, zoom};
+           }),
+           "motion"_a, "lens_priors"_a, "distortion"_a, "shift"_a, "zoom"_a);
   py::enum_<Termination>(m, "Termination")
       .value("CONVERGED", Termination::kConverged)
       .value("OUT_OF_ITERATIONS", Termination::kOutOfIterations)

@@ -15,10 +15,10 @@
 namespace panoloom {
 namespace {
 
-// Sigmas of k1 and k2 for a wide lens, and of the optical centre in half diagonals.
-constexpr double kK1Sigma = 0.08, kK2Sigma = 0.03, kShiftSigma = 0.02;
-// Of the centre after a crop or a shift, which may move it as far as the photo's edge.
-constexpr double kFarShiftSigma = 0.4;
+// Sigmas of k1 and k2 for a wide lens.
+constexpr double kK1Sigma = 0.08, kK2Sigma = 0.03;
+// Of the optical centre in half diagonals, by Centre. A crop may move it as far as the edge.
+constexpr std::array kShiftSigmas{0.0, 0.02, 0.4};
 // Long lenses and scanners distort little, and their ties can hardly tell. The sigmas shrink from
 // a focal length of kWideFocal half diagonals on, down to this share.
 constexpr double kLeastDistortion = 0.2, kWideFocal = 2;
@@ -49,7 +49,7 @@ BlockPrior PriorOnLens(const Lens& lens, const Vec2& tilt, const LensPrior& prio
            : std::clamp(kWideFocal * lens.Radius() / lens.focal, kLeastDistortion, 1.0);
   const double distortion = model.distortion ? wide : 0;
   const Vec2 off = flat ? tilt : lens.shift;
-  const double shift = model.far_shift ? kFarShiftSigma : kShiftSigma * model.shift;
+  const double shift = kShiftSigmas[static_cast<int>(model.centre)];
   const double sigma = flat ? kKeystoneSigma * model.tilt : shift * lens.Radius();
   return {LensVector(std::log(prior.focal / lens.focal), -lens.k1, -lens.k2, -off.x(), -off.y()),
           LensVector(flat ? 0 : prior.Sigma(), kK1Sigma * distortion, kK2Sigma * distortion, sigma,

@@ -13,6 +13,9 @@ namespace panoloom {
 // shift and a turn.
 enum class Motion { kRotation, kShift, kRigid, kSimilarity, kAffine, kHomography };
 
+// Where a group's optical centre may lie. A crop or a shift lens can put it anywhere.
+enum class Centre { kMiddle, kNearMiddle, kAnywhere };
+
 // What is known of one photo's lens before any tie is seen.
 struct LensPrior {
   int group = 0;  // Photos of one group share a lens.
@@ -32,16 +35,13 @@ struct Model {
   Motion motion = Motion::kRotation;
   std::vector<LensPrior> lens_priors;  // One for each photo.
   bool distortion = true;
-  // Each group has an optical centre of its own.
-  bool shift = false;
+  Centre centre = Centre::kMiddle;
   // Each photo has a focal length of its own.
   bool zoom = false;
   // Each group looks at its flat subject from one mount, which is tipped.
   bool tilt = false;
   // The photos of a flat subject have nearly one angle and scale.
   bool steady = false;
-  // The optical centre may lie anywhere, as after a crop or with a shift lens.
-  bool far_shift = false;
   // Flat ones if the motion is flat, and turning ones if not.
   std::vector<PosePrior> pose_priors;
 };

@@ -42,7 +42,8 @@ int Parameters(const Hypothesis& hypothesis) {
   constexpr std::array kOfPose{3, 2, 3, 4, 6, 8};  // By Motion.
   const bool free_focal = !hypothesis.Flat() && !hypothesis.trusts_focal;
   return kOfPose[static_cast<int>(hypothesis.motion)] + free_focal + hypothesis.zoom +
-         2 * hypothesis.distortion + 2 * hypothesis.shift + 2 * hypothesis.tilt;
+         2 * hypothesis.distortion + 2 * (hypothesis.centre != Centre::kMiddle) +
+         2 * hypothesis.tilt;
 }
 
 double FocalCost(const Hypothesis& hypothesis, const Lens& lens, std::optional<double> known) {
@@ -64,7 +65,7 @@ double CostOfPriors(const Fit& fit, std::span<const PhotoInfo> photos) {
               RobustCost(lens.k1 + lens.k2, kDistortionSigma);
   }
   return lenses / photos.size() + kFlatCost * hypothesis.Flat() + kZoomCost * hypothesis.zoom +
-         kFarShiftCost * hypothesis.far_shift +
+         kFarShiftCost * (hypothesis.centre == Centre::kAnywhere) +
          kFisheyeCost * (hypothesis.lens == LensKind::kFisheye) +
          kFalseLinkCost * std::log1p(std::ranges::count(fit.kept, false));
 }

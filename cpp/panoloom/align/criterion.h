@@ -14,8 +14,8 @@ struct Hypothesis {
   Motion motion = Motion::kRotation;
   LensKind lens = LensKind::kRectilinear;
   bool trusts_focal = false;  // Whether the photos' known focal lengths hold.
-  bool distortion = false, shift = false, zoom = false, tilt = false, steady = false;
-  bool far_shift = false;
+  bool distortion = false, zoom = false, tilt = false, steady = false;
+  Centre centre = Centre::kMiddle;
 
   bool Flat() const { return motion != Motion::kRotation; }
   bool operator==(const Hypothesis&) const = default;

@@ -178,9 +178,9 @@ Fit Fitter::Polish(const Fit& fit, std::span<const Link> links) const {
     if (!best.Usable() || IsExact(best) || best.hypothesis.*field == value) return;
     best = Better(best, Adjust(With(best.hypothesis, field, value), best, links));
   };
-  challenge(&Hypothesis::shift, true);
+  challenge(&Hypothesis::centre, std::max(fit.hypothesis.centre, Centre::kNearMiddle));
   // A zoom may only have stood in for the shift.
-  const bool shifted = best.hypothesis.shift != fit.hypothesis.shift;
+  const bool shifted = best.hypothesis.centre != fit.hypothesis.centre;
   challenge(&Hypothesis::zoom, !(fit.hypothesis.zoom && shifted));
   return best;
 }
@@ -247,7 +247,7 @@ Fit Fitter::BestTurning(std::span<const Link> links) const {
   // For two photos, it is nearly a free homography, and fits any plane that they share.
   if (photos_.size() > 2) {
     Hypothesis off_centre = With(plain, &Hypothesis::trusts_focal, known);
-    off_centre.shift = off_centre.far_shift = true;
+    off_centre.centre = Centre::kAnywhere;
     challenge(off_centre, false);
   }
   challenge(With(best.hypothesis, &Hypothesis::zoom, true), false);
@@ -281,9 +281,9 @@ std::vector<Lens> Fitter::LensesOf(const Hypothesis& hypothesis) const {
 
 Model Fitter::ModelOf(const Hypothesis& hypothesis) const {
   Model model{hypothesis.motion,     {},
-              hypothesis.distortion, hypothesis.shift,
+              hypothesis.distortion, hypothesis.centre,
               hypothesis.zoom,       hypothesis.tilt,
-              hypothesis.steady,     hypothesis.far_shift};
+              hypothesis.steady};
   const std::vector<Lens> lenses = LensesOf(hypothesis);
   for (size_t i = 0; i < lenses.size(); ++i) {
     const auto focal = hypothesis.trusts_focal ? photos_[i].known_focal : std::nullopt;
