@@ -7,7 +7,7 @@ Pictures are uint8 RGB arrays; the cached ones are read-only, so copy them befor
 import functools
 import itertools
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyvips
@@ -90,6 +90,17 @@ class View:
     def _corner_share(self, x, y):
         """The squared distance from the centre, where the corner's is 1."""
         return (x * x + y * y) * (4 / math.hypot(*self.size) ** 2)
+
+
+@dataclass(frozen=True)
+class Leaning(View):
+    """A view of a sweep whose axis leans."""
+
+    lean: View = field(default_factory=View)
+
+    @property
+    def rotation(self):
+        return super().rotation @ self.lean.rotation
 
 
 def row(count, step=35.0, yaw=0.0, **view):
@@ -186,6 +197,18 @@ def shoot(world, view):
 
 def shoot_all(world, views):
     return [shoot(world, view) for view in views]
+
+
+def over_water(world, views, seed=0):
+    """Photos in which all below the horizon is waves, and other ones in each."""
+    photos = shoot_all(world, views)
+    for k, (photo, view) in enumerate(zip(photos, views, strict=True)):
+        depth = view.rays(_pixel_grid(*view.size))[..., 1:2]
+        waves = sheet(100 * (seed + 1) + k, *view.size, coarsest=12) - np.float32(120)
+        water = (20, 40, 60) + waves * (4 * depth).clip(0, 0.5)
+        wet = (depth * view.focal + 0.5).clip(0, 1)
+        photos[k] = _to_bytes(photo * (1 - wet) + water * wet)
+    return photos
 
 
 def tiles(sheet, columns, rows, size=(400, 300), overlap=0.35):

@@ -59,6 +59,7 @@ void BindGeometry(py::module_& m) {
       .def_readwrite("beta", &VerifyOptions::beta);
   py::enum_<Outcome>(m, "Outcome")
       .value("LINKED", Outcome::kLinked)
+      .value("BAND_ALIKE", Outcome::kBandAlike)
       .value("PROBABLE", Outcome::kProbable)
       .value("TOO_FEW_MATCHES", Outcome::kTooFewMatches)
       .value("LOOKS_DIFFERENT", Outcome::kLooksDifferent);

@@ -190,6 +190,13 @@ class PairSearch {
 
   bool AcceptProbable() {
     const size_t before = links_.size();
+    // All of these, and not only a tree: cameras fitted to bands are too rough to close a ring.
+    for (const Attempt& attempt : attempts_) {
+      if (attempt.outcome == Outcome::kBandAlike && Apart(attempt.pair)) {
+        links_.push_back(attempt.link);
+      }
+    }
+    for (size_t k = before; k < links_.size(); ++k) joined_.Join(links_[k].a, links_[k].b);
     for (const int k : MostPromising()) {
       const Attempt& attempt = attempts_[k];
       const auto [a, b] = attempt.pair;

@@ -1,5 +1,6 @@
 #include "panoloom/geometry/agreement.h"
 
+#include <map>
 #include <optional>
 
 namespace panoloom {
@@ -10,6 +11,11 @@ constexpr double kSpacing = 2;       // In thumbnail pixels.
 constexpr double kFullContrast = 4;  // In grey levels.
 // In half diagonals: a cell whose middle lands further out misses the photo.
 constexpr double kReach = 1.2;
+// A cell of this weight has detail, and with this correlation that detail is the same.
+constexpr double kDetailed = 0.4, kSame = 0.7;
+// In half diagonals. Photos that moved less have their borders in the same place.
+constexpr double kLeastMove = 0.2;
+constexpr double kStrays = 0.1;  // The share of the matches, on either side, that may be chance.
 
 // The brightness at a position in half diagonals from the middle, if that is in the photo.
 std::optional<double> Brightness(const Features& photo, const Vec2& position) {
@@ -27,20 +33,27 @@ std::optional<double> Brightness(const Features& photo, const Vec2& position) {
   return (above + down * (below - above)) / kGreyOne;
 }
 
-}  // namespace
+// A square of photo a, and how it compares with what b shows there.
+struct Cell {
+  Vec2 middle;
+  double correlation;
+  double cover;   // The share of it that is in both photos.
+  double weight;  // Its cover, or less if it lacks contrast.
+};
 
-Agreement MeasureAgreement(const Features& a, const Features& b, const PairMap& map) {
-  const double step = kSpacing * a.thumbnail.step / a.Radius();
+// `step` is between samples, in half diagonals.
+std::vector<Cell> OverlapCells(const Features& a, const Features& b, const PairMap& map,
+                               double step) {
   const Vec2 half = a.Middle() / a.Radius();
   const int columns = Ceil(2 * half.x() / step / kSamples);
   const int rows = Ceil(2 * half.y() / step / kSamples);
   const Vec2 first = -0.5 * step * (kSamples * Vec2(columns, rows) - Vec2::Ones());
-  double sum = 0, cells = 0;
+  std::vector<Cell> cells;
   for (int row = 0; row < rows; ++row) {
     for (int column = 0; column < columns; ++column) {
       const Vec2 corner = first + step * kSamples * Vec2(column, row);
-      const Vec2 middle = map(corner + Vec2::Constant(0.5 * step * kSamples));
-      if (!(middle.norm() < kReach)) continue;
+      const Vec2 middle = corner + Vec2::Constant(0.5 * step * kSamples);
+      if (!(map(middle).norm() < kReach)) continue;
       Vec2 mean = Vec2::Zero();
       Mat2 moments = Mat2::Zero();
       int count = 0;
@@ -60,13 +73,45 @@ Agreement MeasureAgreement(const Features& a, const Features& b, const PairMap& 
       mean /= count;
       const Mat2 spread = moments / count - mean * mean.transpose();
       const double contrast = std::sqrt(std::max(spread(0, 0) * spread(1, 1), 1e-6));
-      const double weight =
-          std::min(contrast / Square(kFullContrast), 1.0) * count / Square(kSamples);
-      sum += weight * spread(0, 1) / contrast;
-      cells += weight;
+      const double cover = 1.0 * count / Square(kSamples);
+      cells.push_back({middle, spread(0, 1) / contrast, cover,
+                       std::min(contrast / Square(kFullContrast), 1.0) * cover});
     }
   }
-  return {cells > 0 ? sum / cells : 0, cells};
+  return cells;
+}
+
+double Span(std::span<const Cell> cells, double side, const PairMap& map,
+            std::span<const Vec2> matched) {
+  if (matched.empty()) return 0;
+  const Vec2 move = (map(matched[0]) - matched[0]).cwiseAbs();
+  if (!(move.maxCoeff() > kLeastMove)) return 0;
+  const int along = move.x() > move.y() ? 0 : 1, across = 1 - along;
+  std::vector<double> places;
+  for (const Vec2& point : matched) places.push_back(point[across]);
+  const double low = Quantile(places, kStrays) - side, high = Quantile(places, 1 - kStrays) + side;
+  std::map<double, bool> steps;  // Whether each line of cells holds one that agrees.
+  for (const Cell& cell : cells) {
+    const double place = cell.middle[across];
+    if (cell.cover < kDetailed || place < low || place > high) continue;
+    steps[cell.middle[along]] |= cell.weight >= kDetailed && cell.correlation > kSame;
+  }
+  const auto agreeing = std::ranges::count_if(steps, [](const auto& step) { return step.second; });
+  return static_cast<double>(agreeing) / std::max<double>(steps.size(), 1);
+}
+
+}  // namespace
+
+Agreement MeasureAgreement(const Features& a, const Features& b, const PairMap& map,
+                           std::span<const Vec2> matched) {
+  const double step = kSpacing * a.thumbnail.step / a.Radius();
+  const std::vector<Cell> cells = OverlapCells(a, b, map, step);
+  double sum = 0, weight = 0;
+  for (const Cell& cell : cells) {
+    sum += cell.weight * cell.correlation;
+    weight += cell.weight;
+  }
+  return {weight > 0 ? sum / weight : 0, weight, Span(cells, step * kSamples, map, matched)};
 }
 
 }  // namespace panoloom

@@ -15,6 +15,8 @@ constexpr size_t kFewestTies = 6;  // Fewer may all be chance likenesses.
 constexpr double kRoughWeight = 0.3;
 // A patch that only the smooth level can place must correlate this well, to be no look-alike.
 constexpr double kSureCorrelation = 0.97;
+// In half diagonals: parallax changes by less from a tie to the next.
+constexpr double kStrayMatch = 0.02;
 // In half diagonals: a patch nearer to the edge would overhang.
 constexpr double kEdgeMargin = 0.01;
 // An overlap of this share of a photo gets the cells that were asked for.
@@ -112,9 +114,21 @@ class Refiner {
     return Keep(tie.a, {tie.b, Vec2::Zero(), 0, 0}, kRoughWeight);
   }
 
+  // Where the true matches lie in a band, their homography bends to take in a chance one from the
+  // waves below. The pixels do not bear that one out, and neither does the nearest that they do.
+  void DropStrays() {
+    std::vector<Tie> tracked = link_.ties;
+    std::erase_if(tracked, [](const Tie& tie) { return tie.weight < 1; });
+    if (tracked.size() < kFewestTies) return;
+    std::erase_if(link_.ties, [&](const Tie& tie) {
+      return tie.weight < 1 && (Parallax(tie) - ParallaxNear(tie.a, tracked)).norm() >
+                                   kStrayMatch * b_.camera.lens.Radius();
+    });
+  }
+
   void TrackFresh(const Cell& cell) {
     for (const Vec2& point : cell.points) {
-      const Vec2 guess = Transfer(a_.camera, b_.camera, point) + ParallaxNear(point);
+      const Vec2 guess = Transfer(a_.camera, b_.camera, point) + ParallaxNear(point, link_.ties);
       if (!IsClear(a_.features, point) || !IsClear(b_.features, guess)) continue;
       const std::optional<Track> rough =
           TrackPatch(a_.features.coarse, point, b_.features.coarse, guess, Jacobian(point));
@@ -167,12 +181,13 @@ class Refiner {
     return track;
   }
 
-  // What the cameras miss at the nearest tie.
-  Vec2 ParallaxNear(const Vec2& point) const {
-    if (link_.ties.empty()) return Vec2::Zero();
-    const Tie& tie = *std::ranges::min_element(
-        link_.ties, {}, [&](const Tie& other) { return (other.a - point).squaredNorm(); });
-    return tie.b - Transfer(a_.camera, b_.camera, tie.a);
+  // What the cameras miss.
+  Vec2 Parallax(const Tie& tie) const { return tie.b - Transfer(a_.camera, b_.camera, tie.a); }
+
+  Vec2 ParallaxNear(const Vec2& point, std::span<const Tie> ties) const {
+    if (ties.empty()) return Vec2::Zero();
+    return Parallax(*std::ranges::min_element(
+        ties, {}, [&](const Tie& other) { return (other.a - point).squaredNorm(); }));
   }
 
   bool Keep(const Vec2& point, const Track& track, double weight) {
@@ -200,6 +215,7 @@ Link RefineLink(const LinkEnd& a, const LinkEnd& b, const Link& link, int cells)
   for (Cell& cell : Divide(a, b, link.ties, cells)) {
     if (!refiner.RefineMatched(cell) && !cell.points.empty()) bare.push_back(std::move(cell));
   }
+  refiner.DropStrays();
   // Outwards from the matches, so that each new tie hands its parallax on to the next.
   std::vector<double> gaps;
   gaps.reserve(bare.size());

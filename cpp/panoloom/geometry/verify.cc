@@ -22,6 +22,11 @@ constexpr double kStill = 0.003, kBurstAgreement = 0.7;
 // A probable link correlates by kProbableAgreement + kProbableDoubt / inliers, over enough cells
 // that it is no chance.
 constexpr double kProbableAgreement = 0.6, kProbableDoubt = 1.2, kProbableCells = 3;
+// A band with this span crosses the overlap, though a boat or a blank stretch may interrupt it.
+constexpr double kLeastSpan = 0.75;
+// A camera has turned if a shift and a scale miss its matches by this many times the homography's
+// miss, and by this many half diagonals more, since copies of a logo may match without any noise.
+constexpr double kTurnedFactor = 1.5, kTurnedMargin = 2e-4;
 // Two repeats of a pattern, and the true overlap.
 constexpr int kMostAttempts = 3;
 
@@ -81,8 +86,28 @@ Agreement AgreementOf(const Features& a, const Features& b, const Points& points
                       const Consensus& consensus) {
   std::vector<double> zooms;
   for (const int i : consensus.inliers) zooms.push_back(points[i].similarity.col(0).norm());
-  return Median(zooms) > 1 ? MeasureAgreement(a, b, consensus.map)
-                           : MeasureAgreement(b, a, consensus.map.Inverse());
+  const bool in_a = Median(zooms) > 1;
+  std::vector<Vec2> matched;
+  for (const int i : consensus.inliers) matched.push_back(in_a ? points[i].a : points[i].b);
+  return in_a ? MeasureAgreement(a, b, consensus.map, matched)
+              : MeasureAgreement(b, a, consensus.map.Inverse(), matched);
+}
+
+// A logo that changes corners is only shifted and scaled, which a turn of the camera never is.
+bool LooksPasted(const Points& points, const Consensus& consensus) {
+  const auto count = std::ssize(consensus.inliers);
+  Eigen::Matrix2Xd a(2, count), b(2, count);
+  std::vector<double> misses;
+  for (int k = 0; k < count; ++k) {
+    const Correspondence& point = points[consensus.inliers[k]];
+    a.col(k) = point.a, b.col(k) = point.b;
+    misses.push_back((consensus.map(point.a) - point.b).norm());
+  }
+  a.colwise() -= a.rowwise().mean().eval();
+  b.colwise() -= b.rowwise().mean().eval();
+  const Eigen::VectorXd left = (b - b.norm() / a.norm() * a).colwise().norm();
+  return Median(std::vector(left.begin(), left.end())) <
+         kTurnedFactor * Median(misses) + kTurnedMargin;
 }
 
 Verification Judge(const Features& a, const Features& b, const Points& points,
@@ -111,8 +136,13 @@ Verification Judge(const Features& a, const Features& b, const Points& points,
       points[0].similarity.isZero() ? Agreement{1, 0} : AgreementOf(a, b, points, consensus);
   verification.link.agreement = agreement.correlation;
   if (enough) {
-    const bool alike = agreement.correlation >= options.min_agreement;
-    verification.outcome = alike ? Outcome::kLinked : Outcome::kLooksDifferent;
+    if (agreement.correlation >= options.min_agreement) {
+      verification.outcome = Outcome::kLinked;
+    } else if (agreement.span >= kLeastSpan && !LooksPasted(points, consensus)) {
+      verification.outcome = Outcome::kBandAlike;
+    } else {
+      verification.outcome = Outcome::kLooksDifferent;
+    }
   } else if (agreement.cells >= kProbableCells &&
              agreement.correlation > kProbableAgreement + kProbableDoubt / inliers) {
     verification.outcome = Outcome::kProbable;

@@ -25,6 +25,9 @@ struct VerifyOptions {
 
 enum class Outcome {
   kLinked,
+  // Enough inliers, but only a band across the overlap correlates, as a shore does above waves or a
+  // street above a crowd. Good enough for photos that no surer link joins.
+  kBandAlike,
   // Too few inliers, but the overlap correlates nearly perfectly. Good enough for a photo that is
   // otherwise left over, where a wrong link cannot displace a better one.
   kProbable,
