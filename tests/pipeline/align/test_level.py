@@ -1,29 +1,18 @@
 """Straightening: the horizon is level, towers stand upright, and the picture is centred."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import scenes
 from aligned import exact, whole
-from scenes import View
+from scenes import Leaning, View
 
 
 def shaky(views, degrees=1.0):
     rolls = np.random.default_rng(0).normal(0, degrees, len(views))
     return [replace(view, roll=roll) for view, roll in zip(views, rolls, strict=True)]
-
-
-@dataclass(frozen=True)
-class Leaning(View):
-    """A view of a sweep whose axis leans."""
-
-    lean: View = field(default_factory=View)
-
-    @property
-    def rotation(self):
-        return super().rotation @ self.lean.rotation
 
 
 def town():
@@ -92,6 +81,14 @@ def test_upright_lines_tell_what_the_cameras_cannot(views):
 def test_upright_lines_overrule_a_sweep_about_a_leaning_axis(lean):
     views = [Leaning(yaw=30 * k, lean=lean) for k in range(-2, 3)]
     assert scenes.tilt(exact(views, scenes.shoot_all(town(), views)), views) < 1
+
+
+def test_a_few_short_lines_overrule_a_great_lean():
+    world = scenes.faded(scenes.world(), 0.3)
+    for left in range(900, 2100, 170):
+        world[600:660, left : left + 14] = 10
+    views = [Leaning(yaw=30 * k, lean=View(pitch=28)) for k in range(-2, 3)]
+    assert scenes.tilt(exact(views, scenes.shoot_all(world, views)), views) < 1
 
 
 @pytest.mark.parametrize(

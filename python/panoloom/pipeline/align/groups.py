@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from panoloom import _core
-from panoloom.pipeline.align.level import level
+from panoloom.pipeline.align.level import Lean, level
 from panoloom.pipeline.align.mosaic import upright_homographies
 from panoloom.pipeline.align.surveys import Survey, photo_infos
 from panoloom.pipeline.frames.cache import PhotoCache
@@ -46,6 +46,8 @@ class Placed:
     indices: Sequence[int]
     """Of its photos in the list that was aligned, in rising order."""
     reconstruction: Reconstruction
+    lean: Lean | None
+    """What contradicts its vertical. The photo is a place in `indices`."""
 
 
 def align_options(motion: Motion, lens: LensKind) -> _core.AlignOptions:
@@ -80,7 +82,7 @@ def _straightened(found: _core.Reconstruction, group: Sequence[Survey]) -> Place
     """Level or upright, and in the order in which the photos were given."""
     members, flat = found.members, found.motion != _core.Motion.ROTATION
     surveys, cameras = [group[one.photo] for one in members], [one.camera for one in members]
-    poses = upright_homographies(cameras) if flat else level(surveys, cameras)
+    poses, lean = (upright_homographies(cameras), None) if flat else level(surveys, cameras)
     indices = [survey.frame.source.index for survey in surveys]
     order = np.argsort(indices).tolist()
     viewpoints = [
@@ -101,7 +103,7 @@ def _straightened(found: _core.Reconstruction, group: Sequence[Survey]) -> Place
         found.rms_px,
         found.exact,
     )
-    return Placed(sorted(indices), reconstruction)
+    return Placed(sorted(indices), reconstruction, lean and replace(lean, photo=places[lean.photo]))
 
 
 def _valid(lens: _core.Lens, survey: Survey) -> ValidRegion:

@@ -1,22 +1,28 @@
 """Straightening: which way is down, and which way the panorama faces."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from panoloom import _core
+from panoloom.pipeline.align.horizon import Horizon, find_horizon
+from panoloom.pipeline.align.lines import find_lines
+from panoloom.pipeline.align.sky import towards_sky
 from panoloom.pipeline.align.surveys import Survey
-from panoloom.pipeline.align.verticals import down_from_lines
+from panoloom.pipeline.align.verticals import down_from_lines, is_sure
 from panoloom.scene.angles import widest_gap
 from panoloom.scene.arrays import Floats
 
 # How far people tip a camera sideways without meaning to, and how far up or down on purpose.
 _ROLL = np.radians(1.2)
 _PITCH = np.radians(17)
-# More would only take time.
-_MOST_PHOTOS_FOR_SKY = 24
-_MOST_STARTS = 6
-_SKY_STEP = 8
+_MOST_STARTS = 6  # More would only take time.
+# Photos that are searched for lines: to check sure cameras, and where the vertical is in doubt.
+_FEW_PHOTOS = 3
+_MOST_PHOTOS = 12
+# A straight skyline of this length is taken for the horizon by whoever sees it slope.
+_GLARING_LENGTH = np.radians(45)
 # Views that spread less than this are one view at many angles. The pull towards a level view then
 # grows until it outweighs their rolls, and each photo's sky outweighs its twist.
 _ONE_VIEW = np.radians(13)
@@ -42,26 +48,76 @@ _RING_AXES = 0.9
 _SWEEP_AXES = 0.95
 # Views that leave no wider gap reach from past the feet to past the head.
 _WIDEST_GAP = np.radians(160)
-# In grey levels. The slope of a photo with less contrast says little.
-_LEAST_CONTRAST = 10
 
 
-def level(surveys: Sequence[Survey], cameras: Sequence[_core.Camera]) -> list[Floats]:
+@dataclass(frozen=True)
+class Lean:
+    """A long straight skyline that slopes in the picture. It may be the horizon, or a hillside."""
+
+    degrees: float
+    photo: int
+    """The place of the camera that shows it best."""
+    pixel: tuple[float, float]
+
+
+def level(
+    surveys: Sequence[Survey], cameras: Sequence[_core.Camera]
+) -> tuple[list[Floats], Lean | None]:
     """World-to-camera rotations in a world whose y points down and whose z faces the middle."""
     rotations = np.array([camera.camera_from_world for camera in cameras])
-    sky = _towards_sky(surveys, cameras)
+    sky = towards_sky(surveys, cameras)
     down, information = down_from_cameras(rotations, sky)
     if _is_sideways_ring(rotations, down):
         axis = np.linalg.eigh(rotations[:, 2].T @ rotations[:, 2])[1][:, 0]
-        down = -axis if axis @ sky > 0 else axis
+        down, horizon = -axis if axis @ sky > 0 else axis, None
     else:
-        down = down_from_lines([s.features for s in surveys], cameras, down, information)
+        down, horizon = _down_from_scene(surveys, cameras, down, information)
+    lean = None if horizon is None else find_lean(horizon, down, cameras)
     side = np.cross(down, np.eye(3)[np.abs(down).argmin()])
     side /= np.linalg.norm(side)
     rotations = rotations @ np.array([side, down, np.cross(side, down)]).T
     heading = _heading([_core.Camera(c.lens, r) for c, r in zip(cameras, rotations, strict=True)])
     sine, cosine = np.sin(heading), np.cos(heading)
-    return list(rotations @ np.array([[cosine, 0, sine], [0, 1, 0], [-sine, 0, cosine]]))
+    return list(rotations @ np.array([[cosine, 0, sine], [0, 1, 0], [-sine, 0, cosine]])), lean
+
+
+def find_lean(horizon: Horizon, down: Floats, cameras: Sequence[_core.Camera]) -> Lean | None:
+    """How far a horizon that was not followed contradicts `down`, if it is long enough to show."""
+    if horizon.trusted or horizon.circle.length < _GLARING_LENGTH:
+        return None
+    ray = horizon.circle.pieces.middles[:1]
+    facing = [(bool(one.sees(ray)[0]), one.camera_from_world[2] @ ray[0]) for one in cameras]
+    photo = facing.index(max(facing))
+    x, y = cameras[photo].to_pixel(ray)[0].tolist()
+    return Lean(float(np.degrees(np.arccos(horizon.down @ down))), photo, (x, y))
+
+
+def _down_from_scene(
+    surveys: Sequence[Survey], cameras: Sequence[_core.Camera], down: Floats, information: Floats
+) -> tuple[Floats, Horizon | None]:
+    """Upright lines correct the cameras' vertical, and then a horizon corrects theirs."""
+    order = _spread(cameras, down)
+    surveys, cameras = [surveys[i] for i in order], [cameras[i] for i in order]
+    features = [survey.features for survey in surveys]
+    count = _FEW_PHOTOS if is_sure(information) else _MOST_PHOTOS
+    lines = find_lines(features[:count], cameras[:count])
+    down, information = down_from_lines(lines, down, information)
+    horizon = find_horizon(lines, surveys[:count], cameras[:count], down, information)
+    if horizon and not horizon.trusted and count < len(order):  # It may go on in the others.
+        horizon = find_horizon(find_lines(features, cameras), surveys, cameras, down, information)
+    return horizon.down if horizon and horizon.trusted else down, horizon
+
+
+def _spread(cameras: Sequence[_core.Camera], down: Floats) -> list[int]:
+    """Photos that look along the horizon, each as far from those before it as may be."""
+    views = np.array([camera.camera_from_world[2] for camera in cameras])
+    views -= np.outer(views @ down, down)
+    order = [int(np.linalg.norm(views - views.mean(0), axis=1).argmax())]
+    while len(order) < min(len(views), _MOST_PHOTOS):
+        gaps = np.linalg.norm(views[:, None] - views[order], axis=2).min(1)
+        gaps[order] = -1
+        order.append(int(gaps.argmax()))
+    return order
 
 
 def down_from_cameras(rotations: Floats, sky: Floats) -> tuple[Floats, Floats]:
@@ -117,21 +173,6 @@ def _is_sideways_ring(rotations: Floats, down: Floats) -> bool:
         return False
     angles = np.sort(np.arctan2(views @ down, views @ np.cross(rights[0], down)))
     return bool(np.diff(angles, append=angles[0] + 2 * np.pi).max() < _WIDEST_GAP)
-
-
-def _towards_sky(surveys: Sequence[Survey], cameras: Sequence[_core.Camera]) -> Floats:
-    """The way in which the photos grow brighter and bluer. Its length, up to 1, says how surely."""
-    total = np.zeros(3)
-    step = -(-len(surveys) // _MOST_PHOTOS_FOR_SKY)
-    for survey, camera in zip(surveys[::step], cameras[::step], strict=True):
-        own = survey.header.format
-        if own.dtype.kind != "u" or own.channels > 3:  # Such data has no sky.
-            continue
-        blue = survey.proxy.pixels[::_SKY_STEP, ::_SKY_STEP, -1] * (255 / own.full_scale)
-        for axis, means in enumerate((blue.mean(0), blue.mean(1))):
-            slope = means @ np.linspace(-1, 1, len(means)) * 3**0.5 / len(means)
-            total += slope / (blue.std() + _LEAST_CONTRAST) * camera.camera_from_world[axis]
-    return total / len(surveys[::step])
 
 
 def _heading(cameras: Sequence[_core.Camera]) -> float:
