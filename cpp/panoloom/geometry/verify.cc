@@ -94,20 +94,26 @@ Agreement AgreementOf(const Features& a, const Features& b, const Points& points
 }
 
 // A logo that changes corners is only shifted and scaled, which a turn of the camera never is.
+// All by medians, since the inliers may hold a chance match from far away.
 bool LooksPasted(const Points& points, const Consensus& consensus) {
-  const auto count = std::ssize(consensus.inliers);
-  Eigen::Matrix2Xd a(2, count), b(2, count);
-  std::vector<double> misses;
-  for (int k = 0; k < count; ++k) {
-    const Correspondence& point = points[consensus.inliers[k]];
-    a.col(k) = point.a, b.col(k) = point.b;
-    misses.push_back((consensus.map(point.a) - point.b).norm());
+  Points inliers;
+  for (const int i : consensus.inliers) inliers.push_back(points[i]);
+  const auto median = [&](const auto& measure) {
+    std::vector<double> values;
+    for (const Correspondence& point : inliers) values.push_back(measure(point));
+    return Median(values);
+  };
+  std::vector<double> scales;
+  for (size_t k = 0; k < inliers.size(); ++k) {
+    const Correspondence &p = inliers[k], &q = inliers[(k + 1) % inliers.size()];
+    scales.push_back((q.b - p.b).norm() / (q.a - p.a).norm());
   }
-  a.colwise() -= a.rowwise().mean().eval();
-  b.colwise() -= b.rowwise().mean().eval();
-  const Eigen::VectorXd left = (b - b.norm() / a.norm() * a).colwise().norm();
-  return Median(std::vector(left.begin(), left.end())) <
-         kTurnedFactor * Median(misses) + kTurnedMargin;
+  const double scale = Median(scales);
+  const Vec2 shift(median([&](const auto& p) { return p.b.x() - scale * p.a.x(); }),
+                   median([&](const auto& p) { return p.b.y() - scale * p.a.y(); }));
+  const double noise = median([&](const auto& p) { return (consensus.map(p.a) - p.b).norm(); });
+  return median([&](const auto& p) { return (scale * p.a + shift - p.b).norm(); }) <
+         kTurnedFactor * noise + kTurnedMargin;
 }
 
 Verification Judge(const Features& a, const Features& b, const Points& points,

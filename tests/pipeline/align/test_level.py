@@ -85,7 +85,7 @@ def test_upright_lines_overrule_a_sweep_about_a_leaning_axis(lean):
 
 def test_a_few_short_lines_overrule_a_great_lean():
     world = scenes.faded(scenes.world(), 0.3)
-    for left in range(900, 2100, 170):
+    for left in range(900, 2100, 260):
         world[600:660, left : left + 14] = 10
     views = [Leaning(yaw=30 * k, lean=View(pitch=28)) for k in range(-2, 3)]
     assert scenes.tilt(exact(views, scenes.shoot_all(world, views)), views) < 1

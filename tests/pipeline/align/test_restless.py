@@ -46,7 +46,7 @@ def test_a_chance_match_on_the_waves_is_no_tie():
     """One wave looks like another, 40 pixels from where the cameras put it."""
     views = scenes.row(2, pitch=-16)
     photos = scenes.over_water(scenes.world(), views)
-    shore = np.mgrid[330:470:15, 10:50:12].reshape(2, -1).T
+    shore = np.mgrid[330:470:15, 20:33:6].reshape(2, -1).T
     matches = np.hstack([shore, views[1].pixels(views[0].rays(shore))])
     wave = [400, 330, *(views[1].pixels(views[0].rays([400, 330])) + [0, 40])]
     panorama = whole(photos, matches={(0, 1): np.vstack([matches, wave])})
