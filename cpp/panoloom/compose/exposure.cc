@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "panoloom/camera/overlaps.h"
+#include "panoloom/compose/dodging.h"
 #include "panoloom/compose/highlights.h"
 #include "panoloom/compose/samples.h"
 #include "panoloom/compose/shading.h"
@@ -341,7 +342,7 @@ std::vector<Exposure> Solve(Proxies proxies, std::span<const Camera> cameras,
                  context);
   }
   KeepBrightness(cameras, drawn, exposures);
-  KeepRange(proxies, cameras, drawn, exposures);
+  DodgeAndBurn(proxies, cameras, drawn, overlaps, flat, exposures, context);
   EstimateWhites(proxies, cameras, overlaps, exposures);
   return exposures;
 }

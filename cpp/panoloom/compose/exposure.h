@@ -40,7 +40,8 @@ struct Exposure {
 };
 
 // Exposure and white balance for each photo, vignetting for each lens group, and smooth local gains
-// for what remains. The photos with a true `drawn` entry keep their mean brightness.
+// for what remains. The photos with a true `drawn` entry keep their mean brightness, and are then
+// dodged and burnt (see dodging.h).
 //
 // Data gets gains and vignetting only, and none unless its overlaps call for them.
 std::vector<Exposure> SolveExposures(Proxies proxies, std::span<const Camera> cameras,

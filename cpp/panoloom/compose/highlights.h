@@ -1,4 +1,4 @@
-// What evening out the exposures would do to the ends of the tonal range.
+// What evening out the exposures would do to the highlights.
 #pragma once
 
 #include <span>
@@ -8,12 +8,6 @@
 #include "panoloom/compose/exposure.h"
 
 namespace panoloom {
-
-// A camera on automatic exposure follows the scene, whose whole range may not fit one picture.
-// Where undoing that would burn out highlights or drown shadows, a share of it is left in, as a
-// gain that varies slowly over the scene and so shows at no seam.
-void KeepRange(Proxies proxies, std::span<const Camera> cameras, const std::vector<bool>& drawn,
-               std::vector<Exposure>& exposures);
 
 // Data has no curve to press its highlights into, so all gains are lowered until its integers do
 // not overflow.

@@ -10,6 +10,8 @@ namespace panoloom {
 
 // Between these grey levels, a photograph is neither black nor clipped.
 inline constexpr double kDarkest = 10, kBrightest = 243;
+// From this grey level on, a proxy counts as clipped.
+inline constexpr double kClippedLevel = 248;
 // The toes that are tried for a photograph: that of sRGB, and that of a pure power law.
 inline constexpr std::array kToes{0.055 * 255, 0.0};
 
