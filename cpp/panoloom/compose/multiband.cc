@@ -1,5 +1,6 @@
 #include "panoloom/compose/multiband.h"
 
+#include "panoloom/compose/burnt_seams.h"
 #include "panoloom/compose/pyramid.h"
 
 namespace panoloom {
@@ -30,6 +31,28 @@ Patch<float> Ownership(const WarpedProxy& proxy, const Rect& rect) {
     });
   }
   return mask;
+}
+
+// Adds to the ownership of the burnt photo, or with a sign of -1 takes from the other's.
+void AddFade(const Fade& fade, float sign, Patch<float>& mask) {
+  for (int y = mask.rect.y; y < mask.rect.Bottom(); ++y) {
+    float* row = mask.Row(y);
+    Patch<float>::Runs(fade.share, mask.rect, y, [&](int x, const float* shares, int count) {
+      for (int i = 0; i < count; ++i) row[x + i] = std::max(row[x + i] + sign * shares[i], 0.0F);
+    });
+  }
+}
+
+std::vector<Meeting> NearSeams(std::span<const WarpedProxy> proxies, std::span<const Rect> owned,
+                               int bands) {
+  const int period = proxies[0].nodes.period;
+  std::vector<Meeting> meetings = Meetings(owned, period);
+  for (auto& [a, b, rect] : meetings) {
+    // What lies further from the seam than the coarsest band reaches has no say.
+    const Rect near = RingIfWide(rect.Grown(1 << bands), period);
+    rect = Common(Common(proxies[a].nodes.rect, proxies[b].nodes.rect, period), near, period);
+  }
+  return meetings;
 }
 
 // b - a, for the channels from `first` on.
@@ -153,24 +176,31 @@ std::vector<Offsets> SolveOffsets(const Bands& bands,
 
 }  // namespace
 
-Bands Bands::Of(std::span<const WarpedProxy> proxies, int count, bool poles,
-                const Context& context) {
+Bands Bands::Of(std::span<const WarpedProxy> proxies, int count, bool poles, const Context& context,
+                bool photographs) {
   const int period = proxies[0].nodes.period;
   Bands bands{count, poles, std::vector<std::vector<Patch<float>>>(proxies.size())};
   if (count == 0) return bands;
   std::vector<Rect> owned(proxies.size());
   context.ParallelFor(proxies.size(), [&](size_t i) {
     const Rect rect = proxies[i].OwnedRect();
-    if (rect.Empty()) return;
-    owned[i] = RingIfWide(rect.Grown(2), period);
-    bands.weights[i] = Pyramid(Ownership(proxies[i], owned[i]), count, 0.0F);
+    if (!rect.Empty()) owned[i] = RingIfWide(rect.Grown(2), period);
   });
-  bands.meetings = Meetings(owned, period);
-  for (auto& [a, b, rect] : bands.meetings) {
-    // What lies further from the seam than the coarsest band reaches has no say.
-    const Rect near = RingIfWide(rect.Grown(1 << count), period);
-    rect = Common(Common(proxies[a].nodes.rect, proxies[b].nodes.rect, period), near, period);
-  }
+  bands.meetings = NearSeams(proxies, owned, count);
+  const std::vector<Fade> fades =
+      photographs ? FindFades(proxies, bands.meetings, count, context) : std::vector<Fade>();
+  context.ParallelFor(proxies.size(), [&](size_t i) {
+    if (owned[i].Empty()) return;
+    const int photo = static_cast<int>(i);
+    const bool burnt = std::ranges::count(fades, photo, &Fade::burnt) > 0;
+    Patch<float> mask =
+        Ownership(proxies[i], RingIfWide(owned[i].Grown(burnt ? 1 << count : 0), period));
+    for (const Fade& fade : fades) {
+      if (fade.burnt == photo) AddFade(fade, 1, mask);
+      if (fade.other == photo) AddFade(fade, -1, mask);
+    }
+    bands.weights[i] = Pyramid(mask, count, 0.0F);
+  });
   return bands;
 }
 

@@ -25,9 +25,10 @@ struct Bands {
   // The pairs that share a seam, each with the nodes near it that both may see.
   std::vector<Meeting> meetings;
 
-  // A grid that wraps must have a width that 2^count divides.
+  // A grid that wraps must have a width that 2^count divides. Only the burnt skies of
+  // photographs are faded into: data must not saturate where it did not.
   static Bands Of(std::span<const WarpedProxy> proxies, int count, bool poles,
-                  const Context& context);
+                  const Context& context, bool photographs = false);
 };
 
 // Three channels times a weight, and the weight.
