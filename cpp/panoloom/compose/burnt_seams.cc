@@ -65,13 +65,14 @@ Patch<float> ShareOf(const WarpedProxy& burnt, const WarpedProxy& other, const R
   Patch<float> share = ShareAround(in_burnt, bands - 1, [](const Node& n) { return n.owned; });
   const Patch<float> glare =
       ShareAround(in_burnt, bands - 1 - kFinerBands, [](const Node& n) { return n.clipped; });
+  const float rim = kRim * static_cast<float>(reach);
   for (size_t k = 0; k < share.values.size(); ++k) {
     const Node &from = in_burnt.values[k], &to = in_other.values[k];
     const float level = std::min(from.colour.g, to.colour.g);
     const bool yields = to.owned && to.priority < Node::kKept;
     share.values[k] = yields ? Ease(2 * share.values[k]) * Ease(glare.values[k] / kGlaring) *
                                    Ease((level - kSolid) / (kSky - kSolid)) *
-                                   Ease(static_cast<float>(from.depth) / (kRim * reach))
+                                   Ease(static_cast<float>(from.depth) / rim)
                              : 0;
   }
   return share;

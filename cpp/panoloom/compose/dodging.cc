@@ -132,21 +132,18 @@ Eigen::VectorXd SolveZones(const Zones& zones, std::span<const Spot> spots,
 void DodgeAndBurn(Proxies proxies, std::span<const Camera> cameras, const std::vector<bool>& drawn,
                   std::span<const Overlap> overlaps, bool flat, std::vector<Exposure>& exposures,
                   const Context& context) {
-  const AutoExposure automatic = AutoExposure::Of(proxies, cameras, drawn, overlaps, exposures);
+  AutoExposure automatic = AutoExposure::Of(proxies, cameras, drawn, overlaps, exposures);
   if (!automatic.varies) return;
+  // A flat subject is evenly lit, so all of it is one zone, and a camera that follows it only
+  // falsifies its tones.
+  if (flat) automatic = {.gains = std::vector<double>(cameras.size())};
   Survey survey;
   for (int i = 0; i < std::ssize(cameras); ++i) {
     if (drawn[i]) AddPhoto(i, *proxies[i], cameras[i], exposures[i], survey);
   }
-  if (survey.spots.empty()) return;
-  // A flat subject is evenly lit, so a camera that follows it only falsifies its tones.
-  if (flat || !(automatic.follows_scene || BurnsBadly(survey.spots))) {
-    const AutoExposure none{.gains = std::vector<double>(cameras.size())};
-    const double dimmed = SolveZones(Zones(survey.rays, 0, 1), survey.spots, none, context)[0];
-    for (Exposure& exposure : exposures) exposure.log_gain.array() -= dimmed;
-    return;
-  }
-  const Zones zones(survey.rays, kZoneSpacing * survey.reach, kMostZones);
+  if (survey.spots.empty() || !(automatic.follows_scene || BurnsBadly(survey.spots))) return;
+
+  const Zones zones(survey.rays, kZoneSpacing * survey.reach, flat ? 1 : kMostZones);
   const Eigen::VectorXd taken_back = SolveZones(zones, survey.spots, automatic, context);
   for (size_t i = 0; i < cameras.size(); ++i) {
     const Lens& lens = cameras[i].lens;
