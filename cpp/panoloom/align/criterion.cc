@@ -20,6 +20,9 @@ constexpr double kFalseLinkCost = 8;   // 1 to 50, for the first. They come in c
 // Free homographies hold every turning camera, and take up much of its parallax too, without the
 // subject being flat. With their parameters, this asks for a third of the error.
 constexpr double kMimicryCost = 32;
+// In half diagonals. A flat model that leaves more has met a scene in depth and no flat subject. It
+// wins only where a turning camera leaves twice as much again.
+constexpr double kRelief = 0.01, kReliefCost = 28;
 // An optical centre that is free to go anywhere takes up parallax too. With its parameters, this
 // too asks for a third of the error.
 constexpr double kFarShiftCost = 40;
@@ -82,7 +85,9 @@ double Score(const Fit& fit, std::span<const PhotoInfo> photos) {
 }
 
 double ScoreOfMotion(const Fit& fit, std::span<const PhotoInfo> photos) {
-  return Score(fit, photos) + kMimicryCost * (fit.hypothesis.motion == Motion::kHomography);
+  const Hypothesis& model = fit.hypothesis;
+  return Score(fit, photos) + kMimicryCost * (model.motion == Motion::kHomography) +
+         kReliefCost * (model.Flat() && fit.Error() > kRelief);
 }
 
 }  // namespace panoloom
