@@ -24,26 +24,12 @@ namespace {
 
 using FeatureList = std::vector<const Features*>;
 
-// The results refer to their functions, and may be called and dropped without the GIL.
+// The result refers to its function, and may be called and dropped without the GIL.
 Progress ProgressOf(const py::function& report) {
   return [&report](Stage stage, size_t done, size_t total) {
     constexpr std::array kNames{"Matching", "Adjusting", "Refining", "Fitting parallax"};
     const py::gil_scoped_acquire locked;
     report(kNames[static_cast<int>(stage)], done, total);
-  };
-}
-
-PixelSource PixelsOf(const py::function& fetch) {
-  return [&fetch](int photo) {
-    const py::gil_scoped_acquire locked;
-    const auto release = [](const py::array* held) {
-      const py::gil_scoped_acquire relocked;
-      delete held;
-    };
-    const std::shared_ptr<const py::array> array(new py::array(fetch(photo)), release);
-    Raster raster = RasterOf(*array, false);
-    raster.format.linear = !raster.format.IsValid();  // Ties are measured alike on both kinds.
-    return HeldPixels{raster, array};
   };
 }
 

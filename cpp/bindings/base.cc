@@ -48,6 +48,20 @@ Raster RasterOf(const py::array& pixels, bool linear) {
   return {pixels.data(), width, static_cast<int>(pixels.shape(0)), width, format};
 }
 
+PixelSource PixelsOf(const py::function& fetch) {
+  return [&fetch](int photo) {
+    const py::gil_scoped_acquire locked;
+    const auto release = [](const py::array* held) {
+      const py::gil_scoped_acquire relocked;
+      delete held;
+    };
+    const std::shared_ptr<const py::array> array(new py::array(fetch(photo)), release);
+    Raster raster = RasterOf(*array, false);
+    raster.format.linear = !raster.format.IsValid();  // Ties are measured alike on both kinds.
+    return HeldPixels{raster, array};
+  };
+}
+
 void BindBase(py::module_& m) {
   // Python hears Ctrl-C only when it is asked.
   py::class_<Context>(m, "Context")

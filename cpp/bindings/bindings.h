@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "panoloom/base/maths.h"
-#include "panoloom/base/raster.h"
+#include "panoloom/base/pixel_source.h"
 
 namespace panoloom::bindings {
 
@@ -37,6 +37,8 @@ Rows<kOut> MapRows(const Rows<kIn>& rows, const Function& function) {
 PixelFormat FormatOf(const py::array& pixels, bool linear);
 // The same, in one piece. Nothing is copied.
 Raster RasterOf(const py::array& pixels, bool linear);
+// The result refers to its function, and may be called and dropped without the GIL.
+PixelSource PixelsOf(const py::function& fetch);
 // The list of a Python call may hold None, which arrives as a null pointer.
 template <typename T>
 const std::vector<const T*>& Present(const std::vector<const T*>& items) {
@@ -53,6 +55,7 @@ void BindAlign(py::module_& m);
 void BindWarp(py::module_& m);
 void BindCompose(py::module_& m);
 void BindRender(py::module_& m);
+void BindMend(py::module_& m);
 void BindKernels(py::module_& m);
 
 }  // namespace panoloom::bindings

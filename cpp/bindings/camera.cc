@@ -40,14 +40,36 @@ void BindCamera(py::module_& m) {
                              [](const Lens& lens) { return lens.kind == LensKind::kFisheye; })
       .def_property_readonly("radius", &Lens::Radius);
 
+  // Each bump is a row: its centre, its axis, its width and its shift.
+  py::class_<Repair>(m, "Repair")
+      .def(py::init([](const Rows<7>& rows, int width, int height) {
+             std::vector<Bump> bumps;
+             for (const auto& row : rows.rowwise()) {
+               bumps.push_back({{row[0], row[1]}, {row[2], row[3]}, row[4], {row[5], row[6]}});
+             }
+             return Repair(std::move(bumps), width, height);
+           }),
+           "bumps"_a, "width"_a, "height"_a)
+      .def_property_readonly("bumps", [](const Repair& repair) {
+        const std::vector<Bump> bumps = repair.Bumps();
+        Rows<7> rows(bumps.size(), 7);
+        for (int k = 0; k < rows.rows(); ++k) {
+          rows.row(k) << bumps[k].centre.transpose(), bumps[k].axis.transpose(), bumps[k].width,
+              bumps[k].shift.transpose();
+        }
+        return rows;
+      });
+
   py::class_<Camera>(m, "Camera")
       .def(py::init([](const Lens& lens, const Mat3& camera_from_world,
-                       const std::optional<Array<double>>& warp) {
+                       const std::optional<Array<double>>& warp,
+                       const std::optional<Repair>& repair) {
              Camera camera(lens, camera_from_world);
              camera.warp = ToSpline<2>(warp);
+             camera.repair = repair.value_or(Repair());
              return camera;
            }),
-           "lens"_a, "camera_from_world"_a, "warp"_a = py::none())
+           "lens"_a, "camera_from_world"_a, "warp"_a = py::none(), "repair"_a = py::none())
       .def(
           "masked",
           [](Camera camera, const Mask& excluded, const Mask& kept, double margin) {
@@ -69,6 +91,7 @@ void BindCamera(py::module_& m) {
              return seen;
            })
       .def_readonly("lens", &Camera::lens)
+      .def_readonly("repair", &Camera::repair)
       .def_property_readonly("camera_from_world",
                              [](const Camera& c) { return c.CameraFromWorld(); })
       .def_property_readonly("warp", [](const Camera& camera) { return ToArray(camera.warp); })

@@ -11,6 +11,7 @@ PYBIND11_MODULE(_core, m) {
   BindAlign(m);
   BindWarp(m);
   BindCompose(m);
+  BindMend(m);
   BindRender(m);
   // Only tests ask for these, so users do not wait for them to be registered.
   m.def("load_kernels", [m]() mutable {

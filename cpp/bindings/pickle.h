@@ -83,8 +83,13 @@ class Archive {
     Mat3 pose = camera.CameraFromWorld();
     (*this)(camera.lens, camera.warp.grid, camera.warp.values, pose);
     (*this)(camera.excluded, camera.kept, camera.margin);
-    if (reading_) camera.SetCameraFromWorld(pose);
+    std::vector<Bump> bumps = camera.repair.Bumps();
+    Walk(bumps);
+    if (!reading_) return;
+    camera.SetCameraFromWorld(pose);
+    camera.repair = {std::move(bumps), camera.lens.width, camera.lens.height};
   }
+  void Walk(Bump& v) { (*this)(v.centre, v.axis, v.width, v.shift); }
   void Walk(Part& v) {
     (*this)(v.camera, v.cone.axis, v.cone.angle, v.shown, v.owned, v.share, v.correction);
   }

@@ -24,10 +24,10 @@ Target TargetOf(py::array& out, bool linear, bool alpha, const std::optional<Win
 Plan MakePlan(const std::vector<const Reduced*>& proxies, const std::vector<Camera>& cameras,
               const std::vector<Exposure>& exposures, const std::vector<double>& sharpness,
               const Surface& surface, SeamMethod seams, Blend blend, std::optional<int> bands,
-              Interpolation interpolation, const Context& context) {
+              Interpolation interpolation, const Context& context, const Owners* owners) {
   const py::gil_scoped_release unlocked;
   return PlanPicture(Present(proxies), cameras, exposures, sharpness, surface,
-                     {seams, blend, bands, interpolation}, context);
+                     {seams, blend, bands, interpolation, owners}, context);
 }
 
 }  // namespace
@@ -49,7 +49,7 @@ void BindRender(py::module_& m) {
 
   py::class_<Plan>(m, "Plan")
       .def(py::init(&MakePlan), "proxies"_a, "cameras"_a, "exposures"_a, "sharpness"_a, "surface"_a,
-           "seams"_a, "blend"_a, "bands"_a, "interpolation"_a, "context"_a)
+           "seams"_a, "blend"_a, "bands"_a, "interpolation"_a, "context"_a, "owners"_a = py::none())
       .def_property_readonly(
           "levels",
           [](const Plan& plan) { return WindowLists(plan.levels.black, plan.levels.gain); })

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from panoloom.api.renderer import Renderer
     from panoloom.api.stitch import align, stitch
     from panoloom.pipeline.verdict import Verdict
+    from panoloom.pipeline.verdict.flaws import Flaw
     from panoloom.scene.composition import Unmatched
     from panoloom.scene.reconstruction import Link
 
@@ -31,6 +32,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Camera",
     "CanvasError",
+    "Flaw",
     "GuessWarning",
     "LeftOutWarning",
     "LimitError",
@@ -56,6 +58,7 @@ _MODULES = {
     "align": "api.stitch",
     "stitch": "api.stitch",
     "Camera": "api.camera",
+    "Flaw": "pipeline.verdict.flaws",
     "Link": "scene.reconstruction",
     "Renderer": "api.renderer",
     "Panorama": "api.panorama",

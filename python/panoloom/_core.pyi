@@ -60,12 +60,21 @@ class Lens:
         valid: ValidRegion = ...,
     ) -> None: ...
 
+class Repair:
+    bumps: Final[Floats]
+    def __init__(self, bumps: Floats, width: int, height: int) -> None: ...
+
 class Camera:
     lens: Final[Lens]
     camera_from_world: Final[Floats]
     warp: Final[Floats | None]
+    repair: Final[Repair]
     def __init__(
-        self, lens: Lens, camera_from_world: Floats, warp: Floats | None = ...
+        self,
+        lens: Lens,
+        camera_from_world: Floats,
+        warp: Floats | None = ...,
+        repair: Repair | None = ...,
     ) -> None: ...
     def to_world(self, pixels: ArrayLike) -> Floats: ...
     def to_pixel(self, rays: ArrayLike) -> Floats: ...
@@ -402,6 +411,42 @@ class Interpolation(Enum):
     linear = ...
     nearest = ...
 
+class Owners:
+    scale: Final[float]
+    runs: Final[list[NDArray[np.int32]]]
+    def __init__(
+        self, surface: Surface, scale: float, runs: Sequence[NDArray[np.int32]]
+    ) -> None: ...
+
+class FlawKind(Enum):
+    broken = ...
+    cut = ...
+    doubled = ...
+    tone = ...
+
+class Flaw:
+    kind: Final[FlawKind]
+    a: Final[int]
+    b: Final[int]
+    pixel: Final[Floats]
+    size: Final[float]
+
+class Mending:
+    owners: Final[Owners]
+    repairs: Final[list[Repair]]
+    flaws: Final[list[Flaw]]
+
+def mend_seams(
+    proxies: Sequence[Reduced],
+    cameras: Sequence[Camera],
+    exposures: Sequence[Exposure],
+    sharpness: Sequence[float],
+    surface: Surface,
+    pixels: Callable[[int], Pixels],
+    cropped: bool,
+    context: Context,
+) -> Mending: ...
+
 class Plan:
     levels: Final[tuple[list[float], list[float]]]
     def __init__(
@@ -416,6 +461,7 @@ class Plan:
         bands: int | None,
         interpolation: Interpolation,
         context: Context,
+        owners: Owners | None = ...,
     ) -> None: ...
     def photos_for(
         self, canvas: Canvas, left: int, top: int, width: int, height: int

@@ -18,7 +18,8 @@ from given import given
 SOON = 1.0
 STAGES = [
     *("Checking", "Reading", "Matching", "Adjusting", "Refining", "Fitting parallax"),
-    *("Evening light", "Levelling", "Framing", "Placing seams", "Drawing", "Drawing layers"),
+    *("Evening light", "Levelling", "Mending seams", "Framing", "Placing seams"),
+    *("Drawing", "Drawing layers"),
 ]
 # The command, which tells when it has come to a stage.
 TELLING = """
@@ -33,8 +34,8 @@ def tell(workers, name, *steps):
 Workers.report = tell
 main()
 """
-# The same, where the signal comes while a library is at work that loses exceptions. pybind11 does so
-# in converting an argument, and Python in a finalizer.
+# The same, where the signal comes while a library is at work that loses exceptions. pybind11 does
+# so in converting an argument, and Python in a finalizer.
 LOSING = """
 import signal, sys
 from panoloom.cli import main

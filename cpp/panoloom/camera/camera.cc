@@ -4,6 +4,22 @@
 #include <limits>
 
 namespace panoloom {
+namespace {
+
+// The pixel p for which p + shift(p) is `shifted`. The slope of a shift is far below one, so this
+// converges quickly.
+template <typename Shift>
+Vec2 Unshifted(const Vec2& shifted, const Shift& shift) {
+  Vec2 pixel = shifted;
+  for (int step = 0; step < 20; ++step) {
+    const Vec2 before = pixel;
+    pixel = shifted - shift(pixel);
+    if (!((pixel - before).squaredNorm() >= Square(1e-3))) break;
+  }
+  return pixel;
+}
+
+}  // namespace
 
 Camera::Camera(const Lens& lens, const Mat3& camera_from_world) : lens(lens) {
   SetCameraFromWorld(camera_from_world);
@@ -15,21 +31,14 @@ void Camera::SetCameraFromWorld(const Mat3& camera_from_world) {
 }
 
 Vec3 Camera::ToWorld(const Vec2& pixel) const {
-  return world_from_camera_ * lens.Unproject(pixel + warp.At(lens.Unit(pixel)));
+  const Vec2 unrepaired = Unshifted(pixel, [&](const Vec2& at) { return repair.At(at); });
+  return world_from_camera_ * lens.Unproject(unrepaired + warp.At(lens.Unit(unrepaired)));
 }
 
-Vec2 Camera::ToPixel(const Vec3& world) const {
+Vec2 Camera::ToUnrepaired(const Vec3& world) const {
   const Vec3 ray = camera_from_world_ * world;
   if (!lens.Faces(ray)) return Vec2::Constant(std::numeric_limits<double>::quiet_NaN());
-  const Vec2 unwarped = lens.Project(ray);
-  Vec2 pixel = unwarped;
-  // The warp's slope is far below one, so this converges quickly.
-  for (int step = 0; step < 20 && !warp.values.empty(); ++step) {
-    const Vec2 before = pixel;
-    pixel = unwarped - warp.At(lens.Unit(pixel));
-    if ((pixel - before).squaredNorm() < Square(1e-3)) break;
-  }
-  return pixel;
+  return Unshifted(lens.Project(ray), [&](const Vec2& at) { return warp.At(lens.Unit(at)); });
 }
 
 std::vector<Vec3> Camera::Outline(int per_side) const {

@@ -6,6 +6,7 @@
 #include "panoloom/base/mask.h"
 #include "panoloom/base/spline.h"
 #include "panoloom/camera/lens.h"
+#include "panoloom/camera/repair.h"
 
 namespace panoloom {
 
@@ -18,6 +19,8 @@ class Camera {
   Lens lens;
   // The local warp against parallax: what to add to a pixel before it goes through the lens.
   Spline<2> warp;
+  // What to add to the pixel that lens and warp give for a ray, so that the seams meet.
+  Repair repair;
   // What is never drawn, and what always is.
   Mask excluded, kept;
   // Pixels this near to excluded ones are left out too, since resampling mixes them.
@@ -32,7 +35,11 @@ class Camera {
 
   Vec3 ToWorld(const Vec2& pixel) const;
   // NaN for a ray behind the camera.
-  Vec2 ToPixel(const Vec3& world) const;
+  Vec2 ToPixel(const Vec3& world) const {
+    const Vec2 pixel = ToUnrepaired(world);
+    return pixel + repair.At(pixel);
+  }
+  Vec2 ToUnrepaired(const Vec3& world) const;
   // How far a pixel lies inside the part of the photo that may be drawn.
   double Inset(const Vec2& pixel) const {
     return std::min(lens.Inset(pixel), excluded.Distance(pixel) - margin);

@@ -4,8 +4,11 @@
 #include <vector>
 
 #include "panoloom/base/image.h"
+#include "panoloom/base/maths.h"
 
 namespace panoloom {
+
+using Point = Eigen::Vector2i;
 
 // Values on a rectangle of a grid whose x may repeat. The rectangle may lie across the repeat.
 template <typename T>
@@ -22,6 +25,14 @@ struct Patch {
   // Indexed from the rectangle's left.
   T* Row(int y) { return values.data() + ptrdiff_t{y - rect.y} * rect.width; }
   const T* Row(int y) const { return values.data() + ptrdiff_t{y - rect.y} * rect.width; }
+
+  // In whichever repeat it lies, or null.
+  const T* Find(const Point& node) const {
+    int x = node.x() - rect.x;
+    if (period > 0 && (x < 0 || x >= rect.width)) x = Modulo(x, period);
+    const bool inside = x >= 0 && x < rect.width && node.y() >= rect.y && node.y() < rect.Bottom();
+    return inside ? Row(node.y()) + x : nullptr;
+  }
 
   // Calls visit(x - from.x, values, count) for each run of row y of `from` that this patch holds.
   template <typename Self, typename Visit>

@@ -1,17 +1,18 @@
 #include "panoloom/compose/seams.h"
 
-#include "panoloom/compose/cut.h"
+#include <stdexcept>
+
+#include "panoloom/compose/contest.h"
+#include "panoloom/compose/schedule.h"
 
 namespace panoloom {
 namespace {
 
-// Costs count in sixteenths of a grey level.
-constexpr int kLengthCost = 12;
-constexpr int kSafeDepth = 7, kEdgeCost = 24;  // For each node nearer to a photo's edge than that.
-// Past this mismatch the cost grows as its square: a broken post is worse than a long, faint seam.
-constexpr int kGlaring = 200;
-constexpr int kClippedBias = 6;
-constexpr double kSharpBias = 120, kEquallySharp = 0.06;
+// What it is worth to draw a thing once rather than twice: for the thing, and for each of its
+// nodes. That pays for a clean seam all round it, but not for one through its neighbour.
+constexpr int kDoubleCost = 12000, kDoubleNodeCost = 150;
+// So many pieces of an overlap's movers are looked for in the other photo. More would be a crowd.
+constexpr size_t kMostPieces = 24;
 
 // Each node stays with the proxy of the higher priority, or of the lower number.
 // Priorities below `least` take nothing.
@@ -27,41 +28,6 @@ void YieldTo(WarpedProxy& proxy, const WarpedProxy& other, const Rect& common, b
       }
     });
   }
-}
-
-// How much a seam would show at each node: the difference of the photos, and more so its changes,
-// which blending cannot hide. Widened by the reach of the blend.
-Image<int16_t> Mismatch(const Patch<Node>& a, const Patch<Node>& b) {
-  const int width = a.rect.width, height = a.rect.height;
-  Image<int16_t> signed_gap(width, height), local(width, height), widened(width, height);
-  for (int y = 0; y < height; ++y) {
-    const Node *in_a = a.Row(a.rect.y + y), *in_b = b.Row(a.rect.y + y);
-    for (int x = 0; x < width; ++x) {
-      if (in_a[x].depth == 0 || in_b[x].depth == 0) continue;
-      const Rgb &p = in_a[x].colour, &q = in_b[x].colour;
-      const int red = p.r - q.r, green = p.g - q.g, blue = p.b - q.b;
-      signed_gap(x, y) = static_cast<int16_t>(red + 2 * green + blue);
-      local(x, y) = static_cast<int16_t>(3 * (std::abs(red) + std::abs(green) + std::abs(blue)));
-    }
-  }
-  for (int y = 1; y < height - 1; ++y) {
-    const int16_t *up = signed_gap.Row(y - 1), *row = signed_gap.Row(y),
-                  *down = signed_gap.Row(y + 1);
-    int16_t* out = local.Row(y);
-    for (int x = 1; x < width - 1; ++x) {
-      out[x] += 2 * (std::abs(row[x + 1] - row[x - 1]) + std::abs(down[x] - up[x]));
-    }
-  }
-  for (int y = 0; y < height; ++y) {
-    const int16_t *up = local.Row(std::max(y - 1, 0)), *row = local.Row(y);
-    const int16_t* down = local.Row(std::min(y + 1, height - 1));
-    int16_t* out = widened.Row(y);
-    for (int x = 1; x < width - 1; ++x) {
-      out[x] = static_cast<int16_t>(
-          (row[x] + std::max({row[x - 1], row[x + 1], up[x], down[x], row[x]})) / 2);
-    }
-  }
-  return widened;
 }
 
 // The smallest rectangle round the nodes that could change hands, if both proxies own some.
@@ -85,82 +51,93 @@ Rect Contested(const Patch<Node>& a, const Patch<Node>& b) {
   return some_a && some_b ? contested : Rect{};
 }
 
-void Recut(WarpedProxy& a, WarpedProxy& b, const Rect& common, double sharper, SeamMethod method) {
-  const Rect contested = Contested(a.nodes.Window(common), b.nodes.Window(common));
-  if (contested.Area() < 16) return;
-  // A rim of fixed nodes anchors the cut, also where it goes all the way round a pole.
-  const Rect rect =
-      contested.width == a.nodes.period ? contested.Grown(1).Meet(common) : contested.Grown(1);
-  const Patch<Node> in_a = a.nodes.Window(rect), in_b = b.nodes.Window(rect);
-  const Image<int16_t> mismatch = Mismatch(in_a, in_b);
-  const int sharp_bias =
-      Round(kSharpBias * (sharper - std::clamp(sharper, -kEquallySharp, kEquallySharp)));
-  CutGrid grid(rect.width, rect.height);
-  for (int y = 0; y < rect.height; ++y) {
-    for (int x = 0; x < rect.width; ++x) {
-      const Node &p = in_a.Row(rect.y + y)[x], &q = in_b.Row(rect.y + y)[x];
-      if (!p.owned && !q.owned) continue;
-      const bool free = std::min(p.priority, q.priority) >= Node::kDeep &&
-                        std::max(p.priority, q.priority) < Node::kKept && x > 0 &&
-                        x < rect.width - 1;
-      const int shallow = std::max(kSafeDepth - std::min(p.depth, q.depth), 0);
-      grid(x, y) = {p.owned ? Side::kA : Side::kB, free,
-                    kLengthCost + mismatch(x, y) + Square<int>(mismatch(x, y)) / kGlaring +
-                        kEdgeCost * shallow,
-                    free ? sharp_bias + kClippedBias * (int{q.clipped} - int{p.clipped}) : 0};
+// Where a cut draws a thing from both photos, charges for that. Returns whether it did anywhere.
+bool ChargeDoubles(std::span<const WarpedProxy> proxies, const Meeting& pair, const CutGrid& cut,
+                   Contest& contest, std::vector<Double>& doubles) {
+  const auto side_at = [&](const Point& node) {
+    return contest.Find(node) == nullptr
+               ? Side::kNeither
+               : cut(node.x() - contest.Area().x, node.y() - contest.Area().y).side;
+  };
+  const auto is_free = [&](const Point& node) {
+    return contest.Find(node) != nullptr && contest.Find(node)->free;
+  };
+  bool charged = false;
+  std::vector<Region> pieces = contest.MoverPieces();
+  pieces.resize(std::min(pieces.size(), kMostPieces));
+  for (const Region& piece : pieces) {
+    const Point middle = piece.nodes[piece.nodes.size() / 2];
+    const Side side = side_at(middle);
+    // One that has a bias already is the twin of an earlier one.
+    if (side == Side::kNeither || std::abs(contest.Find(middle)->bias) > kDoubleNodeCost) continue;
+    const int own = side == Side::kA ? pair.a : pair.b, other = pair.a + pair.b - own;
+    const std::optional<Twin> twin = FindTwin(piece, proxies[own].nodes, proxies[other].nodes);
+    if (!twin || side_at(middle + twin->shift) == side) continue;
+    if (twin->sure) {
+      doubles.push_back({own, other, middle, middle + twin->shift,
+                         std::max(piece.rect.width, piece.rect.height)});
     }
-  }
-  method == SeamMethod::kGraphCut ? CoarseToFineCut(grid) : PathCut(grid);
-  for (const auto& [proxy, side] : {std::pair(&a, Side::kA), std::pair(&b, Side::kB)}) {
-    for (int y = 0; y < rect.height; ++y) {
-      Patch<Node>::Runs(proxy->nodes, rect, rect.y + y,
-                        [&, own = side](int x, Node* nodes, int count) {
-                          for (int i = 0; i < count; ++i)
-                            nodes[i].owned = grid(x + i, y).side == own;
-                        });
+    // Both places go to one photo. Were each to go to the other, a near post would vanish.
+    const bool to_a = (side == Side::kA) != std::ranges::all_of(piece.nodes, is_free);
+    const int bias = kDoubleNodeCost + kDoubleCost / static_cast<int>(piece.nodes.size());
+    for (const Point& node : piece.nodes) {
+      for (const Point& place : {node, Point(node + twin->shift)}) {
+        if (is_free(place)) contest.Find(place)->bias += to_a ? bias : -bias;
+      }
     }
+    charged = true;
   }
+  return charged;
 }
 
-// Rounds of pairs that share no proxy, and so can run side by side. The largest overlaps go first.
-std::vector<std::vector<Meeting>> Schedule(const std::vector<Meeting>& pairs, size_t proxies) {
-  std::vector<std::vector<Meeting>> rounds;
-  std::vector<std::vector<bool>> busy;
-  for (const int k : OrderBy(pairs.size(), [&](int i) { return -pairs[i].rect.Area(); })) {
-    const Meeting& pair = pairs[k];
-    size_t round = 0;
-    while (round < rounds.size() && (busy[round][pair.a] || busy[round][pair.b])) ++round;
-    if (round == rounds.size()) {
-      rounds.emplace_back();
-      busy.emplace_back(proxies);
-    }
-    rounds[round].push_back(pair);
-    busy[round][pair.a] = busy[round][pair.b] = true;
+std::vector<Double> Recut(std::span<WarpedProxy> proxies, const Meeting& pair, double sharper,
+                          SeamMethod method, const std::optional<Rect>& frame) {
+  Patch<Node>&a = proxies[pair.a].nodes, &b = proxies[pair.b].nodes;
+  const Rect contested = Contested(a.Window(pair.rect), b.Window(pair.rect));
+  if (contested.Area() < 16) return {};
+  // A rim of fixed nodes anchors the cut, also where it goes all the way round a pole.
+  const Rect rect =
+      contested.width == a.period ? contested.Grown(1).Meet(pair.rect) : contested.Grown(1);
+  Contest contest(a.Window(rect), b.Window(rect), sharper);
+  std::vector<const Patch<Node>*> others;
+  for (const WarpedProxy& proxy : proxies) {
+    const Patch<Node>& nodes = proxy.nodes;
+    if (&nodes != &a && &nodes != &b && !Common(nodes.rect, pair.rect, a.period).Empty())
+      others.push_back(&nodes);
   }
-  return rounds;
+  contest.ChargeBorders(others);
+  if (frame) contest.DiscountOutside(*frame);
+  CutGrid cut = contest.Costs();
+  method == SeamMethod::kGraphCut ? CoarseToFineCut(cut) : PathCut(cut);
+  std::vector<Double> doubles;
+  if (method == SeamMethod::kGraphCut && ChargeDoubles(proxies, pair, cut, contest, doubles)) {
+    CoarseToFineCut(cut = contest.Costs());
+  }
+  contest.Award(cut, a, b);
+  return doubles;
 }
 
 }  // namespace
 
-void FindSeams(std::span<WarpedProxy> proxies, std::span<const double> sharpness, SeamMethod method,
-               const Context& context) {
-  std::vector<Rect> rects;
-  for (const WarpedProxy& proxy : proxies) rects.push_back(proxy.nodes.rect);
-  const auto rounds = Schedule(Meetings(rects, proxies[0].nodes.period), proxies.size());
-  const auto for_each_pair = [&](const auto& job) {
-    for (const auto& round : rounds)
-      context.ParallelFor(round.size(), [&](size_t k) { job(round[k]); });
-  };
+std::vector<Double> FindSeams(std::span<WarpedProxy> proxies, std::span<const double> sharpness,
+                              SeamMethod method, const Context& context,
+                              const std::optional<Rect>& frame) {
+  if (sharpness.size() != proxies.size())
+    throw std::invalid_argument("each photo needs a sharpness");
+  const Schedule schedule(proxies);
   const int least = method == SeamMethod::kNone ? Node::kKept : 0;
-  for_each_pair([&](const Meeting& pair) {
+  schedule.Run(context, [&](size_t, const Meeting& pair) {
     YieldTo(proxies[pair.a], proxies[pair.b], pair.rect, true, least);
     YieldTo(proxies[pair.b], proxies[pair.a], pair.rect, false, least);
   });
-  if (method == SeamMethod::kNone || method == SeamMethod::kNearest) return;
-  for_each_pair([&](const Meeting& pair) {
-    Recut(proxies[pair.a], proxies[pair.b], pair.rect, sharpness[pair.a] - sharpness[pair.b],
-          method);
+  if (method == SeamMethod::kNone || method == SeamMethod::kNearest) return {};
+  std::vector<std::vector<Double>> doubles(schedule.Meetings().size());
+  schedule.Run(context, [&](size_t k, const Meeting& pair) {
+    doubles[k] = Recut(proxies, pair, sharpness[pair.a] - sharpness[pair.b], method, frame);
   });
+  std::vector<Double> all;
+  for (const std::vector<Double>& some : doubles) all.insert(all.end(), some.begin(), some.end());
+  return all;
 }
 
 }  // namespace panoloom

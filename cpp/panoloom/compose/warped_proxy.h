@@ -36,6 +36,8 @@ struct Node {
   static constexpr int kDeep = 256;
   // The priority of what the user wants kept, which no seam may take away.
   static constexpr int kKept = 65535;
+  // And of what was the photo's when seams were placed before.
+  static constexpr int kClaimed = kKept - 1;
 
   Rgb colour{};  // In grey levels.
   bool clipped = false;
@@ -43,6 +45,10 @@ struct Node {
   uint8_t depth = 0;      // Whole nodes inside the edge, plus one; zero where it is not pure.
   bool owned = false;     // The picture is drawn from this photo here.
 };
+
+inline int Distance(const Rgb& p, const Rgb& q) {
+  return std::abs(p.r - q.r) + std::abs(p.g - q.g) + std::abs(p.b - q.b);
+}
 
 struct WarpedProxy {
   Patch<Node> nodes;

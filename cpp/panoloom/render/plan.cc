@@ -21,8 +21,7 @@ double GridScale(Proxies proxies, std::span<const Camera> cameras, std::span<con
   std::vector<double> scales;
   double proxy_pixels = 0, area = 0;
   for (size_t i = 0; i < cameras.size(); ++i) {
-    const double magnification = std::cbrt(std::abs(cameras[i].CameraFromWorld().determinant()));
-    scales.push_back(cameras[i].lens.focal * magnification / proxies[i]->factor);
+    scales.push_back(ScaleOf(cameras[i]) / proxies[i]->factor);
     proxy_pixels += static_cast<double>(proxies[i]->pixels.Bounds().Area());
     area += (bounds[i].right - bounds[i].left) * (bounds[i].bottom - bounds[i].top);
   }
@@ -33,14 +32,22 @@ double GridScale(Proxies proxies, std::span<const Camera> cameras, std::span<con
   return std::min(thrift, bounded) * std::min(Median(scales), std::sqrt(3 * proxy_pixels / area));
 }
 
-// A surface that repeats is taken whole. That costs nothing, as only the photos hold values, and
-// puts a node on each pole.
+// Round a ring, each level of the blend must have a whole number of nodes.
 Canvas GridFor(const Surface& surface, double scale, int levels) {
-  if (surface.Period() == 0) return {surface, scale, Vec2::Zero(), 0, 0};
+  if (surface.Period() == 0) return GridOn(surface, scale);
   const int width =
       RoundUp(Ceil(std::min(2 * kPi * scale, kLargestGrid)), std::max(2 << levels, 64));
-  return {surface, width / (2 * kPi), Vec2(-0.5 * width - 0.5, -0.25 * width - 0.5), width,
-          width / 2 + 1};
+  return GridOn(surface, width / (2 * kPi));
+}
+
+// Of the blend, besides the finest.
+int LevelsFor(Proxies proxies, const PlanOptions& options) {
+  std::vector<double> sides;
+  for (const Reduced* proxy : proxies) {
+    sides.push_back(std::min(proxy->pixels.Width(), proxy->pixels.Height()));
+  }
+  const int bands = options.bands.value_or(Round(std::log2(Median(sides) / 6)) + 1);
+  return options.blend == Blend::kMultiband ? std::clamp(bands - 1, 0, kMaxLevels) : 0;
 }
 
 Rect RectOn(const Canvas& grid, const Bounds& bounds) {
@@ -132,27 +139,24 @@ void AddOffsets(Proxies proxies, Plan& plan, const Context& context) {
 
 }  // namespace
 
-Plan PlanPicture(Proxies proxies, std::span<const Camera> cameras,
-                 std::span<const Exposure> exposures, std::span<const double> sharpness,
-                 const Surface& surface, const PlanOptions& options, const Context& context) {
+double ScaleOf(const Camera& camera) {
+  return camera.lens.focal * std::cbrt(std::abs(camera.CameraFromWorld().determinant()));
+}
+
+Plan LayOut(Proxies proxies, std::span<const Camera> cameras, std::span<const Exposure> exposures,
+            const Surface& surface, const PlanOptions& options, const Context& context) {
   CheckProxies(proxies, cameras);
   const size_t count = cameras.size();
-  if (exposures.size() != count || sharpness.size() != count) {
-    throw std::invalid_argument("each photo needs an exposure and a sharpness");
-  }
+  if (exposures.size() != count) throw std::invalid_argument("each photo needs an exposure");
   if (!surface.IsPlain()) throw std::invalid_argument("a plan needs a plain surface");
-  std::vector<Bounds> bounds;
-  std::vector<double> sides;
-  for (size_t i = 0; i < count; ++i) {
-    bounds.push_back(surface.BoundsOf(cameras[i]));
-    sides.push_back(std::min(proxies[i]->pixels.Width(), proxies[i]->pixels.Height()));
-  }
-  const int bands = options.bands.value_or(Round(std::log2(Median(sides) / 6)) + 1);
-  const int levels = options.blend == Blend::kMultiband ? std::clamp(bands - 1, 0, kMaxLevels) : 0;
-  Plan plan{.grid = GridFor(surface, GridScale(proxies, cameras, bounds), levels),
-            .blend = options.blend,
-            .interpolation = options.interpolation,
-            .parts = std::vector<Part>(count)};
+  std::vector<Bounds> bounds(count);
+  std::ranges::transform(cameras, bounds.begin(),
+                         [&](const Camera& c) { return surface.BoundsOf(c); });
+  Plan plan{
+      .grid = GridFor(surface, GridScale(proxies, cameras, bounds), LevelsFor(proxies, options)),
+      .blend = options.blend,
+      .interpolation = options.interpolation,
+      .parts = std::vector<Part>(count)};
   context.ParallelFor(count, [&](size_t i) {
     const Rect shown = RectOn(plan.grid, bounds[i]);
     plan.parts[i] = {.camera = cameras[i],
@@ -161,18 +165,36 @@ Plan PlanPicture(Proxies proxies, std::span<const Camera> cameras,
                      .correction = Correction::Of(plan.grid, shown, cameras[i], exposures[i])};
   });
   Adopt(proxies, plan);
+  return plan;
+}
 
-  std::vector<WarpedProxy> warped(count);
-  context.ParallelFor(count, [&](size_t i) {
+std::vector<WarpedProxy> WarpProxies(const Plan& plan, Proxies proxies, const Context& context) {
+  std::vector<WarpedProxy> warped(proxies.size());
+  context.ParallelFor(warped.size(), [&](size_t i) {
     const Part& part = plan.parts[i];
     warped[i] = WarpedProxy::Of(plan.grid, part.shown, *proxies[i], part.camera, part.correction,
                                 plan.levels);
   });
+  return warped;
+}
+
+Plan PlanPicture(Proxies proxies, std::span<const Camera> cameras,
+                 std::span<const Exposure> exposures, std::span<const double> sharpness,
+                 const Surface& surface, const PlanOptions& options, const Context& context) {
+  Plan plan = LayOut(proxies, cameras, exposures, surface, options, context);
+  const size_t count = cameras.size();
+  std::vector<WarpedProxy> warped = WarpProxies(plan, proxies, context);
+  if (const Owners* owners = options.owners) {
+    if (owners->runs.size() != count) throw std::invalid_argument("the owners are of other photos");
+    context.ParallelFor(
+        count, [&](size_t i) { owners->Claim(static_cast<int>(i), plan.grid, warped[i]); });
+  }
   // A linear blend has no seams: every photo keeps all that it covers.
   FindSeams(warped, sharpness, options.blend == Blend::kLinear ? SeamMethod::kNone : options.seams,
             context);
   const bool poles = surface.projection == Projection::kSpherical;
-  plan.bands = std::make_shared<const Bands>(Bands::Of(warped, levels, poles, context));
+  plan.bands = std::make_shared<const Bands>(
+      Bands::Of(warped, LevelsFor(proxies, options), poles, context, !plan.format.linear));
   context.ParallelFor(count, [&](size_t i) {
     const WarpedProxy proxy = std::move(warped[i]);
     const Rect owned = proxy.OwnedRect();

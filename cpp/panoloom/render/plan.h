@@ -9,6 +9,7 @@
 
 #include "panoloom/camera/overlaps.h"
 #include "panoloom/compose/multiband.h"
+#include "panoloom/compose/owners.h"
 #include "panoloom/compose/seams.h"
 
 namespace panoloom {
@@ -21,6 +22,8 @@ struct PlanOptions {
   // By default, the coarsest band is about a sixth of a photo across.
   std::optional<int> bands;
   Interpolation interpolation = Interpolation::kCubic;
+  // The seams start from these, if there are any. With kNearest they stay there.
+  const Owners* owners = nullptr;
 };
 
 // One photo's part in the picture.
@@ -50,6 +53,14 @@ struct Plan {
 Plan PlanPicture(Proxies proxies, std::span<const Camera> cameras,
                  std::span<const Exposure> exposures, std::span<const double> sharpness,
                  const Surface& surface, const PlanOptions& options, const Context& context);
+
+// Pixels of a photo to a unit of the surface, in its middle.
+double ScaleOf(const Camera& camera);
+
+// The first steps of that: a plan with its grid and gains alone, and the proxies on that grid.
+Plan LayOut(Proxies proxies, std::span<const Camera> cameras, std::span<const Exposure> exposures,
+            const Surface& surface, const PlanOptions& options, const Context& context);
+std::vector<WarpedProxy> WarpProxies(const Plan& plan, Proxies proxies, const Context& context);
 
 // The same seams and gains, blended for other frames of the same cameras. These share one format,
 // which may be any, and may come reduced to any size.

@@ -3,6 +3,7 @@
 #include <Eigen/Geometry>
 #include <stdexcept>
 
+#include "panoloom/mend/mend.h"
 #include "panoloom/stitch/place.h"
 #include "panoloom/warp/crop.h"
 
@@ -102,7 +103,21 @@ Panorama AlignGroup(std::span<const PhotoView> photos, const StitchOptions& opti
   }
   const Surface surface{panorama.motion == Motion::kRotation ? options.projection
                                                              : Projection::kPlanar};
-  panorama.plan = PlanPicture(proxies, cameras, exposures, sharpness, surface, {}, context);
+  std::optional<Owners> owners;
+  if (!placed.largest.exact) {
+    const auto pixels = [&](int k) { return HeldPixels{photos[panorama.drawn[k]]}; };
+    Mending mending =
+        MendSeams(proxies, cameras, exposures, sharpness, surface, pixels, true, context);
+    for (size_t k = 0, part = 0; k < members.size(); ++k) {
+      if (!drawn[k]) continue;
+      panorama.cameras[k].repair = cameras[part].repair = mending.repairs[part];
+      ++part;
+    }
+    panorama.flaws = std::move(mending.flaws);
+    owners = std::move(mending.owners);
+  }
+  const PlanOptions settled{.seams = SeamMethod::kNearest, .owners = owners ? &*owners : nullptr};
+  panorama.plan = PlanPicture(proxies, cameras, exposures, sharpness, surface, settled, context);
   std::vector<double> focals(cameras.size());
   std::ranges::transform(cameras, focals.begin(), [](const Camera& c) { return c.lens.focal; });
   panorama.canvas = Frame(surface, cameras, options.scale * Median(focals), context);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "panoloom/adjust/model.h"
+#include "panoloom/mend/flaws.h"
 #include "panoloom/render/render.h"
 
 namespace panoloom {
@@ -38,6 +39,7 @@ struct Panorama {
   // Numbers of photos, rising: those that could not be placed, and those of the plan's parts. Of
   // photos that show the same, only the best is drawn.
   std::vector<int> left_out, drawn;
+  std::vector<Flaw> flaws;  // Along the seams. Their photos are places in `drawn`.
 };
 
 // Photos of one size are taken to share a lens. Throws std::invalid_argument if they make no

@@ -1,5 +1,7 @@
 #include "panoloom/warp/warp.h"
 
+#include <Eigen/Geometry>
+
 #include "panoloom/warp/sample_simd.h"
 #include "panoloom/warp/tile_simd.h"
 
@@ -10,6 +12,8 @@ namespace {
 constexpr double kFreeReduction = 1.4;
 constexpr int kMaxTaps = 8;
 constexpr int kFinestMesh = 1;
+// In pixels of the canvas: a quarter of the narrowest bump's radius, at full size.
+constexpr int kRepairStep = 4;
 
 // The error of a mesh is about step² / (8 scale) pixels times the photo's own curvature.
 int MeshStep(const Canvas& canvas, const Camera& camera) {
@@ -41,9 +45,11 @@ TileMap::TileMap(const Canvas& canvas, int left, int top, const Camera& camera,
              2>
       nodes;
   for (auto& plane : nodes) std::fill_n(&plane[columns * rows], kRowSlack, 0.0F);
+  Eigen::AlignedBox2d box;
   for (int j = 0; j < rows; ++j) {
     for (int i = 0; i < columns; ++i) {
-      const Vec2 pixel = camera.ToPixel(canvas.ToWorld(Vec2(left + i * step, top + j * step)));
+      const Vec2 pixel = camera.ToUnrepaired(canvas.ToWorld(Vec2(left + i * step, top + j * step)));
+      if (!pixel.hasNaN()) box.extend(pixel);
       least_inset_ = std::min(least_inset_, camera.Inset(pixel));
       for (int axis = 0; axis < 2; ++axis) {
         nodes[axis][j * columns + i] =
@@ -54,6 +60,10 @@ TileMap::TileMap(const Canvas& canvas, int left, int top, const Camera& camera,
   const Placement placement{0, 0, 1.0F / static_cast<float>(step)};
   simd::Enlarge({nodes[0].data(), columns, rows, columns}, placement, x_);
   simd::Enlarge({nodes[1].data(), columns, rows, columns}, placement, y_);
+  if (const double shift = camera.repair.LargestIn(box.min(), box.max()); shift > 0) {
+    AddRepair();
+    least_inset_ -= std::numbers::sqrt2 * shift;
+  }
 
   // The reduction that matters is the one inside the photo, which may touch only a corner.
   const auto node = [&](int k) { return Vec2(nodes[0][k], nodes[1][k]); };
@@ -70,6 +80,31 @@ TileMap::TileMap(const Canvas& canvas, int left, int top, const Camera& camera,
   }
   // Something excluded may lie between the nodes.
   if (!camera.excluded.Empty()) least_inset_ -= 2 * step * Reduction() / texture.scale.x();
+}
+
+void TileMap::AddRepair() {
+  // The mesh ends at the tile's last pixels but for one step, over which the map goes on straight.
+  constexpr int kColumns = kTileWidth / kRepairStep + 1, kRows = kTileHeight / kRepairStep + 1;
+  std::array<std::array<float, kColumns * kRows + kRowSlack>, 2> nodes{};
+  const auto position = [](const Plane& plane, int x, int y) {
+    const int last_x = std::min(x, kTileWidth - 1), last_y = std::min(y, kTileHeight - 1);
+    const float* at = &plane[last_y * kTileWidth + last_x];
+    return *at + (x > last_x ? *at - at[-1] : 0) + (y > last_y ? *at - at[-kTileWidth] : 0);
+  };
+  for (int k = 0; k < kColumns * kRows; ++k) {
+    const int x = k % kColumns * kRepairStep, y = k / kColumns * kRepairStep;
+    const Vec2 shift = camera_.repair.At(texture_.ToFull(position(x_, x, y), position(y_, x, y)));
+    for (int axis = 0; axis < 2; ++axis) {
+      nodes[axis][k] = static_cast<float>(shift[axis] * texture_.scale[axis]);
+    }
+  }
+  Plane shifts;
+  for (int axis = 0; axis < 2; ++axis) {
+    simd::Enlarge({nodes[axis].data(), kColumns, kRows, kColumns}, {0, 0, 1.0F / kRepairStep},
+                  shifts);
+    Plane& plane = axis == 0 ? x_ : y_;
+    for (int i = 0; i < kTileArea; ++i) plane[i] += shifts[i];
+  }
 }
 
 double TileMap::Reduction() const { return std::sqrt(jacobian_.squaredNorm() / 2); }

@@ -58,6 +58,9 @@ class TileMap {
   void Sample(Interpolation interpolation, Planes out) const;
 
  private:
+  // On a mesh of its own, since it has finer detail than the rest of the map.
+  void AddRepair();
+
   const Camera& camera_;
   Texture texture_;
   Rect size_;

@@ -40,6 +40,7 @@ class Camera:
     kept: Mask | None = field(default=None, repr=False)
     valid: ValidRegion = field(default=ValidRegion(), repr=False)
     placed_by: PlacedBy = field(default="given", repr=False)
+    repair: Floats | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         reconstruction_of([self], drawn=[True])
@@ -67,6 +68,7 @@ def cameras_of(composition: Composition) -> tuple[Camera, ...]:
             kept=frame.kept,
             valid=viewpoint.lens.valid,
             placed_by=viewpoint.placed_by,
+            repair=viewpoint.repair,
         )
         for i, (frame, viewpoint) in enumerate(
             zip(composition.frames, found.viewpoints, strict=True)
@@ -92,4 +94,4 @@ def _viewpoint(camera: Camera) -> Viewpoint:
     focal = None if camera.rotation is None else camera.focal or 0
     optics = camera.fisheye, camera.distortion, camera.shift, camera.valid
     lens = Lens(camera.width, camera.height, focal, *optics)
-    return Viewpoint(lens, pose, camera.warp, camera.placed_by)
+    return Viewpoint(lens, pose, camera.warp, camera.placed_by, camera.repair)

@@ -86,8 +86,8 @@ class Panorama:
 
     @cached_property
     def verdict(self) -> Verdict:
-        """How well it came out, and what to do about it. The same however it is drawn."""
-        return judge(self._drawing.composition)
+        """How well it came out, and what to do about it. Its flaws are those of this frame."""
+        return judge(self._drawing)
 
     @property
     def options(self) -> Picture:

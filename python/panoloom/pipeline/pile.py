@@ -1,7 +1,7 @@
 """From a pile of photos to its panoramas, and a reason for each photo that is left out."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from panoloom import _core
@@ -14,6 +14,7 @@ from panoloom.pipeline.frames.opening import Masks, open_frames
 from panoloom.pipeline.frames.stations import stations_of
 from panoloom.pipeline.graph import split
 from panoloom.pipeline.photometry import solve_photometry
+from panoloom.pipeline.seams import with_seams
 from panoloom.runtime.workers import Workers
 from panoloom.scene.composition import Alignment, Composition, Unmatched
 from panoloom.scene.errors import PhotoError
@@ -52,20 +53,15 @@ def align_pile(
         links = given_links(surveys, known.matches, len(sources))
         linked = Linked(surveys, links, priors, [None] * len(surveys))
     groups, alone = _groups(linked)
-    by_index = {survey.frame.source.index: survey.frame for survey in surveys}
     del surveys, linked  # The groups have all that is still needed.
 
     compositions, unmatched = [], [*refused, *unreadable, *alone]
-    for found in _place(groups, align_options(known.motion, known.lens), cache, workers):
+    for found in _compose(groups, align_options(known.motion, known.lens), cache, workers):
         if isinstance(found, Unmatched):
             unmatched.append(found)
-            continue
-        members = tuple(by_index[index] for index in found.indices)
-        try:
-            photometry = solve_photometry(members, found.reconstruction, cache, workers)
-            compositions.append(Composition(members, found.reconstruction, photometry, options))
-        except PhotoError as error:
-            unmatched += _failed((frame.source for frame in members), error)
+        else:  # A cluster gives back copies of the sources, which the cache does not know.
+            frames = [replace(one, source=sources[one.source.index]) for one in found.frames]
+            compositions.append(replace(found, frames=tuple(frames), options=options))
     for photo in unmatched:
         cache.release(sources[photo.index])
     return Alignment(compositions, sorted(unmatched, key=lambda photo: photo.index))
@@ -89,11 +85,11 @@ def _groups(linked: Linked) -> tuple[list[Group], list[Unmatched]]:
     return groups, alone
 
 
-def _place(
+def _compose(
     groups: Sequence[Group], options: _core.AlignOptions, cache: PhotoCache, workers: Workers
-) -> list[Placed | Unmatched]:
+) -> list[Composition | Unmatched]:
     """On a cluster a group is one job. Here, each in turn has all the threads."""
-    job = partial(_place_one, options=options, cache=cache)
+    job = partial(_compose_group, options=options, cache=cache)
     if workers.executor:
         results = workers.spread("Adjusting", job, groups)
     else:
@@ -101,13 +97,31 @@ def _place(
     return [one for result in results for one in result]
 
 
-def _place_one(
+def _compose_group(
     group: Group, options: _core.AlignOptions, cache: PhotoCache, workers: Workers | None = None
-) -> Sequence[Placed | Unmatched]:
+) -> Sequence[Composition | Unmatched]:
+    workers = workers or Workers(cache.store)
+    frames = {survey.frame.source.index: survey.frame for survey in group.surveys}
     try:
-        return align_group(group, options, cache, workers or Workers(cache.store))
+        found = align_group(group, options, cache, workers)
     except PhotoError as error:
-        return _failed((survey.frame.source for survey in group.surveys), error)
+        return _failed((frame.source for frame in frames.values()), error)
+    results: list[Composition | Unmatched] = []
+    for one in found:
+        results += [one] if isinstance(one, Unmatched) else _finish(one, frames, cache, workers)
+    return results
+
+
+def _finish(
+    placed: Placed, frames: Mapping[int, Frame], cache: PhotoCache, workers: Workers
+) -> Sequence[Composition | Unmatched]:
+    members, found = tuple(frames[index] for index in placed.indices), placed.reconstruction
+    try:
+        photometry = solve_photometry(members, found, cache, workers)
+        composition = Composition(members, found, photometry, blemishes=placed.blemishes)
+        return [with_seams(composition, cache, workers)]
+    except PhotoError as error:
+        return _failed((frame.source for frame in members), error)
 
 
 def _failed(sources: Iterable[Source], error: PhotoError) -> list[Unmatched]:

@@ -17,7 +17,7 @@ from panoloom.io.paths import named_path
 from panoloom.pipeline.draw.framing import check_size
 from panoloom.projects import schema
 from panoloom.scene.arrays import Floats
-from panoloom.scene.canvas import Canvas
+from panoloom.scene.canvas import Canvas, View
 from panoloom.scene.composition import Alignment, Composition, Unmatched
 from panoloom.scene.frame import Frame, Source
 from panoloom.scene.lens import Lens, ValidRegion
@@ -25,6 +25,7 @@ from panoloom.scene.mask import Mask
 from panoloom.scene.options import Picture
 from panoloom.scene.photometry import Light, Shading
 from panoloom.scene.reconstruction import Link, Reconstruction, Viewpoint
+from panoloom.scene.seams import Blemish, Seams
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -89,7 +90,10 @@ def _composition(record: schema.PanoramaRecord, place: str, folder: Path) -> Com
         canvas = _canvas(record.canvas, flat=reconstruction.flat) if record.canvas else None
     if canvas:
         check_size(canvas, frames)
-    return Composition(frames, reconstruction, photometry, options, canvas)
+    with _at(f"{place}.seams"):
+        seams = _seams(record.seams, len(frames)) if record.seams else None
+    blemishes = _each(f"{place}.flaws", record.flaws, partial(_blemish, photos=len(frames)))
+    return Composition(frames, reconstruction, photometry, options, canvas, seams, blemishes)
 
 
 def _path(name: str | None, folder: Path) -> Path | None:
@@ -150,15 +154,16 @@ def _viewpoint(record: schema.ViewpointRecord, frame: Frame, lenses: Sequence[Le
         raise ValueError(f"warp must be within ±{side}")
     if lens.focal is None and abs(np.linalg.det(pose)) <= _LEAST_DETERMINANT:
         raise ValueError("a camera's homography must be invertible")
-    return Viewpoint(lens, pose, warp, record.placed_by)
+    repair = _rows("repair", record.repair, 7) if record.repair else None
+    if repair is not None and abs(repair[:, 5:]).max() > side:
+        raise ValueError(f"a repair's shifts must be within ±{side}")
+    return Viewpoint(lens, pose, warp, record.placed_by, repair)
 
 
 def _link(record: schema.LinkRecord, photos: int) -> Link:
     if not record.a < record.b < photos:
         raise ValueError("a and b must be places in frames, the lower first")
-    if len(record.ties) % 4:
-        raise ValueError("ties must have four numbers for each tie")
-    return Link(**_fields(record, ties=np.reshape(record.ties, (-1, 4))))
+    return Link(**_fields(record, ties=_rows("ties", record.ties, 4)))
 
 
 def _light(record: schema.LightRecord) -> Light:
@@ -166,6 +171,26 @@ def _light(record: schema.LightRecord) -> Light:
         Shading(**_fields(one, field=_spline("field", one.field))) for one in record.shading
     )
     return Light(**_fields(record, local=_spline("local", record.local), shading=shading))
+
+
+def _seams(record: schema.SeamsRecord, photos: int) -> Seams:
+    runs = [_rows("runs", numbers, 3).astype(np.int32) for numbers in record.runs]
+    if len(runs) != photos or any((np.diff(own[:, 0]) < 0).any() for own in runs):
+        raise ValueError("runs must have a list for each frame, by rising rows")
+    view = View(record.projection, record.yaw, record.pitch, record.roll)
+    return Seams(view, record.scale, runs, record.settled)
+
+
+def _blemish(record: schema.BlemishRecord, photos: int) -> Blemish:
+    if max(record.cameras) >= photos:
+        raise ValueError("cameras must be places in frames")
+    return Blemish(**_fields(record))
+
+
+def _rows(key: str, numbers: Sequence[float], length: int) -> Floats:
+    if len(numbers) % length:
+        raise ValueError(f"{key} must have {length} numbers for each item")
+    return np.array(numbers, float).reshape(-1, length)
 
 
 def _spline(key: str, grids: Sequence[list[list[float]]] | None) -> Floats | None:

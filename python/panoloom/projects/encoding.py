@@ -15,6 +15,7 @@ from panoloom.scene.frame import Frame
 from panoloom.scene.mask import Mask
 from panoloom.scene.photometry import Light
 from panoloom.scene.reconstruction import Reconstruction
+from panoloom.scene.seams import Seams
 
 
 def encode(alignment: Alignment, folder: Path) -> Any:
@@ -39,6 +40,8 @@ def _panorama(composition: Composition, folder: Path) -> object:
         "frames": [_frame(frame, folder) for frame in composition.frames],
         "reconstruction": _reconstruction(composition.reconstruction),
         "photometry": [_light(light) for light in composition.photometry],
+        "seams": composition.seams and _seams(composition.seams),
+        "flaws": composition.blemishes,
     }
 
 
@@ -72,6 +75,7 @@ def _reconstruction(found: Reconstruction) -> object:
                 "sharpness": sharpness,
                 "pose": viewpoint.pose,
                 "warp": _spline(viewpoint.warp),
+                "repair": None if viewpoint.repair is None else viewpoint.repair.ravel(),
             }
             for viewpoint, drawn, sharpness in photos
         ],
@@ -82,6 +86,14 @@ def _reconstruction(found: Reconstruction) -> object:
 def _light(light: Light) -> object:
     shading = [vars(one) | {"field": _spline(one.field)} for one in light.shading]
     return vars(light) | {"local": _spline(light.local), "shading": shading}
+
+
+def _seams(seams: Seams) -> object:
+    return asdict(seams.view) | {
+        "scale": seams.scale,
+        "settled": seams.settled,
+        "runs": [runs.ravel() for runs in seams.runs],
+    }
 
 
 def _name(path: Path | None, folder: Path) -> str | None:

@@ -3,7 +3,7 @@
 A change to its keys or their meaning needs a new version, and a migration to that.
 """
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
@@ -11,12 +11,15 @@ from panoloom.pipeline.draw.framing import MAX_SIDE
 from panoloom.pipeline.frames import fingerprint
 from panoloom.scene.options import Surface
 from panoloom.scene.reconstruction import PlacedBy
+from panoloom.scene.seams import FlawKind
 
 FORMAT = "panoloom project"
 VERSION = 2
 
 # The limits lie far beyond any real value, and keep NaN and overflow out of the core.
 _LARGEST = 1e9
+_MOST_BUMPS = 20_000
+_MOST_NODES = 2**24
 
 Number = Annotated[float, Meta(ge=-_LARGEST, le=_LARGEST)]
 Distance = Annotated[float, Meta(ge=0, le=_LARGEST)]
@@ -26,6 +29,7 @@ LogGain = Annotated[float, Meta(ge=-1e3, le=1e3)]
 Level = Annotated[float, Meta(ge=-1e36, le=1e36)]  # Float data has any unit.
 Share = Annotated[float, Meta(ge=-1, le=1)]
 Whole = Annotated[int, Meta(ge=0, lt=2**31)]
+Node = Annotated[int, Meta(ge=-_MOST_NODES, le=_MOST_NODES)]
 Side = Annotated[int, Meta(ge=1, le=MAX_SIDE)]
 FileName = Annotated[str, Meta(pattern=r"^[^\x00]*$")]
 
@@ -79,6 +83,7 @@ class ViewpointRecord(Record):
     sharpness: Term
     pose: tuple[Row, Row, Row]
     warp: tuple[Shifts, Shifts] | None
+    repair: Annotated[list[Number], Meta(min_length=7, max_length=7 * _MOST_BUMPS)] | None = None
 
 
 class LinkRecord(Record):
@@ -127,6 +132,23 @@ class CanvasRecord(Record):
     height: Side
 
 
+class BlemishRecord(Record):
+    kind: FlawKind
+    cameras: Annotated[tuple[Whole, ...], Meta(min_length=1, max_length=2)]
+    pixel: tuple[Number, Number]
+    size: Distance
+
+
+class SeamsRecord(Record):
+    projection: Literal["planar", "cylindrical", "spherical"]
+    yaw: Angle
+    pitch: Annotated[float, Meta(ge=-180, le=180)]
+    roll: Angle
+    scale: Annotated[float, Meta(ge=1e-4, le=_MOST_NODES)]
+    settled: bool
+    runs: list[list[Node]]
+
+
 class PanoramaRecord(Record):
     options: dict[str, Any]
     """`Picture` checks these, as it does for every caller."""
@@ -134,6 +156,8 @@ class PanoramaRecord(Record):
     frames: Annotated[list[FrameRecord], Meta(min_length=1)]
     reconstruction: ReconstructionRecord
     photometry: list[LightRecord]
+    seams: SeamsRecord | None = None
+    flaws: list[BlemishRecord] = []
 
 
 class UnmatchedRecord(Record):

@@ -1,6 +1,6 @@
 """All that the page shows of one panorama's picture."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,9 +9,10 @@ from panoloom.pipeline.draw.drawing import Drawing
 from panoloom.pipeline.draw.painter import Painter
 from panoloom.pipeline.draw.planning import Plan
 from panoloom.pipeline.verdict import strain
+from panoloom.pipeline.verdict.flaws import Flaw, described
 from panoloom.report import pictures
-from panoloom.report.flaws import Flaw, find_flaws, varied
 from panoloom.report.lines import Seam, trace_outline, trace_seams
+from panoloom.report.suspects import find_suspects, varied
 from panoloom.runtime.workers import Workers
 from panoloom.scene.arrays import Floats
 from panoloom.scene.canvas import Canvas
@@ -20,13 +21,16 @@ from panoloom.scene.composition import Composition
 _LONGEST_SIDE = 8192  # The largest texture that phones take.
 _PIXELS_A_TRACED_ONE = 4
 _CROP_SIZE = (384, 256)
+_FEWEST_CROPS = 6  # With fewer flaws, the places where the photos differ most are shown too.
 
 
 @dataclass(frozen=True)
 class Crop:
     url: str
     size: tuple[int, int]
-    cameras: tuple[int, int]
+    cameras: tuple[int, ...]
+    finding: str
+    """What the verdict says of it, if anything."""
     seams: list[Floats]
     """In its own pixels."""
     place: Floats
@@ -43,7 +47,9 @@ class Exhibit:
     crops: list[Crop]
 
 
-def exhibit(drawing: Drawing, pixels: float, crops: int, workers: Workers) -> Exhibit:
+def exhibit(
+    drawing: Drawing, flaws: Sequence[Flaw], pixels: float, crops: int, workers: Workers
+) -> Exhibit:
     """With an overview of at most so many pixels. Raises PanoloomError if it cannot be drawn."""
     workers.report("Framing")
     full, composition = drawing.canvas, drawing.composition
@@ -53,12 +59,17 @@ def exhibit(drawing: Drawing, pixels: float, crops: int, workers: Workers) -> Ex
 
     workers.report("Checking seams")
     seams = _seams(painter, pictures.reduced(canvas, pixels / _PIXELS_A_TRACED_ONE, _LONGEST_SIDE))
-    flaws = find_flaws(painter, seams, _strains(composition, painter.plan)) if crops else []
-    chosen = varied(flaws, crops, np.multiply(_CROP_SIZE, canvas.scale / full.scale))
-    details = []
-    if chosen:
-        painter = drawing.painter(workers)
-        details = [_crop(painter, flaw, canvas, workers) for flaw in chosen]
+    spots = [
+        (np.array([one.x, one.y], float), one.cameras, described(one)) for one in flaws[:crops]
+    ]
+    if (spare := min(crops, _FEWEST_CROPS) - len(spots)) > 0:
+        suspects = find_suspects(painter, seams, _strains(composition, painter.plan))
+        apart = np.multiply(_CROP_SIZE, canvas.scale / full.scale)
+        taken = [pictures.carry(middle, full, canvas) for middle, *_ in spots]
+        for one in varied(suspects, spare, apart, taken):
+            cameras = tuple(sorted(painter.plan.members[owner] for owner in one.owners))
+            spots.append((pictures.carry(one.point, canvas, full), cameras, ""))
+    details = [_crop(drawing.painter(workers), *spot, canvas, workers) for spot in spots]
     return Exhibit(url, canvas, _geometry(composition, canvas, seams), details)
 
 
@@ -81,16 +92,22 @@ def _strains(composition: Composition, plan: Plan) -> dict[tuple[int, int], floa
     return strains
 
 
-def _crop(painter: Painter, flaw: Flaw, overview: Canvas, workers: Workers) -> Crop:
+def _crop(
+    painter: Painter,
+    middle: Floats,
+    cameras: tuple[int, ...],
+    finding: str,
+    overview: Canvas,
+    workers: Workers,
+) -> Crop:
     whole = np.array([painter.canvas.width, painter.canvas.height])
     size = np.minimum(whole, _CROP_SIZE)
-    middle = pictures.carry(flaw.point, overview, painter.canvas)
     left, top = (middle - size / 2).clip(0, whole - size).astype(int).tolist()
     width, height = size.tolist()
     url = pictures.part(painter, (left, top, width, height), workers)
     seams = [seam.points + 0.5 for seam in trace_seams(painter.owners(left, top, width, height))]
-    a, b = sorted(painter.plan.members[owner] for owner in flaw.owners)
-    return Crop(url, (width, height), (a, b), seams, flaw.point + 0.5)
+    place = pictures.carry(middle, painter.canvas, overview) + 0.5
+    return Crop(url, (width, height), cameras, finding, seams, place)
 
 
 def _geometry(composition: Composition, canvas: Canvas, seams: list[Seam]) -> dict[str, object]:

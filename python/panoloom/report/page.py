@@ -20,13 +20,13 @@ _SCRIPTS = ("flat.js", "around.js", "overlay.js", "gestures.js", "viewer.js")
 
 # The most for one panorama, and for all together.
 _PIXELS = (8e6, 24e6)
-_CROPS = (6, 48)
+_CROPS = (24, 96)
 
 
 def page(
     drawings: Sequence[Drawing], unmatched: Sequence[Unmatched], options: RunOptions
 ) -> Iterator[str]:
-    verdicts = [judge(drawing.composition) for drawing in drawings]
+    verdicts = [judge(drawing) for drawing in drawings]
     style, script = ("".join(map(source, names)) for names in (_STYLES, _SCRIPTS))
     yield fill(
         "head.html",
@@ -40,7 +40,8 @@ def page(
     for place, drawing in enumerate(drawings):
         pixels = min(_PIXELS[0], _PIXELS[1] / count)
         crops = min(_CROPS[0], len(range(place, _CROPS[1], count)))
-        yield section(place + 1, drawing, verdicts[place], _shown(drawing, pixels, crops, options))
+        shown = _shown(drawing, verdicts[place], pixels, crops, options)
+        yield section(place + 1, drawing, verdicts[place], shown)
         if count > 1:
             drawing.release()
     if unmatched:
@@ -48,10 +49,12 @@ def page(
     yield fill("foot.html", script=script, version=__version__)
 
 
-def _shown(drawing: Drawing, pixels: float, crops: int, options: RunOptions) -> Exhibit | str:
+def _shown(
+    drawing: Drawing, verdict: Verdict, pixels: float, crops: int, options: RunOptions
+) -> Exhibit | str:
     workers = drawing.workers(options)
     try:
-        return exhibit(drawing, pixels, crops, workers)
+        return exhibit(drawing, verdict.flaws, pixels, crops, workers)
     except (PanoloomError, MemoryError) as error:
         return failure(error)
 

@@ -16,7 +16,7 @@ _MOST_STRAYS = 10
 
 
 def preview_panorama(drawing: Drawing) -> str:
-    verdict, workers = judge(drawing.composition), drawing.workers({})
+    verdict, workers = judge(drawing), drawing.workers({})
     try:
         canvas = pictures.reduced(drawing.canvas, _PIXELS, _LONGEST_SIDE)
         url = pictures.whole(drawing.painter(workers, canvas), workers)

@@ -83,6 +83,7 @@ def _crops(frames: Sequence[Frame], crops: Sequence[Crop]) -> str:
             height=crop.size[1],
             place="{:.1f} {:.1f}".format(*crop.place),
             seams="".join("M" + " ".join(f"{v:.0f}" for v in seam.ravel()) for seam in crop.seams),
+            finding=crop.finding and f"<b>{escape(crop.finding)}.</b> ",
             names=" and ".join(f"<bdi>{escape(frames[i].source.name)}</bdi>" for i in crop.cameras),
         )
         for crop in crops

@@ -13,6 +13,7 @@ from panoloom.scene.mask import to_core
 from panoloom.scene.options import Picture
 from panoloom.scene.photometry import Photometry
 from panoloom.scene.reconstruction import Reconstruction
+from panoloom.scene.seams import Blemish, Seams
 
 # In pixels of the photo: how far resampling spreads an excluded pixel. That is the reach of the
 # cubic, or, once a photo is reduced by more than a little, of the filter for each step of it.
@@ -29,6 +30,9 @@ class Composition:
     options: Picture = Picture()
     canvas: Canvas | None = None
     """One that was saved. Without it, the options choose."""
+    seams: Seams | None = None
+    """Without them, seams are placed on the proxies whenever a picture is planned."""
+    blemishes: Sequence[Blemish] = ()
 
     @property
     def paths(self) -> list[Path]:
@@ -48,10 +52,13 @@ class Composition:
         return list(compress(self.frames, self.reconstruction.drawn))
 
     def for_other_photos(self) -> "Composition":
-        """They need not be identical where they overlap, even if its own are."""
-        if not self.reconstruction.exact:
-            return self
-        return replace(self, reconstruction=replace(self.reconstruction, exact=False))
+        """They need not be identical where they overlap, nor leave its seams free."""
+        found, seams = self.reconstruction, self.seams
+        return replace(
+            self,
+            reconstruction=replace(found, exact=False) if found.exact else found,
+            seams=replace(seams, settled=False) if seams and seams.settled else seams,
+        )
 
     def cameras(self, scale: float = inf) -> list[_core.Camera]:
         return masked_cameras(self.frames, self.reconstruction, scale)

@@ -1,7 +1,7 @@
 """The geometry of one panorama. It knows nothing of light."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from statistics import median
 from typing import Literal
@@ -31,6 +31,8 @@ class Viewpoint:
     warp: Floats | None = field(default=None, repr=False)
     """Rows × columns × 2 nodes of a spline: what is added to a pixel to make up for parallax."""
     placed_by: PlacedBy = "ties"
+    repair: Floats | None = field(default=None, repr=False)
+    """N × 7 bumps that make its seams meet: a centre, an axis, a width and a shift, in pixels."""
 
     def __post_init__(self) -> None:
         pose = self.pose
@@ -43,6 +45,20 @@ class Viewpoint:
             raise ValueError("a camera's rotation must be a rotation matrix")
         if self.warp is not None and not np.isfinite(self.warp).all():
             raise ValueError("a camera's warp must be finite")
+        if (bumps := self.repair) is not None and not (
+            bumps.shape[1:] == (7,)
+            and np.isfinite(bumps).all()
+            and (np.minimum(np.hypot(*bumps.T[2:4]), bumps[:, 4]) >= 1).all()
+        ):
+            raise ValueError("a camera's repair must be N × 7 finite numbers, with sizes from 1")
+
+    def __getstate__(self) -> dict[str, object]:
+        return {one.name: getattr(self, one.name) for one in fields(self)}
+
+    @cached_property
+    def repair_table(self) -> _core.Repair | None:
+        size = self.lens.width, self.lens.height
+        return None if self.repair is None else _core.Repair(self.repair, *size)
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +116,10 @@ class Reconstruction:
 
     def cameras(self) -> list[_core.Camera]:
         """As the core takes them, without masks."""
-        return [_core.Camera(v.lens.to_core(), self._pose(v), v.warp) for v in self.viewpoints]
+        return [
+            _core.Camera(v.lens.to_core(), self._pose(v), v.warp, v.repair_table)
+            for v in self.viewpoints
+        ]
 
     def _pose(self, viewpoint: Viewpoint) -> Floats:
         if not self.flat:

@@ -7,7 +7,7 @@ import pytest
 
 import scenes
 from aligned import whole
-from given import depths, pooled, rays, truth
+from given import depths, given, pooled, rays, truth
 from scenes import View
 
 VIEWS = scenes.row(7, step=30)
@@ -90,3 +90,29 @@ def test_photos_that_are_clipped_alike_learn_their_white_from_a_darker_one():
     views = [replace(view, stops=s) for view, s in zip(scenes.row(5), stops, strict=True)]
     picture = whole(scenes.shoot_all(world, views)).render(projection="cylindrical")
     assert picture[:20, -40:].mean() == pytest.approx(picture[:20, :40].mean(), rel=0.04)
+
+
+@pytest.mark.parametrize("yaw", [0, 180], ids=["ahead", "across the back"])
+def test_clouds_fade_into_a_burnt_sky(yaw):
+    world = scenes.world().copy()
+    world[:750] = 190 + 25 * np.sin(np.arange(750) / 5)[:, None, None]
+    views = scenes.row(2, yaw=yaw, size=(960, 720))
+    photos = scenes.shoot_all(world, views)
+    photos[1][:360] = 255
+    panorama = given(views, photos, projection="cylindrical")
+    sky, owners = panorama.render()[100:250, :, 1], panorama.owners()[100:250]
+    seam = (owners == 0).sum(axis=1, keepdims=True)
+    far, beside = (np.take_along_axis(sky, seam - back, 1).std() for back in (250, 8))
+    assert far > 15 and beside < 5
+
+
+def test_data_does_not_fade_into_saturation():
+    world = scenes.world().copy()
+    world[:750] = 190 + 25 * np.sin(np.arange(750) / 5)[:, None, None]
+    views = scenes.row(2, size=(960, 720))
+    photos = [257 * np.uint16(photo[..., 1]) for photo in scenes.shoot_all(world, views)]
+    photos[1][:360] = 65535
+    panorama = given(views, photos, projection="cylindrical")
+    sky, owners = panorama.render()[100:250] / 257, panorama.owners()[100:250]
+    seam = (owners == 0).sum(axis=1, keepdims=True)
+    assert np.take_along_axis(sky, seam - 8, 1).std() > 12

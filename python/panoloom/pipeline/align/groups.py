@@ -15,6 +15,7 @@ from panoloom.scene.composition import Unmatched
 from panoloom.scene.lens import Lens, ValidRegion
 from panoloom.scene.options import LensKind, Motion
 from panoloom.scene.reconstruction import Link, PlacedBy, Reconstruction, Viewpoint
+from panoloom.scene.seams import Blemish
 
 _MOTIONS = {"rotation": _core.Motion.ROTATION, "flat": _core.Motion.SHIFT}
 _REASONS = {
@@ -46,7 +47,7 @@ class Placed:
     indices: Sequence[int]
     """Of its photos in the list that was aligned, in rising order."""
     reconstruction: Reconstruction
-    lean: Lean | None
+    blemishes: Sequence[Blemish]
     """What contradicts its vertical. The photo is a place in `indices`."""
 
 
@@ -103,7 +104,12 @@ def _straightened(found: _core.Reconstruction, group: Sequence[Survey]) -> Place
         found.rms_px,
         found.exact,
     )
-    return Placed(sorted(indices), reconstruction, lean and replace(lean, photo=places[lean.photo]))
+    return Placed(sorted(indices), reconstruction, (_blemish(lean, places),) if lean else ())
+
+
+def _blemish(lean: Lean, places: Sequence[int]) -> Blemish:
+    x, y = map(round, lean.pixel)
+    return Blemish("lean", (places[lean.photo],), (x, y), round(float(lean.degrees), 1))
 
 
 def _valid(lens: _core.Lens, survey: Survey) -> ValidRegion:

@@ -51,6 +51,7 @@ def plan_key(composition: Composition, canvas: Canvas) -> object:
     options = _applied_options(composition, canvas)
     return (
         (tuple(composition.frames), composition.reconstruction, tuple(composition.photometry)),
+        composition.seams,
         (_view(composition, canvas), canvas.scale if composition.masked else None),
         (options.exposure, options.seams, options.blend, options.bands, options.interpolation),
     )
@@ -78,6 +79,10 @@ def make_plan(
             exposures = _core.solve_gains(proxies, cameras, context)
         case "none":
             exposures = [_core.Exposure() for _ in members]
+    seams, owners = options.seams, None
+    if composition.seams and seams == "graphcut":
+        owners = composition.seams.to_core(members)
+        seams = "nearest" if composition.seams.settled else seams
     try:
         core = _core.Plan(
             proxies,
@@ -85,11 +90,12 @@ def make_plan(
             exposures,
             [reconstruction.sharpness[i] for i in members],
             _view(composition, canvas).surface(),
-            _core.SeamMethod.__members__[options.seams],
+            _core.SeamMethod.__members__[seams],
             _core.Blend.__members__[options.blend],
             options.bands,
             _core.Interpolation.__members__[options.interpolation],
             context,
+            owners,
         )
     except ValueError as error:
         raise CanvasError(str(error)) from error

@@ -1,4 +1,4 @@
-"""How well a panorama came out, judged from its cameras and links without opening a photo."""
+"""How well a panorama came out, from its cameras, its links and what was found on its seams."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -8,11 +8,13 @@ from typing import Literal, get_args
 
 import numpy as np
 
+from panoloom.pipeline.draw.drawing import Drawing
 from panoloom.pipeline.graph import Components
+from panoloom.pipeline.verdict.flaws import Flaw, advice_on, flaws_in
 from panoloom.pipeline.verdict.holes import find_holes
 from panoloom.pipeline.verdict.lean import costly_lean
 from panoloom.pipeline.verdict.ring import Ring, find_ring
-from panoloom.scene.composition import Composition
+from panoloom.scene.errors import CanvasError
 from panoloom.scene.frame import Frame
 from panoloom.scene.reconstruction import Link, Reconstruction
 
@@ -28,6 +30,7 @@ _LEAST_DIAGONAL = 1000  # However small the photos are, an error of a pixel does
 _FEW_TIES = 12
 _SLIVER = 0.08
 _LARGE_GAPS = 0.02
+_MANY_FLAWS = 4  # From so many, and more than one to a photo, retouching is no quick job.
 
 
 @dataclass(frozen=True)
@@ -66,9 +69,12 @@ class Verdict:
     """What is wrong and what to do about it, the worst first. Empty if the grade is good."""
     placed_by_stage: tuple[str, ...] = ()
     """The names of the tiles that no ties hold to the rest, and that follow the stage's steps."""
+    flaws: tuple[Flaw, ...] = ()
 
 
-def judge(composition: Composition) -> Verdict:
+def judge(drawing: Drawing) -> Verdict:
+    """It opens no photo."""
+    composition, flaws = drawing.composition, _flaws(drawing)
     frames, found, placed = composition.frames, composition.reconstruction, composition.cameras()
     flat, links, rms = found.flat, found.links, found.rms
     drawn = [i for i in range(len(frames)) if found.drawn[i]]
@@ -81,6 +87,8 @@ def judge(composition: Composition) -> Verdict:
     findings = list(_on_gaps(gaps, masked=composition.masked))
     if not flat and composition.options.crop != "none":
         findings += _on_lean(costly_lean(placed))
+    many = len(flaws) >= max(_MANY_FLAWS, len(drawn) + 1)
+    findings += [("poor" if many else "fair", advice) for advice in advice_on(flaws)]
     weakest = None
     if links:
         # The link that fits worst, of those that can show; and the one that most hangs on.
@@ -113,6 +121,7 @@ def judge(composition: Composition) -> Verdict:
         weakest=weakest,
         advice=tuple(advice for _, advice in findings),
         placed_by_stage=tuple(frames[i].source.name for i in staged),
+        flaws=flaws,
     )
 
 
@@ -123,6 +132,15 @@ def strain(link: Link, frames: Sequence[Frame]) -> float:
 
 def grade_link(link: Link, frames: Sequence[Frame]) -> Grade:
     return _grade(strain(link, frames), _LINK_ERROR)
+
+
+def _flaws(drawing: Drawing) -> tuple[Flaw, ...]:
+    if not drawing.composition.blemishes:
+        return ()
+    try:
+        return flaws_in(drawing.composition, drawing.canvas)
+    except CanvasError:  # There is no picture to find them in.
+        return ()
 
 
 def _relative(error: float, frames: Sequence[Frame]) -> float:

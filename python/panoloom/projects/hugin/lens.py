@@ -97,7 +97,7 @@ def nearest_lens(camera: _core.Camera, photo: HuginPhoto, losses: Losses) -> Hug
     lens, error = _fit(camera.lens, photo, pixels, plain.to_world(pixels))
     seen = camera.sees(camera.to_world(pixels))
     pixels = pixels[seen] if seen.sum() > 100 else pixels
-    rays = _core.Camera(camera.lens, np.eye(3), camera.warp).to_world(pixels)
+    rays = _core.Camera(camera.lens, np.eye(3), camera.warp, camera.repair).to_world(pixels)
     moved = np.nanmax(np.linalg.norm(plain.to_pixel(rays) - pixels, axis=1), initial=0)
     if error + moved <= TOLERANCE_PX:
         return lens

@@ -16,40 +16,45 @@ _PATCH = 16
 _MOST_PROBES = 2000
 
 
-class Flaw(NamedTuple):
+class Suspect(NamedTuple):
     score: float
     owners: tuple[int, int]
     point: Floats
 
 
-def find_flaws(
+def find_suspects(
     painter: Painter, seams: Sequence[Seam], strains: Mapping[tuple[int, int], float]
-) -> list[Flaw]:
+) -> list[Suspect]:
     """Points of the seams, the worst first, by how much the two photos differ there.
 
     The painter's picture may be too small to show a misfit, so the pair's strain counts as well.
     """
     probes = [(seam.owners, point) for seam in seams for point in seam.points[2::4]]
-    flaws = [
-        Flaw(_difference(painter, owners, point) * sqrt(1 + strains.get(owners, 0)), owners, point)
+    suspects = [
+        Suspect(
+            _difference(painter, owners, point) * sqrt(1 + strains.get(owners, 0)), owners, point
+        )
         for owners, point in probes[:: ceil(len(probes) / _MOST_PROBES) or 1]
     ]
-    return sorted(flaws, key=lambda flaw: -flaw.score)
+    return sorted(suspects, key=lambda suspect: -suspect.score)
 
 
-def varied(flaws: Sequence[Flaw], count: int, apart: Floats) -> list[Flaw]:
-    """The first few that are `apart` in x or y, and that no one pair of photos takes all of."""
-    per_pair = max(ceil(count / max(len({flaw.owners for flaw in flaws}), 1)), 2)
-    chosen: list[Flaw] = []
+def varied(
+    suspects: Sequence[Suspect], count: int, apart: Floats, shown: Sequence[Floats]
+) -> list[Suspect]:
+    """The first few that are `apart` in x or y, also from those `shown`, and of several pairs."""
+    per_pair = max(ceil(count / max(len({suspect.owners for suspect in suspects}), 1)), 2)
+    chosen: list[Suspect] = []
     taken: Counter[tuple[int, int]] = Counter()
-    for flaw in flaws:
+    for suspect in suspects:
         if len(chosen) == count:
             break
-        if taken[flaw.owners] < per_pair and all(
-            (np.abs(flaw.point - other.point) >= apart).any() for other in chosen
+        if taken[suspect.owners] < per_pair and all(
+            (np.abs(suspect.point - point) >= apart).any()
+            for point in (*shown, *(other.point for other in chosen))
         ):
-            chosen.append(flaw)
-            taken[flaw.owners] += 1
+            chosen.append(suspect)
+            taken[suspect.owners] += 1
     return chosen
 
 

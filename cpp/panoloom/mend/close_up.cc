@@ -1,0 +1,90 @@
+#include "panoloom/mend/close_up.h"
+
+#include <stdexcept>
+
+namespace panoloom {
+namespace {
+
+constexpr std::array kLuma{0.3F, 0.59F, 0.11F};
+
+}  // namespace
+
+Eigen::ArrayXXf Smoothed(const Eigen::ArrayXXf& in) {
+  const Eigen::Index width = in.rows() - 2, height = in.cols() - 2;
+  const Eigen::ArrayXXf down =
+      in.leftCols(height) + 2 * in.middleCols(1, height) + in.rightCols(height);
+  return (down.topRows(width) + 2 * down.middleRows(1, width) + down.bottomRows(width)) *
+         (1.0F / 16);
+}
+
+Canvas Zoomed(const Canvas& grid, double zoom) {
+  return {grid.surface, zoom * grid.scale, zoom * grid.corner};
+}
+
+int ToOwnRepeat(const Plan& plan, const Part& part, double column) {
+  if (!plan.grid.Wraps()) return 0;
+  return plan.grid.width *
+         Round((part.shown.x + 0.5 * part.shown.width - column) / plan.grid.width);
+}
+
+CloseUp::CloseUp(const Plan& plan, int photo, const Raster& pixels, double zoom)
+    : CloseUp(plan, plan.parts[photo], Texture::Of(pixels, plan.parts[photo].camera.lens), zoom) {}
+
+CloseUp::CloseUp(const Plan& plan, int photo, const Reduced& proxy)
+    : CloseUp(plan, plan.parts[photo], Texture::Of(proxy, plan.parts[photo].camera.lens), 1) {}
+
+CloseUp::CloseUp(const Plan& plan, const Part& part, const Texture& texture, double zoom)
+    : plan_(plan),
+      part_(part),
+      texture_(texture),
+      zoom_(zoom),
+      canvas_(Zoomed(plan.grid, zoom)),
+      to_grey_(plan.levels),
+      channels_(plan.format.channels) {
+  if (texture.raster.format != plan.format)
+    throw std::invalid_argument("a photo is not in the format of its proxy");
+  for (size_t c = 0; channels_.size() == kLuma.size() && c < kLuma.size(); ++c) {
+    to_grey_.gain[c] *= kLuma.size() * kLuma[c];
+  }
+}
+
+Eigen::ArrayXXf CloseUp::Read(const Rect& rect, int smoothings) {
+  const Rect wanted = rect.Grown(smoothings);
+  Eigen::ArrayXXf out(wanted.width, wanted.height);
+  for (int row = FloorDiv(wanted.y, kTileHeight); row * kTileHeight < wanted.Bottom(); ++row) {
+    for (int column = FloorDiv(wanted.x, kTileWidth); column * kTileWidth < wanted.Right();
+         ++column) {
+      const Rect tile{column * kTileWidth, row * kTileHeight, kTileWidth, kTileHeight};
+      const Rect part = tile.Meet(wanted);
+      out.block(part.x - wanted.x, part.y - wanted.y, part.width, part.height) =
+          Eigen::Array<float, kTileWidth, kTileHeight>::Map(Tile(column, row).data())
+              .block(part.x - tile.x, part.y - tile.y, part.width, part.height);
+    }
+  }
+  for (int k = 0; k < smoothings; ++k) out = Smoothed(out);
+  return out;
+}
+
+const Plane& CloseUp::Tile(int column, int row) {
+  const auto [entry, fresh] = tiles_.try_emplace({column, row});
+  Plane& grey = entry->second;
+  if (!fresh) return grey;
+  const TileMap map(canvas_, column * kTileWidth, row * kTileHeight, part_.camera, texture_);
+  map.Sample(Interpolation::kLinear, channels_);
+  to_grey_.Apply(channels_, {&grey, 1});
+
+  Vec2 node = plan_.grid.Pixel(canvas_.Place(Vec2(column * kTileWidth, row * kTileHeight)));
+  node.x() += ToOwnRepeat(plan_, part_, node.x() + 0.5 * kTileWidth / zoom_);
+  const Placement on_grid{static_cast<float>(node.x()), static_cast<float>(node.y()),
+                          static_cast<float>(1 / zoom_)};
+  part_.correction.Apply({.channels = 1},
+                         [&](const Field& field, Plane& out) { field.Enlarge(on_grid, out); },
+                         {&grey, 1});
+  if (map.IsInside(0)) return grey;
+  Plane insets;
+  map.Insets(insets);
+  for (int i = 0; i < kTileArea; ++i) grey[i] = insets[i] >= 0 ? grey[i] : NAN;
+  return grey;
+}
+
+}  // namespace panoloom

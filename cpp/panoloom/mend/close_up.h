@@ -1,0 +1,45 @@
+// One photo in grey levels, on a plan's grid or on a finer one. Only what is asked for is drawn.
+#pragma once
+
+#include <map>
+
+#include "panoloom/render/plan.h"
+
+namespace panoloom {
+
+// The grid with `zoom` pixels to a node. The corner of a node lies at zoom times its position.
+Canvas Zoomed(const Canvas& grid, double zoom);
+
+// What to add to a column of the grid, so that it lies in the repeat in which a photo has its
+// gains.
+int ToOwnRepeat(const Plan& plan, const Part& part, double column);
+
+// By a binomial filter of three taps. The result lacks the rim.
+Eigen::ArrayXXf Smoothed(const Eigen::ArrayXXf& in);
+
+class CloseUp {
+ public:
+  // Each keeps references to the plan and the pixels, which are in the plan's format.
+  CloseUp(const Plan& plan, int photo, const Raster& pixels, double zoom);
+  CloseUp(const Plan& plan, int photo, const Reduced& proxy);
+
+  // Indexed (x, y), and NaN where the photo shows nothing. It is smoothed so many times by a
+  // binomial filter of three taps.
+  Eigen::ArrayXXf Read(const Rect& rect, int smoothings);
+
+ private:
+  CloseUp(const Plan& plan, const Part& part, const Texture& texture, double zoom);
+
+  const Plane& Tile(int column, int row);
+
+  const Plan& plan_;
+  const Part& part_;
+  Texture texture_;
+  double zoom_;
+  Canvas canvas_;
+  Window to_grey_;
+  std::vector<Plane> channels_;
+  std::map<std::pair<int, int>, Plane> tiles_;
+};
+
+}  // namespace panoloom

@@ -1,0 +1,130 @@
+#include "panoloom/mend/inspect.h"
+
+#include "panoloom/mend/follow.h"
+#include "panoloom/mend/glare.h"
+
+namespace panoloom {
+namespace {
+
+// Between sites, in pixels. An edge between two is well inside the window of both.
+constexpr int kStride = 8;
+// In grey levels: a misfit that is faintly seen.
+constexpr double kFaintMisfit = 3;
+// What is left of the agreement of a sharp edge after a shift of one pixel.
+constexpr double kAfterOnePixel = 0.85;
+// A match must agree this well. An edge in front of a texture does, though the texture has moved.
+constexpr double kLeastAgreement = 0.6;
+// In pixels: a longer step from the best whole shift is no refinement of it.
+constexpr double kLongestStep = 1.2;
+// The sites on each side of a disagreement that tell the search where to start.
+constexpr int kLeadIn = 2;
+// On the grid, where this reach is 3% of a photo's diagonal.
+constexpr Search kCoarse{
+    .patch_reach = 6, .reach = 12, .smoothings = 1, .change_cost = 0.1F, .shift_cost = 0.012F};
+
+// Round the coarse result, which is good to half a node or so.
+Search FineSearch(double zoom) {
+  return {.patch_reach = 8,
+          .reach = Ceil(0.5 * zoom) + 2,
+          .smoothings = 1,
+          .change_cost = 0.05F,
+          .shift_cost = 0.003F};
+}
+
+Point Scaled(const Point& point, double factor) {
+  return {Round(factor * point.x()), Round(factor * point.y())};
+}
+
+std::optional<Site::Match> MatchAt(const Point& shift, const Comparison& seen) {
+  if (seen.agreement < kLeastAgreement || seen.step.norm() > kLongestStep) return std::nullopt;
+  return Site::Match{shift.cast<double>() + seen.step, seen.shared};
+}
+
+}  // namespace
+
+bool Site::Differs() const { return seen.misfit > kFaintMisfit && seen.agreement < kAfterOnePixel; }
+
+std::vector<std::span<Site>> Stretches(Sites& sites, const SiteTest& wanted, int margin) {
+  std::vector<std::span<Site>> stretches;
+  int first = 0, end = -1;
+  for (int k = 0; k < std::ssize(sites); ++k) {
+    if (!wanted(sites[k])) continue;
+    if (stretches.empty() || k - margin > end) {
+      first = std::max(k - margin, 0);
+      stretches.emplace_back();
+    }
+    end = std::min(k + margin + 1, static_cast<int>(sites.size()));
+    stretches.back() = std::span(sites).subspan(first, end - first);
+  }
+  return stretches;
+}
+
+Inspector::Inspector(const Plan& plan, Proxies proxies, const PixelSource& pixels,
+                     const Meeting& pair, double zoom)
+    : plan_(plan),
+      proxies_(proxies),
+      pair_(pair),
+      zoom_(zoom),
+      held_a_(pixels(pair.a)),
+      held_b_(pixels(pair.b)),
+      fine_a_(plan, pair.a, held_a_.view, zoom),
+      fine_b_(plan, pair.b, held_b_.view, zoom),
+      coarse_a_(plan, pair.a, *proxies[pair.a]),
+      coarse_b_(plan, pair.b, *proxies[pair.b]) {}
+
+std::vector<Sites> Inspector::Walk(std::span<const Path> paths) {
+  std::vector<Sites> walks;
+  for (const Path& path : paths) {
+    Sites& sites = walks.emplace_back();
+    for (const Point& node : path) {
+      const Point place = Scaled(node, zoom_);
+      // Corners lie a node apart, so the next might be well past the stride.
+      if (!sites.empty() &&
+          (place - sites.back().place).cast<double>().norm() < kStride - zoom_ / 2)
+        continue;
+      const Comparison seen = Compare(fine_a_, fine_b_, place);
+      sites.push_back({node, place, seen, MatchAt(Point::Zero(), seen)});
+    }
+  }
+  return walks;
+}
+
+void Inspector::Match(Sites& sites, const SiteTest& wanted) {
+  for (const std::span<Site> stretch : Stretches(sites, wanted, kLeadIn)) MatchStretch(stretch);
+}
+
+Patch<Node> Inspector::NodesOf(int photo, const Rect& rect) const {
+  const Part& part = plan_.parts[photo];
+  const Rect own = rect.Moved(ToOwnRepeat(plan_, part, rect.x + 0.5 * rect.width), 0);
+  Patch<Node> nodes =
+      WarpedProxy::Of(plan_.grid, own, *proxies_[photo], part.camera, part.correction, plan_.levels)
+          .nodes;
+  nodes.rect = rect;
+  return nodes;
+}
+
+Eigen::ArrayXXf Inspector::GlareOn(const Rect& rect) {
+  return GlareMap(fine_a_, fine_b_, rect, zoom_);
+}
+
+void Inspector::MatchStretch(std::span<Site> sites) {
+  std::vector<Point> places, nodes, shifts(sites.size(), Point::Zero());
+  for (const Site& site : sites) {
+    places.push_back(site.place);
+    nodes.push_back(site.node);
+  }
+  const auto lost = [](const Site& site) { return site.Differs() && !site.match; };
+  if (std::ranges::any_of(sites, lost)) {
+    shifts = FollowShifts(coarse_a_, coarse_b_, nodes, shifts, kCoarse);
+    for (Point& shift : shifts) shift = Scaled(shift, zoom_);
+  }
+  shifts = FollowShifts(fine_a_, fine_b_, places, shifts, FineSearch(zoom_));
+  for (size_t k = 0; k < sites.size(); ++k) {
+    Site& site = sites[k];
+    if (shifts[k].isZero() || (site.match && !site.Differs())) continue;
+    const Comparison seen = Compare(fine_a_, fine_b_, site.place, shifts[k]);
+    if (seen.misfit < site.seen.misfit) site.match = MatchAt(shifts[k], seen);
+  }
+}
+
+}  // namespace panoloom

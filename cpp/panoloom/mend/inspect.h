@@ -1,0 +1,62 @@
+// Walks along the seam of two photos, and measures how they meet.
+#pragma once
+
+#include <optional>
+
+#include "panoloom/base/pixel_source.h"
+#include "panoloom/mend/compare.h"
+#include "panoloom/mend/trace.h"
+
+namespace panoloom {
+
+// One place on a seam.
+struct Site {
+  struct Match {
+    Vec2 shift;   // To where b shows what a shows here, in pixels of the zoomed grid.
+    Mat2 shared;  // As in a Comparison.
+  };
+
+  // The same corner on the grid, and on the zoomed grid.
+  Point node, place;
+  Comparison seen;
+  std::optional<Match> match;
+
+  // Whether the photos differ by enough to be worth a search.
+  bool Differs() const;
+};
+
+// In their order along a path.
+using Sites = std::vector<Site>;
+using SiteTest = std::function<bool(const Site&)>;
+
+// The runs of sites that lie at most `margin` sites from one that is wanted.
+std::vector<std::span<Site>> Stretches(Sites& sites, const SiteTest& wanted, int margin);
+
+class Inspector {
+ public:
+  // Keeps references to the plan and the proxies, and holds the two photos.
+  Inspector(const Plan& plan, Proxies proxies, const PixelSource& pixels, const Meeting& pair,
+            double zoom);
+
+  const Meeting& Pair() const { return pair_; }
+  // Compares the photos along paths. Only where they agree is there a match, as yet.
+  std::vector<Sites> Walk(std::span<const Path> paths);
+  // Searches for matches round the sites that are wanted.
+  void Match(Sites& sites, const SiteTest& wanted);
+
+  // On a rectangle of the grid, in any repeat.
+  Patch<Node> NodesOf(int photo, const Rect& rect) const;
+  Eigen::ArrayXXf GlareOn(const Rect& rect);
+
+ private:
+  void MatchStretch(std::span<Site> sites);
+
+  const Plan& plan_;
+  Proxies proxies_;
+  Meeting pair_;
+  double zoom_;
+  HeldPixels held_a_, held_b_;
+  CloseUp fine_a_, fine_b_, coarse_a_, coarse_b_;
+};
+
+}  // namespace panoloom

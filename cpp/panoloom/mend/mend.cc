@@ -1,0 +1,184 @@
+#include "panoloom/mend/mend.h"
+
+#include <stdexcept>
+
+#include "panoloom/compose/schedule.h"
+#include "panoloom/mend/fit_repairs.h"
+#include "panoloom/mend/reroute.h"
+#include "panoloom/warp/crop.h"
+
+namespace panoloom {
+namespace {
+
+// Larger photos are judged as if reduced to this diagonal, about 3 megapixels. Hand-held ones hold
+// few finer edges, and a step that is finer still is lost in the blend.
+constexpr double kLargestDiagonal = 2500;
+// A second fit closes what the first left, along the routes that the first opened.
+constexpr int kFits = 2;
+// A seam that glares more looks for another route, which may give up so many sites on each side.
+constexpr double kFaintGlare = 0.1;
+constexpr int kRerouted = 3;
+
+// Pixels of the close-ups to a node.
+double ZoomFor(const Plan& plan) {
+  std::vector<double> zooms;
+  for (const Part& part : plan.parts) {
+    const double kept = std::min(kLargestDiagonal / (2 * part.camera.lens.Radius()), 1.0);
+    zooms.push_back(kept * ScaleOf(part.camera) / plan.grid.scale);
+  }
+  return std::max(Median(zooms), 1.0);
+}
+
+// The nodes that a crop will keep, and some more, since the repairs move the photos' edges.
+Rect LikelyFrame(const Plan& plan, std::span<const Camera> cameras, const Context& context) {
+  constexpr int kMargin = 2;
+  const Canvas& grid = plan.grid;
+  Rect all;
+  for (const Part& part : plan.parts) all = all.Join(part.shown);
+  if (grid.Wraps()) all.width = std::min(all.width, grid.width);
+  const Canvas canvas{grid.surface, grid.scale, grid.corner + Vec2(all.x, all.y), all.width,
+                      all.height};
+  return CleanRectangle(canvas, cameras, context).Moved(all.x, all.y).Grown(kMargin);
+}
+
+// What is known of where two photos meet.
+struct Seam {
+  std::vector<Pin> pins;
+  std::vector<Flaw> flaws;
+  // Whether its photos have moved since it was inspected.
+  bool stale = true;
+};
+
+class Mender {
+ public:
+  Mender(Plan plan, Proxies proxies, const PixelSource& pixels, const std::optional<Rect>& frame,
+         const Context& context)
+      : plan_(std::move(plan)),
+        proxies_(proxies),
+        pixels_(pixels),
+        frame_(frame),
+        context_(context),
+        zoom_(ZoomFor(plan_)),
+        canvas_(Zoomed(plan_.grid, zoom_)),
+        warped_(WarpProxies(plan_, proxies, context)),
+        schedule_(warped_),
+        seams_(schedule_.Meetings().size()),
+        edgels_(proxies.size()) {}
+
+  Mending Run(std::span<const double> sharpness) {
+    const std::vector<Double> doubles =
+        FindSeams(warped_, sharpness, SeamMethod::kGraphCut, context_, frame_);
+    for (int fit = 0; fit < kFits; ++fit) {
+      InspectAll(&Site::Differs);
+      FitAll();
+      if (std::ranges::none_of(seams_, &Seam::stale)) break;
+    }
+    if (std::ranges::any_of(seams_, &Seam::stale)) InspectAll(IsBroken);
+
+    Mending mending{owners_};
+    for (const Part& part : plan_.parts) mending.repairs.push_back(part.camera.repair);
+    for (const Seam& seam : seams_)
+      std::ranges::copy(seam.flaws, std::back_inserter(mending.flaws));
+    for (const auto& [a, b, in_a, in_b, size] : doubles) {
+      const auto ray = [&](const Point& node) { return plan_.grid.ToWorld(node.cast<double>()); };
+      if (!owners_.Holds(a, ray(in_a)) || !owners_.Holds(b, ray(in_b))) continue;
+      const Camera& camera = plan_.parts[a].camera;
+      mending.flaws.push_back({Flaw::Kind::kDoubled, a, b, camera.ToPixel(ray(in_a)),
+                               size * ScaleOf(camera) / plan_.grid.scale});
+    }
+    return mending;
+  }
+
+ private:
+  void InspectAll(const SiteTest& to_match) {
+    schedule_.Run(context_, [&](size_t k, const Meeting& pair) {
+      if (seams_[k].stale) seams_[k] = Inspect(pair, to_match);
+    });
+    owners_ = Owners::Of(plan_.grid, warped_, context_);
+  }
+
+  Seam Inspect(const Meeting& pair, const SiteTest& to_match) {
+    Seam seam{.stale = false};
+    const auto trace = [&] { return TraceSeam(warped_[pair.a], warped_[pair.b], pair.rect); };
+    const std::vector<Path> paths = trace();
+    if (paths.empty()) return seam;
+    Inspector inspector(plan_, proxies_, pixels_, pair, zoom_);
+    std::vector<Sites> walks = inspector.Walk(paths);
+    bool rerouted = false;
+    const auto glares = [](const Site& site) { return site.seen.Glare() > kFaintGlare; };
+    for (Sites& sites : walks) {
+      for (const std::span<Site> stretch : Stretches(sites, glares, kRerouted)) {
+        Reroute(inspector, stretch, frame_, warped_);
+        rerouted = true;
+      }
+    }
+    if (rerouted) walks = inspector.Walk(trace());
+
+    const Camera &a = plan_.parts[pair.a].camera, &b = plan_.parts[pair.b].camera;
+    for (Sites& sites : walks) {
+      inspector.Match(sites, to_match);
+      for (const Site& site : sites) {
+        if (!site.match) continue;
+        const Vec2 place = CentreOf(site.place), shift = site.match->shift;
+        seam.pins.push_back({pair.a, pair.b, a.ToPixel(canvas_.ToWorld(place)),
+                             b.ToPixel(canvas_.ToWorld(place + shift)), place + shift / 2,
+                             site.match->shared});
+      }
+      std::ranges::copy(FlawsAlong(sites, pair, a, canvas_), std::back_inserter(seam.flaws));
+    }
+    return seam;
+  }
+
+  void FitAll() {
+    std::vector<Pin> pins;
+    for (const Seam& seam : seams_) std::ranges::copy(seam.pins, std::back_inserter(pins));
+    std::vector<Camera> cameras;
+    for (const Part& part : plan_.parts) cameras.push_back(part.camera);
+    const std::vector<Repair> repairs =
+        FitRepairs(cameras, canvas_, pins, [this](int i) { return DrawnEdgels(i); }, context_);
+    const auto moved = [&](int i) { return !repairs[i].Empty() || !cameras[i].repair.Empty(); };
+    for (size_t k = 0; k < seams_.size(); ++k) {
+      seams_[k].stale = moved(schedule_.Meetings()[k].a) || moved(schedule_.Meetings()[k].b);
+    }
+    for (size_t i = 0; i < repairs.size(); ++i) plan_.parts[i].camera.repair = repairs[i];
+  }
+
+  const std::vector<Edgel>& DrawnEdgels(int photo) {
+    std::vector<Edgel>& edgels = edgels_[photo];
+    if (!edgels.empty()) return edgels;
+    const Camera& camera = plan_.parts[photo].camera;
+    edgels = FindEdgels(*proxies_[photo], camera.lens, plan_.levels);
+    std::erase_if(
+        edgels, [&](const Edgel& one) { return !owners_.Holds(photo, camera.ToWorld(one.pixel)); });
+    return edgels;
+  }
+
+  Plan plan_;
+  Proxies proxies_;
+  const PixelSource& pixels_;
+  std::optional<Rect> frame_;
+  const Context& context_;
+  double zoom_;
+  Canvas canvas_;  // The zoomed grid.
+  std::vector<WarpedProxy> warped_;
+  Schedule schedule_;
+  std::vector<Seam> seams_;  // For each meeting.
+  std::vector<std::vector<Edgel>> edgels_;
+  Owners owners_;
+};
+
+}  // namespace
+
+Mending MendSeams(Proxies proxies, std::span<const Camera> cameras,
+                  std::span<const Exposure> exposures, std::span<const double> sharpness,
+                  const Surface& surface, const PixelSource& pixels, bool cropped,
+                  const Context& context) {
+  Plan plan = LayOut(proxies, cameras, exposures, surface, {}, context);
+  if (plan.format.linear)
+    throw std::invalid_argument("only photographs are mended, since data must not be bent");
+  std::optional<Rect> frame;
+  if (cropped) frame = LikelyFrame(plan, cameras, context);
+  return Mender(std::move(plan), proxies, pixels, frame, context).Run(sharpness);
+}
+
+}  // namespace panoloom

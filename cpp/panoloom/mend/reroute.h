@@ -1,0 +1,12 @@
+#pragma once
+
+#include "panoloom/mend/inspect.h"
+
+namespace panoloom {
+
+// Cuts the seam of a pair again round a stretch of it, with costs that see the finest edges. It
+// changes nothing outside the pair's rectangle. `frame` is as for FindSeams.
+void Reroute(Inspector& inspector, std::span<const Site> stretch, const std::optional<Rect>& frame,
+             std::span<WarpedProxy> warped);
+
+}  // namespace panoloom
