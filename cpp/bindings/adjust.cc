@@ -18,11 +18,11 @@ void BindAdjust(py::module_& m) {
       .def(py::init<int, double, bool>(), "group"_a, "focal"_a, "trusted"_a);
   py::class_<Model>(m, "Model")
       .def(py::init([](Motion motion, std::vector<LensPrior> priors, bool distortion, bool shift,
-                       bool zoom) {
-             return Model{motion, std::move(priors), distortion,
-                          shift ? Centre::kNearMiddle : Centre::kMiddle, zoom};
+                       bool zoom, bool rays) {
+             return Model{.motion = motion, .lens_priors = std::move(priors), .distortion = distortion,
+                          .centre = shift ? Centre::kNearMiddle : Centre::kMiddle, .zoom = zoom, .rays = rays};
            }),
-           "motion"_a, "lens_priors"_a, "distortion"_a, "shift"_a, "zoom"_a);
+           "motion"_a, "lens_priors"_a, "distortion"_a, "shift"_a, "zoom"_a, "rays"_a = false);
   py::enum_<Termination>(m, "Termination")
       .value("CONVERGED", Termination::kConverged)
       .value("OUT_OF_ITERATIONS", Termination::kOutOfIterations)

@@ -51,6 +51,7 @@ void BindCamera(py::module_& m);
 void BindFeatures(py::module_& m);
 void BindGeometry(py::module_& m);
 void BindAdjust(py::module_& m);
+void BindCircles(py::module_& m);
 void BindAlign(py::module_& m);
 void BindWarp(py::module_& m);
 void BindCompose(py::module_& m);

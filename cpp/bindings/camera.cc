@@ -14,6 +14,8 @@ void BindCamera(py::module_& m) {
            "top_left"_a, "bottom_right"_a, "centre"_a, "radius"_a)
       .def_readonly("top_left", &ValidRegion::top_left)
       .def_readonly("bottom_right", &ValidRegion::bottom_right)
+      .def_readonly("centre", &ValidRegion::centre)
+      .def_readonly("radius", &ValidRegion::radius)
       .def("insets", [](const ValidRegion& region, const Rows<2>& pixels) {
         Eigen::VectorXd insets(pixels.rows());
         for (int i = 0; i < pixels.rows(); ++i) insets[i] = region.Inset(pixels.row(i).transpose());
@@ -38,6 +40,9 @@ void BindCamera(py::module_& m) {
       .def_readonly("valid", &Lens::valid)
       .def_property_readonly("fisheye",
                              [](const Lens& lens) { return lens.kind == LensKind::kFisheye; })
+      .def_property_readonly("circular", &Lens::IsCircular)
+      .def_property_readonly("view_middle", &Lens::ViewMiddle)
+      .def_property_readonly("view_radius", &Lens::ViewRadius)
       .def_property_readonly("radius", &Lens::Radius);
 
   // Each bump is a row: its centre, its axis, its width and its shift.

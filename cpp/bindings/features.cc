@@ -35,15 +35,15 @@ void BindFeatures(py::module_& m) {
 
   m.def(
       "find_segments",
-      [](const Features& features) {
-        const std::vector<Segment> segments = FindSegments(features);
+      [](const Features& features, bool bent) {
+        const std::vector<Segment> segments = FindSegments(features, bent);
         Rows<4> ends(segments.size(), 4);
         for (int i = 0; i < ends.rows(); ++i) {
           ends.row(i) << segments[i].from.transpose(), segments[i].to.transpose();
         }
         return ends;
       },
-      "features"_a, Unlocked());
+      "features"_a, "bent"_a = false, Unlocked());
 
   py::class_<CandidateOptions>(m, "CandidateOptions")
       .def(py::init())

@@ -1,6 +1,6 @@
 // Steps that the package only reaches through a larger stage.
 #include "bindings/kernels.h"
-#include "panoloom/adjust/tie_cost.h"
+#include "panoloom/adjust/ray_cost.h"
 #include "panoloom/compose/cut.h"
 #include "panoloom/compose/pyramid.h"
 #include "panoloom/geometry/homography.h"
@@ -83,10 +83,11 @@ void BindMatching(py::module_& m) {
 }
 
 // The residuals, and the Jacobian of each parameter block. Three blocks mean a shared lens.
+template <typename Cost>
 std::pair<Eigen::VectorXd, std::vector<Matrix>> EvaluateTies(
     const Link& link, const Unknowns& a, const Unknowns& b,
     const std::vector<Eigen::VectorXd>& blocks, double huber_px, double noise_px) {
-  const TieCost cost(link, a, b, blocks.size() == 3, huber_px, noise_px);
+  const Cost cost(link, a, b, blocks.size() == 3, huber_px, noise_px);
   Eigen::VectorXd residuals(cost.num_residuals());
   std::vector<Matrix> jacobians(blocks.size());
   std::vector<const double*> in(blocks.size());
@@ -131,7 +132,9 @@ void BindStages(py::module_& m) {
   py::class_<Unknowns>(m, "Unknowns")
       .def(py::init<Camera, bool, Eigen::VectorXd, LensVector>(), "start"_a, "flat"_a,
            "pose_free"_a, "lens_free"_a);
-  m.def("evaluate_ties", &EvaluateTies, "link"_a, "a"_a, "b"_a, "blocks"_a, "huber_px"_a,
+  m.def("evaluate_ties", &EvaluateTies<TieCost>, "link"_a, "a"_a, "b"_a, "blocks"_a, "huber_px"_a,
+        "noise_px"_a);
+  m.def("evaluate_rays", &EvaluateTies<RayCost>, "link"_a, "a"_a, "b"_a, "blocks"_a, "huber_px"_a,
         "noise_px"_a);
 }
 

@@ -8,6 +8,7 @@ PYBIND11_MODULE(_core, m) {
   BindFeatures(m);
   BindGeometry(m);
   BindAdjust(m);
+  BindCircles(m);
   BindAlign(m);
   BindWarp(m);
   BindCompose(m);

@@ -33,6 +33,8 @@ def make_proxy(working: Reduced) -> Reduced: ...
 class ValidRegion:
     top_left: Final[Floats]
     bottom_right: Final[Floats]
+    centre: Final[Floats]
+    radius: Final[float]
     def __init__(
         self, top_left: ArrayLike, bottom_right: ArrayLike, centre: ArrayLike, radius: float
     ) -> None: ...
@@ -47,6 +49,9 @@ class Lens:
     k2: Final[float]
     shift: Final[Floats]
     valid: Final[ValidRegion]
+    circular: Final[bool]
+    view_middle: Final[Floats]
+    view_radius: Final[float]
     radius: Final[float]
     def __init__(
         self,
@@ -108,7 +113,7 @@ class CandidateOptions:
 def detect_features(
     working: Reduced, width: int, height: int, options: SiftOptions, excluded: Mask = ...
 ) -> Features: ...
-def find_segments(features: Features) -> Floats: ...
+def find_segments(features: Features, bent: bool = ...) -> Floats: ...
 def candidate_pairs(
     photos: Sequence[Features], groups: Sequence[int], options: CandidateOptions, context: Context
 ) -> list[tuple[int, int]]: ...
@@ -174,6 +179,7 @@ class Model:
         distortion: bool,
         shift: bool,
         zoom: bool,
+        rays: bool = ...,
     ) -> None: ...
 
 class Termination(Enum):
@@ -224,6 +230,14 @@ class PosePrior:
         origin: int | None = ...,
     ) -> PosePrior: ...
     def between(self, photo: int, origin: int | None) -> PosePrior: ...
+
+# circles
+
+def find_circles(working: Reduced, width: int, height: int) -> list[ValidRegion]: ...
+def agree_on_circles(
+    found: Sequence[ValidRegion], proxies: Sequence[Reduced]
+) -> list[ValidRegion]: ...
+def are_back_to_back(cameras: Sequence[Camera]) -> bool: ...
 
 # align
 

@@ -11,6 +11,7 @@
 #include "panoloom/adjust/link_costs.h"
 #include "panoloom/adjust/mount.h"
 #include "panoloom/adjust/prior_cost.h"
+#include "panoloom/adjust/ray_cost.h"
 
 namespace panoloom {
 namespace {
@@ -48,11 +49,13 @@ BlockPrior PriorOnLens(const Lens& lens, const Vec2& tilt, const LensPrior& prio
       flat ? kLeastDistortion
            : std::clamp(kWideFocal * lens.Radius() / lens.focal, kLeastDistortion, 1.0);
   const double distortion = model.distortion ? wide : 0;
-  const Vec2 off = flat ? tilt : lens.shift;
+  const Vec2 off = flat ? tilt : Vec2(lens.shift - (lens.ViewMiddle() - lens.Middle()));
+  // The sigmas hold at the edge of the view, which for a circle is well short of the corners.
+  const double edge = Square(lens.Radius() / lens.ViewRadius());
   const double shift = kShiftSigmas[static_cast<int>(model.centre)];
-  const double sigma = flat ? kKeystoneSigma * model.tilt : shift * lens.Radius();
+  const double sigma = flat ? kKeystoneSigma * model.tilt : shift * lens.ViewRadius();
   return {LensVector(std::log(prior.focal / lens.focal), -lens.k1, -lens.k2, -off.x(), -off.y()),
-          LensVector(flat ? 0 : prior.Sigma(), kK1Sigma * distortion, kK2Sigma * distortion, sigma,
+          LensVector(flat ? 0 : prior.Sigma(), kK1Sigma * distortion * edge, kK2Sigma * distortion * Square(edge), sigma,
                      sigma)};
 }
 
@@ -152,7 +155,7 @@ SolveSummary Minimise(ceres::Problem& problem, LinkCosts& costs, const BundleOpt
 // A hopeless set can run off to a lens that no later stage could work with.
 bool IsPossible(const Camera& camera) {
   constexpr double kShortest = 0.1, kLongest = 1e4;  // In half diagonals.
-  const double focal = camera.lens.focal / camera.lens.Radius();
+  const double focal = camera.lens.focal / camera.lens.ViewRadius();
   return focal > kShortest && focal < kLongest && camera.WorldFromCamera().allFinite();
 }
 
@@ -164,6 +167,9 @@ void CheckProblem(std::span<const Camera> cameras, std::span<const Link> links,
   CheckPosePriors(model.pose_priors, cameras.size());
   if (std::ranges::count(model.pose_priors, model.motion == Motion::kRotation, &PosePrior::flat)) {
     throw std::invalid_argument("the pose priors must be of the model's kind of motion");
+  }
+  if (model.rays && model.motion != Motion::kRotation) {
+    throw std::invalid_argument("only a turning camera has rays to compare");
   }
   if (model.lens_priors.size() != cameras.size())
     throw std::invalid_argument("each photo needs a prior");
@@ -231,8 +237,13 @@ Adjustment AdjustBundle(std::span<const Camera> cameras, std::span<const Link> l
     std::vector<double*> used{pose(link.a), pose(link.b), lens(link.a)};
     const bool same_lens = lens(link.a) == lens(link.b);
     if (!same_lens) used.push_back(lens(link.b));
-    auto cost = std::make_unique<TieCost>(link, unknowns[link.a], unknowns[link.b], same_lens,
-                                          options.huber_px, noise_px);
+    const Unknowns &a = unknowns[link.a], &b = unknowns[link.b];
+    std::unique_ptr<ceres::CostFunction> cost;
+    if (model.rays) {
+      cost = std::make_unique<RayCost>(link, a, b, same_lens, options.huber_px, noise_px);
+    } else {
+      cost = std::make_unique<TieCost>(link, a, b, same_lens, options.huber_px, noise_px);
+    }
     problem.AddResidualBlock(costs.Add(std::move(cost), used), nullptr, used);
   }
   if (!model.pose_priors.empty()) {

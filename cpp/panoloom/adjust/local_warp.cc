@@ -35,6 +35,13 @@ constexpr size_t kTiesOfAnyGroup = 10000, kTiesPerPhoto = 120;
 // A fit takes about 2 kB for each tie. With more ties, two at once would break a memory budget.
 constexpr size_t kMostTiesSideBySide = 20000;
 
+// A circle gets as many cells as a whole frame would.
+int CellsOf(const Lens& lens) {
+  constexpr double kMostFiner = 2.5;
+  const double sides = std::max(lens.width, lens.height) / (2 * lens.ViewRadius());
+  return Round(kCells * std::clamp(sides, 1.0, kMostFiner));
+}
+
 // One tie, as what the warps of its two photos must make up for along one or two directions of b.
 struct Constraint {
   int a, b;
@@ -98,7 +105,7 @@ class WarpFit {
           double stiffness)
       : cameras_(cameras.begin(), cameras.end()), segments_(segments), stiffness_(stiffness) {
     for (Camera& camera : cameras_) {
-      const SplineGrid grid = SplineGrid::For(camera.lens.width, camera.lens.height, kCells);
+      const SplineGrid grid = SplineGrid::For(camera.lens.width, camera.lens.height, CellsOf(camera.lens));
       camera.warp = {grid, std::vector<Vec2>(grid.Nodes(), Vec2::Zero())};
       firsts_.push_back(firsts_.back() + 2 * grid.Nodes());
     }
@@ -154,7 +161,7 @@ class WarpFit {
     for (int axis = 0; axis < 2; ++axis) {
       system.Regularise(cameras_[photo].warp.grid, firsts_[photo] + axis, 2, stiffness_, kDecay);
     }
-    const double cell = 1.0 * std::max(lens.width, lens.height) / kCells;
+    const double cell = 1.0 * std::max(lens.width, lens.height) / CellsOf(lens);
     for (const auto& [from, to] : segments_[photo]) {
       const int parts = Round(kLinePointsPerCell * (to - from).norm() / cell);
       const Vec2 normal = Vec2(to.y() - from.y(), from.x() - to.x()).normalized();

@@ -22,10 +22,12 @@ struct LensPrior {
   double focal = 1;
   bool trusted = false;  // From EXIF, rather than a lens that people often use.
 
-  // Of the lens, only its size and kind count.
+  // Of the lens, only its size, its kind and its circle count.
   static LensPrior For(const Lens& lens, int group, std::optional<double> known_focal) {
+    constexpr double kUsualRim = 95 * kPi / 180;                        // From the axis.
     const double usual = lens.kind == LensKind::kFisheye ? 0.75 : 1.6;  // In half diagonals.
-    return {group, known_focal.value_or(usual * lens.Radius()), known_focal.has_value()};
+    const double focal = lens.IsCircular() ? lens.ViewRadius() / kUsualRim : usual * lens.Radius();
+    return {group, known_focal.value_or(focal), known_focal.has_value()};
   }
   // The likely error of log(focal).
   double Sigma() const { return trusted ? 0.05 : 0.8; }
@@ -44,7 +46,18 @@ struct Model {
   bool steady = false;
   // Flat ones if the motion is flat, and turning ones if not.
   std::vector<PosePrior> pose_priors;
+  // A turning camera's ties miss by the distance between their rays, and not between pixels.
+  bool rays = false;
 };
+
+// A photo's own lens as one of this kind, with no distortion, centred on its view.
+inline Lens AsIdeal(Lens lens, LensKind kind) {
+  lens.kind = kind;
+  lens.k1 = lens.k2 = 0;
+  lens.shift = lens.ViewMiddle() - lens.Middle();
+  lens.focal = LensPrior::For(lens, 0, std::nullopt).focal;
+  return lens;
+}
 
 // A photo's own lens with the kind, focal length, distortion and centre of another.
 inline Lens WithOptics(Lens lens, const Lens& optics) {

@@ -20,6 +20,8 @@ constexpr double kHuber = 0.01, kTolerance = 3e-3;
 // Factors on a guessed focal length: from the widest lens to a telescope, judged on a few links.
 constexpr double kWidest = 0.2, kLongest = 40;
 constexpr size_t kFocalLinks = 24;
+// The same for a circle, which spans 130° to 250°.
+constexpr double kWidestCircle = 0.75, kLongestCircle = 1.45;
 // The same for the first photo of a zoomed set, for its partner beside it, and for later ones.
 constexpr double kWidestZoomed = 0.25, kPairZoom = 8, kMostZoom = 16;
 // A growing group is adjusted whenever it has this many photos for ten, so the time stays linear.
@@ -114,7 +116,9 @@ class Solver {
     const auto lens = [&](int i, double factor) {
       return Zoomed(cameras_[i].lens, model_.lens_priors[i].trusted ? 1 : factor);
     };
-    const double best = BestFactor(kWidest, kLongest, [&](double factor) {
+    const bool circle = cameras_[guess - model_.lens_priors.begin()].lens.IsCircular();
+    const double least = circle ? kWidestCircle : kWidest, most = circle ? kLongestCircle : kLongest;
+    const double best = BestFactor(least, most, [&](double factor) {
       double cost =
           PriorCost(static_cast<int>(guess - model_.lens_priors.begin()), factor * guess->focal);
       for (const int k : sample) {

@@ -7,8 +7,6 @@
 namespace panoloom {
 namespace {
 
-constexpr int kZoom = 3;  // Its place in a turning camera's pose.
-
 Mat3 Cross(const Vec3& v) {
   return Mat3{{0, -v.z(), v.y()}, {v.z(), 0, -v.x()}, {-v.y(), v.x(), 0}};
 }
@@ -37,17 +35,6 @@ Mat3 Deform(const PoseVector& x, Mat3* generators) {
     generators[i] = FlatChange(Eigen::Matrix<double, kMaxPoseSize, 1>::Unit(i)) * inverse;
   }
   return change;
-}
-
-// Scales an error so that its square is Huber's loss, and returns the derivative of that.
-Mat2 FoldHuber(Vec2& error, double sigma) {
-  const double length = error.norm();
-  if (length <= sigma) return Mat2::Identity();
-  const double root = std::sqrt(sigma * (2 * length - sigma));
-  const Vec2 direction = error / length;
-  error = root * direction;
-  return root / length * Mat2::Identity() +
-         (sigma / root - root / length) * direction * direction.transpose();
 }
 
 }  // namespace

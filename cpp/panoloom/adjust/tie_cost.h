@@ -12,6 +12,7 @@ namespace panoloom {
 // or the tilt of a flat one's mount.
 inline constexpr int kLensSize = 5;
 inline constexpr int kMaxPoseSize = 8;
+inline constexpr int kZoom = 3;  // Its place in a turning camera's pose.
 using LensVector = Eigen::Matrix<double, kLensSize, 1>;
 using PoseVector = Eigen::Matrix<double, Eigen::Dynamic, 1, 0, kMaxPoseSize, 1>;
 
@@ -33,6 +34,19 @@ struct Unknowns {
   // camera_from_world.
   Camera At(const double* pose, const double* lens, Mat3* generators = nullptr) const;
 };
+
+// Scales an error so that its square is Huber's loss, and returns the derivative of that.
+template <int N>
+Eigen::Matrix<double, N, N> FoldHuber(Eigen::Matrix<double, N, 1>& error, double sigma) {
+  using Slope = Eigen::Matrix<double, N, N>;
+  const double length = error.norm();
+  if (length <= sigma) return Slope::Identity();
+  const double root = std::sqrt(sigma * (2 * length - sigma));
+  const Eigen::Matrix<double, N, 1> direction = error / length;
+  error = root * direction;
+  return root / length * Slope::Identity() +
+         (sigma / root - root / length) * direction * direction.transpose();
+}
 
 // Parameter blocks: a's pose, b's pose, a's lens, and b's lens unless it is the same. Ceres' own
 // losses act on a whole block, so Huber's is folded into each tie's residual here.

@@ -64,8 +64,9 @@ double CostOfPriors(const Fit& fit, std::span<const PhotoInfo> photos) {
   double lenses = 0;
   for (size_t i = 0; i < photos.size(); ++i) {
     const Lens& lens = fit.cameras[i].lens;
+    const double edge = Square(lens.ViewRadius() / lens.Radius());
     lenses += FocalCost(hypothesis, lens, photos[i].known_focal) +
-              RobustCost(lens.k1 + lens.k2, kDistortionSigma);
+              RobustCost(edge * (lens.k1 + edge * lens.k2), kDistortionSigma);
   }
   return lenses / photos.size() + kFlatCost * hypothesis.Flat() + kZoomCost * hypothesis.zoom +
          kFarShiftCost * (hypothesis.centre == Centre::kAnywhere) +

@@ -5,6 +5,7 @@
 #include "panoloom/adjust/bundle.h"
 #include "panoloom/adjust/relative_pose.h"
 #include "panoloom/camera/overlaps.h"
+#include "panoloom/circles/rims.h"
 
 namespace panoloom {
 namespace {
@@ -48,6 +49,10 @@ bool IsAtNoiseFloor(const Fit& fit, std::span<const Link> links) {
 
 bool HasKnownFocal(std::span<const PhotoInfo> photos) {
   return std::ranges::any_of(photos, [](const PhotoInfo& p) { return p.known_focal.has_value(); });
+}
+
+bool HaveCircles(std::span<const PhotoInfo> photos) {
+  return std::ranges::all_of(photos, [](const PhotoInfo& p) { return p.lens.valid.HasCircle(); });
 }
 
 bool IsExact(const Fit& fit) {
@@ -137,6 +142,7 @@ Fitter::Fitter(std::span<const PhotoInfo> photos, std::span<const PosePrior> pri
 }
 
 Fit Fitter::Choose(std::span<const Link> links) const {
+  if (std::optional<Fit> round = AsCircles(links)) return *round;
   Fit turning{{.summary = {Termination::kStuck}}};
   if (TellOnlyShifts(links) && options_.motion.value_or(Motion::kShift) == Motion::kShift) {
     return Solve({Motion::kShift}, links);
@@ -212,6 +218,20 @@ Fit Fitter::PolishFlat(Fit best, std::span<const Link> links) const {
   return best;
 }
 
+std::optional<Fit> Fitter::AsCircles(std::span<const Link> links) const {
+  if (!HaveCircles(photos_) || TellOnlyShifts(links) || options_.lens == LensKind::kRectilinear ||
+      options_.motion.value_or(Motion::kRotation) != Motion::kRotation) {
+    return std::nullopt;
+  }
+  // Ties that all lie at one distance from the axis tell nothing of the lens's curve.
+  const Fit plain = Solve({.lens = LensKind::kFisheye}, links);
+  if (plain.Usable() && AreBackToBack(plain.cameras)) return plain;
+  const Fit curved = Solve(
+      {.lens = LensKind::kFisheye, .distortion = options_.distortion, .centre = Centre::kNearMiddle},
+      links);
+  return SpansWidely(curved) ? std::optional(curved) : std::nullopt;
+}
+
 Fit Fitter::BestStiff(std::span<const Link> links) const {
   const Motion stiffest = options_.motion.value_or(Motion::kShift);
   if (stiffest > Motion::kRigid || !KeepAngleAndScale(LensesOf({}), links)) {
@@ -242,7 +262,7 @@ Fit Fitter::BestTurning(std::span<const Link> links) const {
   };
   if (known) challenge(plain, StrainsFocal(best, photos_));
   if (!options_.lens) {
-    challenge(With(plain, &Hypothesis::lens, LensKind::kFisheye), HasStrongBarrel(best));
+    challenge(With(plain, &Hypothesis::lens, LensKind::kFisheye), HasStrongBarrel(best) || HaveCircles(photos_));
   }
   // For two photos, it is nearly a free homography, and fits any plane that they share.
   if (photos_.size() > 2) {
@@ -274,7 +294,7 @@ Fit Fitter::Adjust(const Hypothesis& hypothesis, const Fit& start,
 std::vector<Lens> Fitter::LensesOf(const Hypothesis& hypothesis) const {
   std::vector<Lens> lenses;
   for (const PhotoInfo& photo : photos_) {
-    lenses.push_back(WithOptics(photo.lens, {.kind = hypothesis.lens}));
+    lenses.push_back(AsIdeal(photo.lens, hypothesis.lens));
   }
   return lenses;
 }
@@ -290,6 +310,7 @@ Model Fitter::ModelOf(const Hypothesis& hypothesis) const {
     model.lens_priors.push_back(LensPrior::For(lenses[i], photos_[i].lens_group, focal));
   }
   model.pose_priors.assign(priors_.begin(), priors_.end());
+  model.rays = std::ranges::all_of(lenses, &Lens::IsCircular);
   return model;
 }
 

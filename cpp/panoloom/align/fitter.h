@@ -25,6 +25,8 @@ class Fitter {
   void Reject(const Hypothesis& hypothesis) { rejected_.push_back(hypothesis); }
 
  private:
+  // Nothing unless the photos are plainly of a circular fisheye. An eyepiece shows a circle too.
+  std::optional<Fit> AsCircles(std::span<const Link> links) const;
   Fit BestTurning(std::span<const Link> links) const;
   Fit BestStiff(std::span<const Link> links) const;
   Fit PolishFlat(Fit best, std::span<const Link> links) const;

@@ -1,9 +1,12 @@
 #include "panoloom/align/pair_search.h"
 
 #include <map>
+#include <set>
 #include <stdexcept>
 
 #include "panoloom/align/evidence.h"
+#include "panoloom/circles/rims.h"
+#include "panoloom/circles/turn.h"
 #include "panoloom/matching/candidates.h"
 #include "panoloom/tiles/exact.h"
 #include "panoloom/tiles/scan.h"
@@ -21,6 +24,8 @@ constexpr size_t kFewStrays = 100, kStraysPerJoined = 4;
 constexpr size_t kFinePairs = 8, kPhotosPerFinePair = 16;
 // Matches in an overlap that does not correlate still count for this much.
 constexpr double kLeastAgreement = 0.1;
+// A rim takes a megabyte, and a photo at full size.
+constexpr size_t kMostRims = 200;
 
 class PairSearch {
  public:
@@ -37,6 +42,7 @@ class PairSearch {
     Verify(proposed);
     // Brackets and bursts fill all of a photo's places, so groups vote again among themselves.
     for (bool again = false; Verify(Untried(Candidates(again)));) again = true;
+    LinkBackToBack();
     AcceptExact();
     LinkScans();
     AcceptProbable();
@@ -108,13 +114,54 @@ class PairSearch {
     return crowd && !joined.empty() ? joined : all;
   }
 
+  const Lens& LensOf(int photo) const { return pile_.photos[photo].lens; }
+
+  // Circles may be a fisheye's or an eyepiece's, so the way that explains more matches wins.
+  std::vector<Verification> Verified(std::span<const PhotoPair> pairs) const {
+    std::vector<Verification> found = VerifyPairs(photos_, pairs, {}, context_);
+    context_.ParallelFor(pairs.size(), [&](size_t k) {
+      const auto [a, b] = pairs[k];
+      if (!LensOf(a).valid.HasCircle() || !LensOf(b).valid.HasCircle()) return;
+      Verification turn = VerifyTurn(*photos_[a], LensOf(a), *photos_[b], LensOf(b), {});
+      const bool flatter = found[k].outcome == Outcome::kLinked &&
+                           found[k].link.ties.size() > turn.link.ties.size();
+      if (turn.outcome != Outcome::kLinked || flatter) return;
+      found[k].outcome = turn.outcome;
+      found[k].link.ties = std::move(turn.link.ties);
+      found[k].link.agreement = turn.link.agreement;
+    });
+    return found;
+  }
+
+  // Circles that are alone, or that only a few matches join to one other, try the likest rim.
+  void LinkBackToBack() {
+    std::vector<int> sizes(photos_.size()), lone;
+    for (int i = 0; i < std::ssize(photos_); ++i) ++sizes[joined_.Of(i)];
+    for (int i = 0; i < std::ssize(photos_) && lone.size() < kMostRims; ++i) {
+      if (LensOf(i).valid.HasCircle() && sizes[joined_.Of(i)] <= 2) lone.push_back(i);
+    }
+    if (lone.size() < 2) return;
+    std::vector<Rim> rims(lone.size());
+    context_.ParallelFor(lone.size(), [&](size_t k) {
+      const int i = lone[k];
+      rims[k] = UnrollRim(pile_.pixels(i).view, LensOf(i), photos_[i]->channel_weights);
+    });
+    for (Link& link : PairRims(rims, context_)) {
+      link.a = lone[link.a], link.b = lone[link.b];
+      std::erase_if(links_, [&](const Link& old) { return std::minmax(old.a, old.b) == std::minmax(link.a, link.b); });
+      joined_.Join(link.a, link.b);
+      by_rims_.insert({link.a, link.b});
+      links_.push_back(std::move(link));
+    }
+  }
+
   // Returns whether any groups were joined.
   bool Verify(std::span<const PhotoPair> pairs) {
     bool gained = false;
     for (size_t first = 0; first < pairs.size(); first += kPairsPerBatch) {
       progress_(Stage::kMatching, first, pairs.size());
       const auto batch = pairs.subspan(first, std::min(kPairsPerBatch, pairs.size() - first));
-      for (auto& [outcome, link, matches] : VerifyPairs(photos_, batch, {}, context_)) {
+      for (auto& [outcome, link, matches] : Verified(batch)) {
         const auto [entry, fresh] = tried_.try_emplace({link.a, link.b}, attempts_.size());
         Attempt& attempt = fresh ? attempts_.emplace_back() : attempts_[entry->second];
         attempt = {entry->first, outcome, link.ties.size(),
@@ -148,7 +195,8 @@ class PairSearch {
     for (int i = 0; i < std::ssize(photos_); ++i) {
       const PhotoInfo& photo = pile_.photos[i];
       const PixelFormat& format = pile_.proxies[i]->pixels.Format();
-      Scan& scan = scans[{photo.station.scan, photo.lens_group, photos_[i]->width,
+      const int number = by_rims_.contains(i) ? -1 - i : photo.station.scan;  // It is no tile.
+      Scan& scan = scans[{number, photo.lens_group, photos_[i]->width,
                           photos_[i]->height, format.channels, static_cast<int>(format.type)}];
       places.emplace_back(&scan, scan.tiles.size());
       scan.tiles.push_back({i, photos_[i], pile_.proxies[i]});
@@ -248,6 +296,7 @@ class PairSearch {
   const Context& context_;
   Components joined_;
   std::vector<bool> has_fine_;
+  std::set<int> by_rims_;
   std::vector<Attempt> attempts_;
   std::map<PhotoPair, size_t> tried_;  // Places among the attempts.
   std::vector<Link> links_;

@@ -15,8 +15,8 @@ constexpr double kShakeShift = 0.17, kFlatShakeShift = 0.1;
 bool IsSameView(const Camera& a, const Camera& b, bool flat) {
   constexpr double kArm = 0.1;  // In half diagonals: short enough for distortion not to tell.
   const auto in_b = [&](double right) -> Vec2 {
-    const Vec2 pixel = a.lens.Middle() + Vec2(right * a.lens.Radius(), 0);
-    return (Transfer(a, b, pixel) - b.lens.Middle()) / b.lens.Radius();
+    const Vec2 pixel = a.lens.ViewMiddle() + Vec2(right * a.lens.Radius(), 0);
+    return (Transfer(a, b, pixel) - b.lens.ViewMiddle()) / b.lens.Radius();
   };
   const Vec2 middle = in_b(0), axis = (in_b(kArm) - middle) / kArm;
   const double reach =

@@ -48,8 +48,8 @@ class Camera {
   bool IsWhole() const { return lens.valid.IsWhole() && excluded.Empty(); }
   bool Sees(const Vec3& world) const { return Inset(ToPixel(world)) >= 0; }
 
-  // The unit ray through the middle of the photo.
-  Vec3 Axis() const { return ToWorld(lens.Middle()).normalized(); }
+  // The unit ray through the middle of the view.
+  Vec3 Axis() const { return ToWorld(lens.ViewMiddle()).normalized(); }
   // Rays along the edge of the lens's valid region, clockwise, `per_side` to each side.
   std::vector<Vec3> Outline(int per_side) const;
 

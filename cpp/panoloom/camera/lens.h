@@ -14,6 +14,7 @@ struct ValidRegion {
   double radius = HUGE_VAL;
 
   bool IsWhole() const { return radius == HUGE_VAL && top_left.x() == -HUGE_VAL; }
+  bool HasCircle() const { return radius < HUGE_VAL; }
   double Inset(const Vec2& pixel) const {
     return std::min((pixel - top_left).cwiseMin(bottom_right - pixel).minCoeff(),
                     radius - (pixel - centre).norm());
@@ -48,6 +49,11 @@ struct Lens {
   Vec2 Middle() const { return {0.5 * (width - 1), 0.5 * (height - 1)}; }
   // Half the diagonal.
   double Radius() const { return 0.5 * std::sqrt(Square<double>(width) + Square<double>(height)); }
+  // A fisheye whose image circle shows. That circle, and not the frame, is then its view.
+  bool IsCircular() const { return kind == LensKind::kFisheye && valid.HasCircle(); }
+  // The middle of its view, and how far the view reaches from there.
+  Vec2 ViewMiddle() const { return IsCircular() ? valid.centre : Middle(); }
+  double ViewRadius() const { return IsCircular() ? std::min(valid.radius, Radius()) : Radius(); }
   // A pixel's place in the photo, from 0 to 1 each way.
   Vec2 Unit(const Vec2& pixel) const {
     return {(pixel.x() + 0.5) / width, (pixel.y() + 0.5) / height};

@@ -51,11 +51,17 @@ Cone Cone::Of(const Camera& camera) {
 }
 
 std::vector<Vec2> PixelGrid(const Lens& lens, int side) {
+  Eigen::Array2d corner(-0.5, -0.5), size(lens.width, lens.height);
+  if (lens.IsCircular()) {
+    const Eigen::Array2d end = (corner + size).min(lens.valid.centre.array() + lens.valid.radius);
+    corner = corner.max(lens.valid.centre.array() - lens.valid.radius);
+    size = end - corner;
+  }
   std::vector<Vec2> pixels;
   for (int y = 0; y < side; ++y) {
     for (int x = 0; x < side; ++x) {
-      pixels.emplace_back((x + 0.5) * lens.width / side - 0.5,
-                          (y + 0.5) * lens.height / side - 0.5);
+      const Vec2 pixel = Eigen::Array2d(x + 0.5, y + 0.5) * size / side + corner;
+      if (!lens.IsCircular() || lens.Inset(pixel) >= 0) pixels.push_back(pixel);
     }
   }
   return pixels;
@@ -112,10 +118,10 @@ double ViewDistance(const Camera& a, const Camera& b) {
     if (pixel.hasNaN()) return HUGE_VAL;
     const Vec2 gap(std::min(std::abs(pixel.x() + 0.5), std::abs(pixel.x() - right)),
                    std::min(std::abs(pixel.y() + 0.5), std::abs(pixel.y() - bottom)));
-    farthest = std::max(farthest, gap.norm());
+    farthest = std::max(farthest, b.lens.IsCircular() ? std::abs(b.lens.Inset(pixel)) : gap.norm());
   }
-  const double shift = (b.ToPixel(a.Axis()) - b.lens.Middle()).norm();
-  return std::max(farthest, shift) / b.lens.Radius();
+  const double shift = (b.ToPixel(a.Axis()) - b.lens.ViewMiddle()).norm();
+  return std::max(farthest, shift) / b.lens.ViewRadius();
 }
 
 }  // namespace panoloom

@@ -43,8 +43,11 @@ Vec3 Excess(const Vec3& colour, const Vec3& log_gain, double toe) {
 }
 
 // A photo counts most in its middle, which is what the picture shows of it, and in its mid-tones.
-double Weight(const Vec2& unit, double level) {
-  const double central = (4 * unit.array() * (1 - unit.array())).prod();
+double Weight(const Lens& lens, const Vec2& pixel, double level) {
+  const Vec2 unit = lens.Unit(pixel);
+  const double central = lens.IsCircular()
+      ? 1 - (pixel - lens.ViewMiddle()).squaredNorm() / Square(lens.ViewRadius())
+      : (4 * unit.array() * (1 - unit.array())).prod();
   const double off = (std::clamp(level, 0.0, 255.0) - kMidTone) / kWellExposed;
   return Square(central) * std::exp(-0.5 * Square(off));
 }
@@ -64,7 +67,7 @@ void AddPhoto(int photo, const Reduced& proxy, const Camera& camera, const Expos
     const auto [at, colour, roughness] = ReadProxy(proxy, pixel);
     if (camera.Inset(pixel) < 0 || !(ray + colour).allFinite()) continue;
     survey.spots.push_back({.photo = photo,
-                            .weight = Weight(lens.Unit(pixel), colour.y()),
+                            .weight = Weight(lens, pixel, colour.y()),
                             .excess = Excess(colour, exposure.LogGainAt(lens, pixel), exposure.toe),
                             .plain = roughness < kPlain * colour.y()});
     survey.rays.push_back(ray);

@@ -19,8 +19,8 @@ constexpr double kUnseen = 0.007;
 constexpr int kLocalCells = 4;
 
 Vec3 RadialTerms(const Lens& lens, const Vec2& pixel) {
-  // Held beyond the corner, where a high power would run away.
-  const double s = std::min((pixel - lens.Middle()).squaredNorm() / Square(lens.Radius()), 1.0);
+  // Held beyond the edge of the view, where a high power would run away.
+  const double s = std::min((pixel - lens.ViewMiddle()).squaredNorm() / Square(lens.ViewRadius()), 1.0);
   return {s, s * s, s * s * s};
 }
 

@@ -21,7 +21,8 @@ struct Shading {
 // on light is a gain on (value + toe), and the logarithms of all such gains add.
 struct Exposure {
   Vec3 log_gain = Vec3::Zero();  // Red, green, blue.
-  // The terms in r², r⁴ and r⁶ that undo vignetting, with r in half diagonals.
+  // The terms in r², r⁴ and r⁶ that undo vignetting, with r from the lens's ViewMiddle, in
+  // units of its ViewRadius.
   Vec3 falloff = Vec3::Zero();
   Spline<3> local;
   double toe = 0;

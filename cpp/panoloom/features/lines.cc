@@ -81,24 +81,40 @@ std::optional<Segment> FitSegment(const std::vector<Vec2>& points) {
   return Segment{mean - half_length * along, mean + half_length * along};
 }
 
+// The run as one segment; or else, if it may be bent, its straight halves and so on.
+void AddRun(std::vector<Vec2> points, double shortest, bool bent, std::vector<Segment>& segments) {
+  for (std::vector<std::vector<Vec2>> runs{std::move(points)}; !runs.empty();) {
+    std::vector<Vec2> run = std::move(runs.back());
+    runs.pop_back();
+    if (const std::optional<Segment> segment = FitSegment(run)) {
+      segments.push_back(*segment);
+    } else if (bent && static_cast<double>(run.size()) >= 2 * shortest) {
+      const Vec2 along = run.back() - run.front();  // The last was taken furthest from the first.
+      std::ranges::stable_sort(run, {}, [&](const Vec2& point) { return along.dot(point); });
+      const auto half = run.begin() + std::ssize(run) / 2;
+      runs.emplace_back(run.begin(), half);
+      runs.emplace_back(half, run.end());
+    }
+  }
+}
+
 }  // namespace
 
-std::vector<Segment> FindSegments(const Features& features) {
+std::vector<Segment> FindSegments(const Features& features, bool bent) {
   const Level& level = features.coarse;
-  const double shortest = std::max(0.07 * features.Radius() / level.step, 12.0);
+  const double shortest = std::max(bent ? 0 : 0.07 * features.Radius() / level.step, 12.0);
   Image<Crest> crests = FindCrests(level.grey);
   std::vector<Segment> segments;
   for (int y = 0; y < crests.Height(); ++y) {
     for (int x = 0; x < crests.Width(); ++x) {
       if (crests(x, y).normal_x == 0 && crests(x, y).normal_y == 0) continue;
-      const std::vector<Vec2> points = TakeRun(crests, x, y);
+      std::vector<Vec2> points = TakeRun(crests, x, y);
       if (static_cast<double>(points.size()) < shortest) continue;
       if (features.excluded.Distance(level.ToFull(points[0])) < 3 * level.step) continue;
-      if (const std::optional<Segment> segment = FitSegment(points)) {
-        segments.push_back({level.ToFull(segment->from), level.ToFull(segment->to)});
-      }
+      AddRun(std::move(points), shortest, bent, segments);
     }
   }
+  for (auto& [from, to] : segments) from = level.ToFull(from), to = level.ToFull(to);
   return segments;
 }
 

@@ -12,6 +12,7 @@ struct Segment {
 };
 
 // The straight edges of a photo that are longer than about 4% of its diagonal.
-std::vector<Segment> FindSegments(const Features& features);
+// If the lens has `bent` them, they come in short pieces.
+std::vector<Segment> FindSegments(const Features& features, bool bent = false);
 
 }  // namespace panoloom

@@ -67,7 +67,8 @@ TileMap::TileMap(const Canvas& canvas, int left, int top, const Camera& camera,
 
   // The reduction that matters is the one inside the photo, which may touch only a corner.
   const auto node = [&](int k) { return Vec2(nodes[0][k], nodes[1][k]); };
-  const Vec2 middle(0.5 * size_.width, 0.5 * size_.height);
+  const Vec2 middle =
+      camera.lens.Unit(camera.lens.ViewMiddle()).cwiseProduct(Vec2(size_.width, size_.height));
   double nearest = HUGE_VAL;
   for (int k = 0; k < (rows - 1) * columns; ++k) {
     const double distance = (node(k) - middle).squaredNorm();

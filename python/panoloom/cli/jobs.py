@@ -106,7 +106,7 @@ def _masks(pairs: Sequence[str], photos: Sequence[Path]) -> dict[Path, Path]:
 
 def _with_photos(project: Project, photos: Sequence[Path]) -> Project:
     """They stand for those that were aligned, with or without the ones that were left out."""
-    placed = sorted(camera.index for panorama in project.panoramas for camera in panorama.cameras)
+    placed = sorted({camera.index for panorama in project.panoramas for camera in panorama.cameras})
     given = sorted(placed + [photo.index for photo in project.unmatched])
     if len(photos) not in (len(placed), len(given)):
         cause = f"the project has {len(placed)} cameras, but there are {len(photos)} photos"

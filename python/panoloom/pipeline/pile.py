@@ -8,7 +8,7 @@ from panoloom import _core
 from panoloom.pipeline.align.given import Matches, given_links, given_priors
 from panoloom.pipeline.align.groups import Group, Placed, align_group, align_options
 from panoloom.pipeline.align.links import Linked, find_links, why_unlinked
-from panoloom.pipeline.align.surveys import survey_frames
+from panoloom.pipeline.align.surveys import Survey, survey_frames
 from panoloom.pipeline.frames.cache import PhotoCache
 from panoloom.pipeline.frames.opening import Masks, open_frames
 from panoloom.pipeline.frames.stations import stations_of
@@ -45,7 +45,10 @@ def align_pile(
 ) -> Alignment:
     frames, refused = open_frames(sources, known.exclude, known.keep, cache, workers)
     stations = _stations(frames, known, cache)
-    surveys, unreadable = survey_frames(frames, known.valid, stations, cache, workers)
+    most_circles = 0 if known.lens == "rectilinear" else 1 if known.motion == "flat" else 2
+    surveys, unreadable = survey_frames(frames, known.valid, stations, cache, workers, most_circles)
+    duals = _duals([survey for survey in surveys if survey.dual], cache, workers)
+    surveys = [survey for survey in surveys if not survey.dual]
     priors = given_priors(surveys, known.priors, len(sources))
     if known.matches is None:
         linked = find_links(surveys, priors, cache, workers)
@@ -53,7 +56,9 @@ def align_pile(
         links = given_links(surveys, known.matches, len(sources))
         linked = Linked(surveys, links, priors, [None] * len(surveys))
     groups, alone = _groups(linked)
-    del surveys, linked  # The groups have all that is still needed.
+    groups += [one for one in duals if isinstance(one, Group)]
+    alone += [one for one in duals if isinstance(one, Unmatched)]
+    del surveys, linked, duals  # The groups have all that is still needed.
 
     compositions, unmatched = [], [*refused, *unreadable, *alone]
     for found in _compose(groups, align_options(known.motion, known.lens), cache, workers):
@@ -72,6 +77,18 @@ def _stations(frames: Sequence[Frame], known: Known, cache: PhotoCache) -> Mappi
     if known.motion == "rotation" or known.lens == "fisheye" or known.priors:
         return {}
     return stations_of({one.source: cache.header(one.source) for one in frames}, known.listed)
+
+
+def _duals(circles: Sequence[Survey], cache: PhotoCache, workers: Workers) -> list[Group | Unmatched]:
+    """A group for each file of a 360° camera, even where several show the same."""
+    if not circles:
+        return []
+    from panoloom.pipeline.align.dual import dual_group
+
+    files: dict[int, list[Survey]] = {}
+    for survey in circles:
+        files.setdefault(survey.frame.source.index, []).append(survey)
+    return list(workers.spread("Matching", partial(dual_group, cache=cache), list(files.values())))
 
 
 def _groups(linked: Linked) -> tuple[list[Group], list[Unmatched]]:

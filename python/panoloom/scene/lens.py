@@ -10,6 +10,7 @@ from panoloom.scene.arrays import Floats
 
 # In sides of the photo: from far beyond any fisheye to far beyond any telescope.
 FOCAL_RANGE = 0.02, 1e4
+_DECIMALS = 2  # Of a circle that was found. More would only lengthen the project file.
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,15 @@ class ValidRegion:
             np.isfinite([*box, *circle]).all() and min(right - left, bottom - top, circle[2]) > 0
         ):
             raise ValueError("a valid region must be finite, and not empty")
+
+    @staticmethod
+    def of(region: _core.ValidRegion) -> "ValidRegion":
+        left, top, right, bottom = box = [*region.top_left.tolist(), *region.bottom_right.tolist()]
+        x, y, radius = (round(value, _DECIMALS) for value in [*region.centre.tolist(), region.radius])
+        return ValidRegion(
+            (left, top, right, bottom) if np.isfinite(box).all() else None,
+            (x, y, radius) if radius < inf else None,
+        )
 
     def to_core(self) -> _core.ValidRegion:
         box, circle = self.rectangle or (-inf, -inf, inf, inf), self.circle or (0, 0, inf)

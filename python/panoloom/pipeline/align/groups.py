@@ -72,7 +72,7 @@ def align_group(
         workers.context(),
     )
     workers.report("Levelling")
-    unmatched = (
+    unmatched = dict.fromkeys(
         Unmatched.of(sources[one.photo], _REASONS[one.cause].format(other=sources[one.other].name))
         for one in found.left_out
     )
@@ -85,7 +85,7 @@ def _straightened(found: _core.Reconstruction, group: Sequence[Survey]) -> Place
     surveys, cameras = [group[one.photo] for one in members], [one.camera for one in members]
     poses, lean = (upright_homographies(cameras), None) if flat else level(surveys, cameras)
     indices = [survey.frame.source.index for survey in surveys]
-    order = np.argsort(indices).tolist()
+    order = np.argsort(indices, kind="stable").tolist()  # Two circles share an index.
     viewpoints = [
         Viewpoint(
             Lens.of(camera.lens, _valid(camera.lens, survey), flat=flat),
@@ -114,13 +114,7 @@ def _blemish(lean: Lean, places: Sequence[int]) -> Blemish:
 
 def _valid(lens: _core.Lens, survey: Survey) -> ValidRegion:
     """Aligning cuts the fixed bars off screenshots."""
-    left, top, right, bottom = box = [
-        *lens.valid.top_left.tolist(),
-        *lens.valid.bottom_right.tolist(),
-    ]
-    if not np.isfinite(box).all():
-        return survey.valid
-    return replace(survey.valid, rectangle=(left, top, right, bottom))
+    return replace(survey.valid, rectangle=ValidRegion.of(lens.valid).rectangle)
 
 
 def _link(link: _core.LinkSummary, places: Sequence[int]) -> Link:

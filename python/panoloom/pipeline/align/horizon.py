@@ -52,7 +52,7 @@ def find_horizon(
     information: Floats,
 ) -> Horizon | None:
     """One that bears `down` out if there is any, and else the longest."""
-    radius = float(np.median([camera.lens.radius / camera.lens.focal for camera in cameras]))
+    radius = float(np.median([camera.lens.view_radius / camera.lens.focal for camera in cameras]))
     found = []
     for circle in find_circles(lines, down, radius):
         joint = likeliest(circle.information + information, down)

@@ -10,6 +10,7 @@ from panoloom.pipeline.align.horizon import Horizon, find_horizon
 from panoloom.pipeline.align.lines import find_lines
 from panoloom.pipeline.align.sky import towards_sky
 from panoloom.pipeline.align.surveys import Survey
+from panoloom.pipeline.align.upright import down_of_sphere
 from panoloom.pipeline.align.verticals import down_from_lines, is_sure
 from panoloom.scene.angles import widest_gap
 from panoloom.scene.arrays import Floats
@@ -67,7 +68,9 @@ def level(
     rotations = np.array([camera.camera_from_world for camera in cameras])
     sky = towards_sky(surveys, cameras)
     down, information = down_from_cameras(rotations, sky)
-    if _is_sideways_ring(rotations, down):
+    if dual := _core.are_back_to_back(cameras):
+        down, horizon = down_of_sphere(surveys, cameras), None
+    elif _is_sideways_ring(rotations, down):
         axis = np.linalg.eigh(rotations[:, 2].T @ rotations[:, 2])[1][:, 0]
         down, horizon = -axis if axis @ sky > 0 else axis, None
     else:
@@ -76,7 +79,8 @@ def level(
     side = np.cross(down, np.eye(3)[np.abs(down).argmin()])
     side /= np.linalg.norm(side)
     rotations = rotations @ np.array([side, down, np.cross(side, down)]).T
-    heading = _heading([_core.Camera(c.lens, r) for c, r in zip(cameras, rotations, strict=True)])
+    turned = [_core.Camera(c.lens, r) for c, r in zip(cameras, rotations, strict=True)]
+    heading = np.arctan2(*rotations[0, 2, ::2]) if dual else _heading(turned)
     sine, cosine = np.sin(heading), np.cos(heading)
     return list(rotations @ np.array([[cosine, 0, sine], [0, 1, 0], [-sine, 0, cosine]])), lean
 

@@ -37,9 +37,9 @@ class Lines:
 def find_lines(photos: Sequence[_core.Features], cameras: Sequence[_core.Camera]) -> Lines:
     rays, lengths = [], []
     for features, camera in zip(photos, cameras, strict=True):
-        segments = _core.find_segments(features)
+        segments = _core.find_segments(features, camera.lens.circular)
         rays.append(camera.to_world(segments.reshape(-1, 2)).reshape(-1, 2, 3))
-        lengths.append(np.hypot(*(segments[:, 2:] - segments[:, :2]).T) / camera.lens.radius)
+        lengths.append(np.hypot(*(segments[:, 2:] - segments[:, :2]).T) / camera.lens.view_radius)
     length = np.concatenate(lengths)
     longest = np.argsort(-length, kind="stable")[:_MOST_LINES]
     ends = unit(np.concatenate(rays)[longest])

@@ -11,6 +11,7 @@ from panoloom.scene.arrays import Floats
 # More would only take time.
 _MOST_PHOTOS = 24
 _STEP = 8
+_RAYS = 1000
 # In grey levels. The slope of a photo with less contrast says little.
 _LEAST_CONTRAST = 10
 _GROUND = 0.95  # Even in haze it is darker than the sky above it by this factor, in blue or in red.
@@ -32,6 +33,22 @@ def towards_sky(surveys: Sequence[Survey], cameras: Sequence[_core.Camera]) -> F
             slope = means @ np.linspace(-1, 1, len(means)) * 3**0.5 / len(means)
             total += slope / (blue.std() + _LEAST_CONTRAST) * camera.camera_from_world[axis]
     return total / len(surveys[::step])
+
+
+def sky_of_sphere(surveys: Sequence[Survey], cameras: Sequence[_core.Camera]) -> Floats:
+    """The same for photos that show the whole sphere, from the ranks of its brightness."""
+    # Fibonacci's lattice.
+    heights, turns = np.linspace(-1, 1, _RAYS), np.arange(_RAYS) * np.pi * (3 - 5**0.5)
+    rays = np.sqrt(1 - heights**2) * np.array([np.cos(turns), np.sin(turns)])
+    rays = np.column_stack([*rays, heights]) @ cameras[0].camera_from_world
+    blues = np.zeros(_RAYS)
+    for survey, camera in zip(surveys, cameras, strict=True):
+        seen = camera.sees(rays)
+        x, y = (camera.to_pixel(rays[seen]) // survey.proxy.factor).astype(int).clip(0).T
+        blues[seen] = survey.proxy.pixels[y, x, -1]
+    ordered = np.sort(blues)
+    ranks = sum(np.searchsorted(ordered, blues, side) for side in ("left", "right")) / _RAYS - 1
+    return np.asarray(3 * ranks @ rays / _RAYS)
 
 
 def is_sky(rays: Floats, surveys: Sequence[Survey], cameras: Sequence[_core.Camera]) -> bool:

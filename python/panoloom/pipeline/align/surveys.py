@@ -1,6 +1,6 @@
 """Reading each photo once, and what alignment keeps of it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -23,6 +23,8 @@ from panoloom.scene.station import Station
 _SMALLEST_HOLE = 4
 # A tile of a slide gets a quarter of the features and of the pixels for tracking, from its proxy.
 _LIGHT_FEATURES, _LIGHT_COARSE_PIXELS = 350, 32e3
+# Lines are sought in that copy too, and each of two circles holds little of it.
+_DUAL_COARSENESS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +38,8 @@ class Survey:
     features: _core.Features
     proxy: _core.Reduced
     station: Station = field(default_factory=Station)
+    dual: bool = False
+    """Whether it is one of the two circles in a 360° camera's file."""
 
 
 def survey_frames(
@@ -44,22 +48,36 @@ def survey_frames(
     stations: Mapping[int, Station],
     cache: PhotoCache,
     workers: Workers,
+    most_circles: int = 2,
 ) -> tuple[list[Survey], list[Unmatched]]:
-    """The surveys come sorted by their content, so that no result depends on the input's order."""
+    """The surveys come sorted by their content, so that no result depends on the input's order.
+
+    A photo without a given valid region is searched for circles, and gets a survey for each.
+    """
     headers = [cache.header(frame.source) for frame in frames]
-    again = not workers.executor and needs.fit_the_disk_cache(headers)
-    jobs = [(frame, valid.get(frame.source.index, ValidRegion())) for frame in frames]
-    surveys, unmatched = [], []
-    survey = partial(_survey, cache=cache, again=again, lightly=is_slide(headers))
-    results = workers.spread("Reading", survey, jobs)
-    for frame, found in zip(frames, results, strict=True):
-        if isinstance(found, Unmatched):
-            unmatched.append(found)
-            continue
-        # A cluster sends back a copy of the source, which the cache does not know.
-        own, station = replace(found.frame, source=frame.source), stations.get(frame.source.index)
-        surveys.append(replace(found, frame=own, station=station or Station()))
-        cache.keep_proxy(frame.source, found.proxy)
+    again, lightly = not workers.executor and needs.fit_the_disk_cache(headers), is_slide(headers)
+    job = partial(_survey, cache=cache, again=again, lightly=lightly, most_circles=most_circles)
+    unmatched = []
+
+    def survey(jobs: Sequence[tuple[Frame, ValidRegion | None]]) -> Iterator[Survey]:
+        for (frame, _), found in zip(jobs, workers.spread("Reading", job, jobs), strict=True):
+            if isinstance(found, Unmatched):
+                unmatched.append(found)
+                continue
+            cache.keep_proxy(frame.source, found[0].proxy)
+            station = stations.get(frame.source.index) or Station()
+            for one in found:
+                # A cluster sends back a copy of the source, which the cache does not know.
+                yield replace(one, frame=replace(one.frame, source=frame.source), station=station)
+
+    surveys, mistaken = [], []
+    first = list(survey([(frame, valid.get(frame.source.index)) for frame in frames]))
+    for one, agreed in zip(first, _agreed(first, valid), strict=True):
+        if bool(one.valid.circle) == bool(agreed.circle):
+            surveys.append(replace(one, valid=agreed))
+        else:
+            mistaken.append((one.frame, agreed))
+    surveys += survey(mistaken) if mistaken else []
     return sorted(surveys, key=_content), unmatched
 
 
@@ -74,7 +92,7 @@ def photo_infos(surveys: Sequence[Survey]) -> list[_core.PhotoInfo]:
     return [
         _core.PhotoInfo(
             _core.Lens(one.frame.width, one.frame.height, 1, valid=one.valid.to_core()),
-            groups.setdefault(one.header.lens_key, i),
+            groups.setdefault((one.header.lens_key, one.valid.circle), i),
             one.header.exif.focal or None,
             _core.exposure_quality(one.proxy),
             to_core(one.frame.excluded),
@@ -91,23 +109,50 @@ def photo_infos(surveys: Sequence[Survey]) -> list[_core.PhotoInfo]:
 
 
 def _survey(
-    job: tuple[Frame, ValidRegion], cache: PhotoCache, again: bool, lightly: bool
-) -> Survey | Unmatched:
-    frame, valid = job
+    job: tuple[Frame, ValidRegion | None],
+    cache: PhotoCache,
+    again: bool,
+    lightly: bool,
+    most_circles: int,
+) -> list[Survey] | Unmatched:
+    frame, given = job
     try:
         header, seen = cache.header(frame.source), first_look(frame.source, cache, again=again)
     except PhotoError as error:
         return Unmatched.of(frame.source, error.cause, unreadable=True)
     frame = seen.completed(frame)
-    mask = union(frame.excluded, union(_outside(valid, frame), _holes(seen.working, frame)))
     size, options = (frame.width, frame.height), _core.SiftOptions()
     if lightly:
         options.max_features, options.coarse_pixels = _LIGHT_FEATURES, _LIGHT_COARSE_PIXELS
         options.double_below_pixels = 0
-    features = _core.detect_features(
-        seen.proxy if lightly else seen.working, *size, options, to_core(mask)
-    )
-    return Survey(frame, header, valid, mask, features, seen.proxy)
+    circles = [] if given or lightly else _core.find_circles(seen.working, *size)
+    regions = [ValidRegion.of(one) for one in circles if len(circles) <= most_circles]
+    if dual := len(regions) == 2:
+        options.coarse_pixels *= _DUAL_COARSENESS
+    surveys = []
+    for valid in regions or [given or ValidRegion()]:
+        mask = union(frame.excluded, union(_outside(valid, frame), _holes(seen.working, frame)))
+        features = _core.detect_features(
+            seen.proxy if lightly else seen.working, *size, options, to_core(mask)
+        )
+        surveys.append(Survey(frame, header, valid, mask, features, seen.proxy, dual=dual))
+    return surveys
+
+
+def _agreed(surveys: Sequence[Survey], given: Container[int]) -> list[ValidRegion]:
+    """Their valid regions, once the photos of each lens have agreed on its circle."""
+    regions = [one.valid for one in surveys]
+    lenses: dict[object, list[int]] = {}
+    for k, one in enumerate(surveys):
+        if not one.dual and one.frame.source.index not in given:
+            lenses.setdefault(one.header.lens_key, []).append(k)
+    for places in lenses.values():
+        if any(regions[k].circle for k in places):
+            found = [regions[k].to_core() for k in places]
+            agreed = _core.agree_on_circles(found, [surveys[k].proxy for k in places])
+            for k, region in zip(places, agreed, strict=True):
+                regions[k] = ValidRegion.of(region)
+    return regions
 
 
 def _outside(valid: ValidRegion, frame: Frame) -> Mask | None:

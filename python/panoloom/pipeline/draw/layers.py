@@ -49,10 +49,9 @@ def write_layers(
         out[..., 0] = 255 * (painter.owners(left, top, *out.shape[1::-1]) == photo)
 
     with atomic_folder(folder, overwrite=overwrite, own=own) as partial_folder:
-        for photo, (i, frame) in enumerate(
-            zip(painter.plan.members, painter.plan.frames, strict=True)
-        ):
-            stem, box = partial_folder / _name(frame), _box(cameras[i], canvas)
+        names = _names(drawing.composition.frames)
+        for photo, i in enumerate(painter.plan.members):
+            stem, box = partial_folder / names[i], _box(cameras[i], canvas)
             _write(
                 Path(f"{stem}.tif"), layout, partial(painter.draw_layer_into, photo), box, workers
             )
@@ -60,7 +59,13 @@ def write_layers(
 
 
 def layer_files(frames: Sequence[Frame]) -> re.Pattern[str]:
-    return re.compile(rf"({'|'.join(re.escape(_name(frame)) for frame in frames)})(-mask)?\.tif")
+    return re.compile(rf"({'|'.join(map(re.escape, _names(frames)))})(-mask)?\.tif")
+
+
+def _names(frames: Sequence[Frame]) -> list[str]:
+    """The second circle of a file follows the first."""
+    names = [_name(frame) for frame in frames]
+    return [f"{name}-back" if k and name == names[k - 1] else name for k, name in enumerate(names)]
 
 
 def _name(frame: Frame) -> str:

@@ -8,6 +8,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
+from panoloom import _core
 from panoloom.pipeline.draw.drawing import Drawing
 from panoloom.pipeline.graph import Components
 from panoloom.pipeline.verdict.flaws import Flaw, advice_on, flaws_in
@@ -153,6 +154,8 @@ def _grade(error: float, limits: tuple[float, float]) -> Grade:
 
 
 def _both(frames: Sequence[Frame], a: int, b: int) -> str:
+    if frames[a].source.index == frames[b].source.index:
+        return f"the two circles of {frames[a].source.name}"
     return f"{frames[a].source.name} and {frames[b].source.name}"
 
 
@@ -224,12 +227,15 @@ def _on_errors(frames: Sequence[Frame], found: Reconstruction, worst: Link) -> I
     rms = found.rms
     if (grade := grade_link(worst, frames)) != "good":
         pair = f"{_both(frames, worst.a, worst.b)} disagree by {worst.rms:.0f} px."
+        pair = pair.replace("the two circles", "The two circles", 1)
         remedy = "If their seam shows, mask what moved or stood close, or leave one of them out."
         yield grade, f"{pair} {remedy}"
     if (grade := _grade(_relative(rms, frames), _PANORAMA_ERROR)) != "good":
         remedy = (
             "The subject may not be flat: flatten it, or shoot from further away."
             if found.flat
+            else "Two lenses cannot share one spot: keep near things in front of one of them."
+            if _core.are_back_to_back(found.cameras())
             else "The camera probably moved: next time, turn it about its lens."
         )
         yield grade, f"The photos fit only to {rms:.1f} px, so check the seams. {remedy}"

@@ -1,0 +1,20 @@
+#include "bindings/bindings.h"
+#include "panoloom/circles/find.h"
+#include "panoloom/circles/rims.h"
+
+namespace panoloom::bindings {
+
+void BindCircles(py::module_& m) {
+  m.def("find_circles", &FindCircles, "working"_a, "width"_a, "height"_a, Unlocked());
+  m.def(
+      "agree_on_circles",
+      [](const std::vector<ValidRegion>& found, const std::vector<const Reduced*>& proxies) {
+        return AgreeOnCircles(found, Present(proxies));
+      },
+      "found"_a, "proxies"_a, Unlocked());
+  m.def(
+      "are_back_to_back", [](const std::vector<Camera>& cameras) { return AreBackToBack(cameras); },
+      "cameras"_a);
+}
+
+}  // namespace panoloom::bindings

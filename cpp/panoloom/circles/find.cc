@@ -1,0 +1,323 @@
+#include "panoloom/circles/find.h"
+
+#include <Eigen/Cholesky>
+#include <optional>
+#include <stdexcept>
+
+#include "panoloom/features/registration.h"
+
+namespace panoloom {
+namespace {
+
+// Shares of the way from a photo's black to its bright parts. Flare stays below the first, and an
+// edge that falls by less than the second is noise.
+constexpr float kDark = 0.3F, kFaint = 0.06F;
+// A black level is at most this share of the bright one, even at night.
+constexpr float kMostBlack = 0.4F;
+// Of a circle: the least diameter in shorter sides, and the farthest centre in radii.
+constexpr double kSmallest = 0.45, kMostOffCentre = 0.3;
+// In radii: how far an edge point may lie off its circle, and the width of a lens's soft edge.
+constexpr double kRoundness = 0.006, kSoft = 0.03;
+// Just inside and just outside the soft edge, the light is this share of that well inside.
+// Vignetting fades more slowly.
+constexpr float kLitInside = 0.55F, kLitOutside = 0.35F;
+// Of the rays that meet the circle within the frame, this share shows its edge; at night the sky
+// hides the rest. They are at least the second share of all rays, as in four corners.
+constexpr double kLeastEdge = 0.35, kLeastArc = 0.06;
+// The dark rim ends where the light rises by less than this share of its steepest. Colour fringes
+// reach further by the second, in radii.
+constexpr double kRimSlope = 0.25, kFringe = 0.005;
+// In radii: circles this near are of one lens, and this near they differ only by noise.
+constexpr double kAlike = 0.1, kSame = 0.015;
+constexpr int kRays = 240, kTrials = 300;
+
+struct Circle {
+  Vec2 centre;
+  double radius;
+
+  double Miss(const Vec2& point) const { return std::abs((point - centre).norm() - radius); }
+};
+
+// The levels of a photo, from few of its pixels.
+struct Levels {
+  float black, bright;
+
+  float Share(float value) const { return (value - black) / (bright - black); }
+};
+
+// Evenly all over a part of the photo, where `wanted` says so.
+template <typename Wanted>
+std::vector<float> Samples(const Raster& photo, const Rect& part, int side, const Wanted& wanted) {
+  std::vector<float> values;
+  for (int k = 0; k < side * side; ++k) {
+    const int x = part.x + (2 * (k % side) + 1) * part.width / (2 * side);
+    const int y = part.y + (2 * (k / side) + 1) * part.height / (2 * side);
+    const float value = photo.Value(x, y, photo.format.channels / 2);
+    if (std::isfinite(value) && wanted(Vec2(x, y))) values.push_back(value);
+  }
+  return values;
+}
+
+// Nothing unless three corners are dark. The fourth may hold a date.
+std::optional<Levels> LevelsOf(const Raster& photo) {
+  constexpr int kCornersInSide = 32;
+  const auto all = [](const Vec2&) { return true; };
+  const int side = CeilDiv(std::min(photo.width, photo.height), kCornersInSide);
+  std::vector<float> corners;
+  for (const int y : {0, photo.height - side}) {
+    for (const int x : {0, photo.width - side}) {
+      corners.push_back(Median(Samples(photo, {x, y, side, side}, 3, all)));
+    }
+  }
+  std::ranges::sort(corners);
+  const Levels levels{corners[0], Quantile(Samples(photo, photo.Bounds(), 20, all), 0.92)};
+  const bool dark = levels.bright > levels.black && levels.black < kMostBlack * levels.bright &&
+                    levels.Share(corners[2]) < kDark;
+  return dark ? std::optional(levels) : std::nullopt;
+}
+
+bool IsDarkOutside(const Raster& photo, const Rect& part, const Levels& levels,
+                   const Circle& circle) {
+  const auto outside = [&](const Vec2& pixel) {
+    return (pixel - circle.centre).norm() > (1 + kSoft) * circle.radius;
+  };
+  return levels.Share(Quantile(Samples(photo, part, 48, outside), 0.85)) < kDark;
+}
+
+// Least squares on the circle's equation (Kåsa 1976).
+Circle CircleThrough(std::span<const Vec2> points) {
+  Mat3 normal = Mat3::Zero();
+  Vec3 right = Vec3::Zero();
+  for (const Vec2& point : points) {
+    const Vec3 row(2 * point.x(), 2 * point.y(), 1);
+    normal += row * row.transpose();
+    right += point.squaredNorm() * row;
+  }
+  const Vec3 solved = normal.ldlt().solve(right);
+  return {solved.head<2>(), std::sqrt(solved.z() + solved.head<2>().squaredNorm())};
+}
+
+std::vector<Vec2> PointsOn(const Circle& circle, std::vector<Vec2> points) {
+  const double most = std::max(kRoundness * circle.radius, 1.0);
+  std::erase_if(points, [&](const Vec2& point) { return !(circle.Miss(point) < most); });
+  return points;
+}
+
+// Seeks one circle in a part of a photo.
+class Finder {
+ public:
+  // `light` is 0 for the photo's black and 1 for its bright parts.
+  Finder(const Eigen::ArrayXXf& light, const Rect& part)
+      : light_(light),
+        part_(part),
+        middle_(part.x + 0.5 * (part.width - 1), part.y + 0.5 * (part.height - 1)),
+        smallest_(0.5 * kSmallest * std::min(part.width, part.height)) {}
+
+  // Without its dark rim.
+  std::optional<Circle> Find() const {
+    std::vector<Vec2> points = OuterEdges();
+    std::optional<Circle> circle = Consensus(points);
+    if (circle) circle = Consensus(points = EdgesNear(*circle));
+    if (!circle) return std::nullopt;
+    points = PointsOn(*circle, std::move(points));
+    if (!GoRound(points, *circle)) return std::nullopt;
+    const auto lit = [&](double inset) { return Lit(points, *circle, inset); };
+    const double soft = kSoft * circle->radius;
+    if (lit(soft) < kLitInside || lit(-soft) > kLitOutside) return std::nullopt;
+    double rim = 0;
+    const double steepest = lit(1) - lit(-1);
+    while (rim < soft && lit(rim + 1) - lit(rim - 1) > kRimSlope * steepest) rim += 0.5;
+    return Circle{circle->centre, (1 - kFringe) * circle->radius - rim};
+  }
+
+ private:
+  static Vec2 Direction(int ray) {
+    return {std::cos(2 * kPi * ray / kRays), std::sin(2 * kPi * ray / kRays)};
+  }
+
+  bool Holds(const Vec2& p) const {
+    return p.x() >= part_.x && p.y() >= part_.y && p.x() < part_.Right() - 1 &&
+           p.y() < part_.Bottom() - 1;
+  }
+
+  // Beyond the part, its edge repeats.
+  float At(const Vec2& point) const {
+    const Vec2 p =
+        point.cwiseMin(Vec2(part_.Right() - 1.001, part_.Bottom() - 1.001)).cwiseMax(Vec2(part_.x, part_.y));
+    const int x = Floor(p.x()), y = Floor(p.y());
+    const auto right = static_cast<float>(p.x() - x), down = static_cast<float>(p.y() - y);
+    return std::lerp(std::lerp(light_(x, y), light_(x + 1, y), right),
+                     std::lerp(light_(x, y + 1), light_(x + 1, y + 1), right), down);
+  }
+
+  // On each ray from the middle, the place where the light falls furthest and stays down.
+  std::vector<Vec2> OuterEdges() const {
+    constexpr float kLeastFall = 1.5F;
+    const int reach = Ceil(kSoft * smallest_);
+    std::vector<Vec2> points;
+    for (int ray = 0; ray < kRays; ++ray) {
+      const Vec2 way = Direction(ray), start = middle_ + (1 - kMostOffCentre) * smallest_ * way;
+      std::vector<float> values;
+      for (Vec2 p = start; Holds(p); p += way) values.push_back(At(p) + kFaint);
+      float sum = 0, count = 0, best = kLeastFall;
+      std::optional<Vec2> edge;
+      for (int k = static_cast<int>(values.size()) - 1; k >= 2 * reach; --k) {
+        sum += values[k], ++count;
+        const float fall = values[k - 2 * reach] / std::max(values[k], sum / count);
+        if (fall > best) best = fall, edge = start + (k - reach) * way;
+      }
+      if (edge) points.push_back(*edge);
+    }
+    return points;
+  }
+
+  // On each ray, the middle of the steepest fall close to the circle.
+  std::vector<Vec2> EdgesNear(const Circle& circle) const {
+    constexpr double kStep = 0.25;
+    const int steps = Ceil(kSoft * circle.radius / kStep);
+    const double reach = std::max(kRoundness * circle.radius, 1.0);
+    std::vector<Vec2> points;
+    for (int ray = 0; ray < kRays; ++ray) {
+      const Vec2 way = Direction(ray);
+      float best = kFaint / 2;
+      std::optional<Vec2> edge;
+      for (int k = -steps; k <= steps; ++k) {
+        const Vec2 p = circle.centre + (circle.radius + k * kStep) * way;
+        const float fall = Holds(p + reach * way) ? At(p - reach * way) - At(p + reach * way) : 0;
+        if (fall > best) best = fall, edge = p;
+      }
+      if (edge) points.push_back(*edge);
+    }
+    return points;
+  }
+
+  bool IsPlausible(const Circle& circle) const {
+    return circle.radius > smallest_ && circle.radius < 0.5 * std::hypot(part_.width, part_.height) &&
+           (circle.centre - middle_).norm() < kMostOffCentre * circle.radius;
+  }
+
+  // RANSAC.
+  std::optional<Circle> Consensus(const std::vector<Vec2>& points) const {
+    constexpr int kRefits = 3;
+    constexpr auto kFewest = static_cast<size_t>(kLeastArc * kRays);
+    if (points.size() < kFewest) return std::nullopt;
+    Random random(points.size());
+    const auto draw = [&] { return points[random.Below(points.size())]; };
+    std::vector<Vec2> best;
+    for (int trial = 0; trial < kTrials; ++trial) {
+      const Circle circle = CircleThrough(std::array{draw(), draw(), draw()});
+      if (!IsPlausible(circle)) continue;
+      if (std::vector<Vec2> on = PointsOn(circle, points); on.size() > best.size()) best.swap(on);
+    }
+    for (int k = 0; k < kRefits && best.size() >= kFewest; ++k) {
+      best = PointsOn(CircleThrough(best), points);
+    }
+    if (best.size() < kFewest) return std::nullopt;
+    const Circle circle = CircleThrough(best);
+    return IsPlausible(circle) ? std::optional(circle) : std::nullopt;
+  }
+
+  // Whether edge points are many, and far enough apart to hold the circle.
+  bool GoRound(std::span<const Vec2> points, const Circle& circle) const {
+    constexpr double kMostToOneSide = 0.8;  // The mean of a third of a circle, in radii.
+    int seen = 0;
+    for (int ray = 0; ray < kRays; ++ray) {
+      seen += Holds(circle.centre + (1 + kRoundness) * circle.radius * Direction(ray)) ? 1 : 0;
+    }
+    const auto count = static_cast<double>(points.size());
+    const Vec2 mean = std::accumulate(points.begin(), points.end(), Vec2(0, 0)) / count;
+    return count > kLeastEdge * seen && (mean - circle.centre).norm() < kMostToOneSide * circle.radius;
+  }
+
+  // The typical light this far inside the edge, as a share of that well inside.
+  float Lit(std::span<const Vec2> points, const Circle& circle, double inset) const {
+    constexpr double kWellInside = 4 * kSoft;
+    std::vector<float> shares;
+    for (const Vec2& point : points) {
+      const Vec2 way = (point - circle.centre).normalized();
+      const auto at = [&](double depth) { return At(circle.centre + (circle.radius - depth) * way); };
+      shares.push_back(at(inset) / std::max(at(kWellInside * circle.radius), kFaint));
+    }
+    return Median(shares);
+  }
+
+  const Eigen::ArrayXXf& light_;
+  Rect part_;
+  Vec2 middle_;
+  double smallest_;
+};
+
+// In radii.
+double Distance(const ValidRegion& a, const ValidRegion& b) {
+  if (!a.HasCircle() || !b.HasCircle()) return HUGE_VAL;
+  return ((a.centre - b.centre).norm() + std::abs(a.radius - b.radius)) / std::min(a.radius, b.radius);
+}
+
+}  // namespace
+
+std::vector<ValidRegion> FindCircles(const Reduced& working, int width, int height) {
+  constexpr int kLeastSide = 64;
+  const Raster photo = working.pixels;
+  // A specimen on a dark ground is common, and a fisheye on a microscope is not.
+  const bool data = photo.format.linear && photo.format.channels != 3;
+  if (data || std::min(photo.width, photo.height) < kLeastSide) return {};
+  const std::optional<Levels> levels = LevelsOf(photo);
+  if (!levels) return {};
+  const std::vector<float> weights(photo.format.channels, 1.0F / static_cast<float>(photo.format.channels));
+  const Eigen::ArrayXXf light =
+      ((MixChannels(photo, weights) - levels->black) / (levels->bright - levels->black)).max(0);
+  const auto find = [&](const Rect& part) {
+    const std::optional<Circle> circle = Finder(light, part).Find();
+    if (!circle || !IsDarkOutside(photo, part, *levels, *circle)) return ValidRegion();
+    return ValidRegion{.centre = (circle->centre.array() + 0.5) * working.factor - 0.5,
+                       .radius = circle->radius * working.factor};
+  };
+  if (const ValidRegion one = find(photo.Bounds()); one.HasCircle()) return {one};
+
+  const bool wide = width > height;
+  const Rect half{0, 0, wide ? photo.width / 2 : photo.width, wide ? photo.height : photo.height / 2};
+  std::vector<ValidRegion> two{find(half)};
+  if (!two[0].HasCircle()) return {};
+  two.push_back(find(half.Moved(photo.width - half.width, photo.height - half.height)));
+  if (!(std::abs(two[1].radius / two[0].radius - 1) < kAlike)) return {};
+  // Circles may be larger than their halves.
+  const Vec2 size(width, height), step = wide ? Vec2(0.5 * width, 0) : Vec2(0, 0.5 * height);
+  const double radius = std::min(two[0].radius, two[1].radius);
+  for (int k = 0; k < 2; ++k) {
+    two[k].top_left = (k * step).array() - 0.5;
+    two[k].bottom_right = two[k].top_left + size - step;
+    two[k].radius = radius;
+  }
+  return two;
+}
+
+std::vector<ValidRegion> AgreeOnCircles(std::span<const ValidRegion> found,
+                                        std::span<const Reduced* const> proxies) {
+  if (found.size() != proxies.size()) throw std::invalid_argument("each photo needs a proxy");
+  std::vector<double> xs, ys, radii;
+  for (const ValidRegion& own : found) {
+    if (!own.HasCircle()) continue;
+    xs.push_back(own.centre.x()), ys.push_back(own.centre.y()), radii.push_back(own.radius);
+  }
+  const ValidRegion usual{.centre = {Median(xs), Median(ys)}, .radius = Median(radii)};
+  const auto count_near = [&](const ValidRegion& circle, double most) {
+    return std::ranges::count_if(found, [&](const auto& own) { return Distance(own, circle) < most; });
+  };
+  const auto shared = radii.empty() ? 0 : count_near(usual, kSame);
+  std::vector<ValidRegion> agreed(found.size());
+  for (size_t i = 0; i < found.size(); ++i) {
+    if (shared > 1 && Distance(found[i], usual) < kSame) {
+      agreed[i] = usual;
+    } else if (found[i].HasCircle()) {
+      if (count_near(found[i], kAlike) > 1) agreed[i] = found[i];
+    } else if (shared > 1 && 2 * shared >= std::ssize(found)) {
+      const Raster proxy = proxies[i]->pixels;
+      const Circle circle{usual.centre / proxies[i]->factor, usual.radius / proxies[i]->factor};
+      const std::optional<Levels> levels = LevelsOf(proxy);
+      if (levels && IsDarkOutside(proxy, proxy.Bounds(), *levels, circle)) agreed[i] = usual;
+    }
+  }
+  return agreed;
+}
+
+}  // namespace panoloom
