@@ -36,7 +36,8 @@ void BindRender(py::module_& m) {
   py::enum_<SeamMethod>(m, "SeamMethod")
       .value("graphcut", SeamMethod::kGraphCut)
       .value("dp", SeamMethod::kPath)
-      .value("nearest", SeamMethod::kNearest);
+      .value("nearest", SeamMethod::kNearest)
+      .value("detour", SeamMethod::kDetour);
   py::enum_<Blend>(m, "Blend")
       .value("multiband", Blend::kMultiband)
       .value("linear", Blend::kLinear)

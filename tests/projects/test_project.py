@@ -178,7 +178,7 @@ def test_what_is_no_project_is_refused_by_name(tmp_path, flat):
         ((*VIEWPOINT, "lens"), 7, "lens must be a place in lenses"),
         ((*VIEWPOINT, "warp"), [[[0]], [[0]]], "at least 3 × 3"),
         ((*LINK, "b"), 3, r"a and b must be .*links\[0\]"),
-        ((*LINK, "ties", 0), ..., "four numbers for each tie"),
+        ((*LINK, "ties", 0), ..., "4 numbers for each"),
         ((*LIGHT, "toe"), float("nan"), r"photometry\[0\].toe"),
         (LIGHT, ..., "one item for each frame"),
         (FRAME[:3], [], r"length >= 1.*\.frames"),

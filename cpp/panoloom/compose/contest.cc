@@ -15,7 +15,7 @@ constexpr double kSharpBias = 120, kEquallySharp = 0.06;
 // Inside a thing that moved, even where it has the colour of what is behind it.
 constexpr int kMoverCost = 400;
 // Small enough that a picture without a crop still has its seams where the photos agree.
-constexpr int kOutsideDiscount = 8;
+constexpr int kOutsideDiscount = 16;
 
 // How much a seam would show at each node: the difference of the photos, and more so its changes,
 // which blending cannot hide. Widened by the reach of the blend.
@@ -149,6 +149,20 @@ void Contest::DiscountOutside(const Rect& frame) {
       costs_(x, y).bias /= kOutsideDiscount;
     }
   }
+}
+
+int Contest::Crossings(const CutGrid& cut) const {
+  int crossings = 0;
+  for (const Region& mover : movers_) {
+    for (const Point& node : mover.nodes) {
+      const int x = node.x() - Area().x, y = node.y() - Area().y;
+      const auto parts = [own = cut(x, y).side](const CutNode& next) {
+        return own != next.side && own != Side::kNeither && next.side != Side::kNeither;
+      };
+      crossings += parts(cut(x + 1, y)) || parts(cut(x, y + 1)) ? 1 : 0;
+    }
+  }
+  return crossings;
 }
 
 void Contest::Award(const CutGrid& cut, Patch<Node>& a, Patch<Node>& b) const {

@@ -29,6 +29,8 @@ class Contest {
   // A seam is free to take a long way round where the picture is likely to be cut off.
   void DiscountOutside(const Rect& frame);
 
+  // For how many nodes the seam of a cut runs through things that moved.
+  int Crossings(const CutGrid& cut) const;
   // Writes the sides of a cut of these costs into the photos' own nodes.
   void Award(const CutGrid& cut, Patch<Node>& a, Patch<Node>& b) const;
 

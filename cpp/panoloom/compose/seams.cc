@@ -13,6 +13,8 @@ namespace {
 constexpr int kDoubleCost = 12000, kDoubleNodeCost = 150;
 // So many pieces of an overlap's movers are looked for in the other photo. More would be a crowd.
 constexpr size_t kMostPieces = 24;
+// A seam that runs through fewer nodes of movers only grazes them.
+constexpr int kLeastCrossings = 4;
 
 // Each node stays with the proxy of the higher priority, or of the lower number.
 // Priorities below `least` take nothing.
@@ -108,11 +110,15 @@ std::vector<Double> Recut(std::span<WarpedProxy> proxies, const Meeting& pair, d
   contest.ChargeBorders(others);
   if (frame) contest.DiscountOutside(*frame);
   CutGrid cut = contest.Costs();
-  method == SeamMethod::kGraphCut ? CoarseToFineCut(cut) : PathCut(cut);
+  const int crossings = method == SeamMethod::kDetour ? contest.Crossings(cut) : 0;
+  if (method == SeamMethod::kDetour && crossings < kLeastCrossings) return {};
+  method == SeamMethod::kPath ? PathCut(cut) : CoarseToFineCut(cut);
   std::vector<Double> doubles;
-  if (method == SeamMethod::kGraphCut && ChargeDoubles(proxies, pair, cut, contest, doubles)) {
-    CoarseToFineCut(cut = contest.Costs());
+  if (method != SeamMethod::kPath && ChargeDoubles(proxies, pair, cut, contest, doubles)) {
+    cut = contest.Costs();
+    CoarseToFineCut(cut);
   }
+  if (method == SeamMethod::kDetour && 2 * contest.Crossings(cut) > crossings) return {};
   contest.Award(cut, a, b);
   return doubles;
 }

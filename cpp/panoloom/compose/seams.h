@@ -7,7 +7,7 @@
 
 namespace panoloom {
 
-enum class SeamMethod { kGraphCut, kPath, kNearest, kNone };
+enum class SeamMethod { kGraphCut, kPath, kNearest, kDetour, kNone };
 
 // One thing that two photos show at different nodes.
 struct Double {
@@ -21,6 +21,8 @@ struct Double {
 // agree, away from their edges, and in favour of the sharper and the unclipped. With kNone, proxies
 // go on sharing all but what the user wants kept. `sharpness` is each photo's log of fine detail,
 // up to a constant.
+//
+// kDetour is kNearest, but for a graph cut where that goes round things that moved.
 //
 // The graph cut also keeps things that moved whole, and draws them from one photo if it can. It
 // returns those that it has surely seen twice. Outside a `frame`, seams cost little.

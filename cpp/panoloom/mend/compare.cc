@@ -7,6 +7,8 @@ namespace {
 
 // The window spans about what the blend mixes across a seam, and a little more.
 constexpr int kReach = 10, kSide = 2 * kReach;
+// Sites lie so far apart that their middles just touch.
+constexpr int kMiddle = 8;
 // Haze and tone curves change the contrast by up to this factor.
 constexpr double kFreeContrast = 1.3;
 // Of the gradients' energy. It keeps a step from running along an edge.
@@ -74,7 +76,8 @@ Comparison Compare(CloseUp& in_a, CloseUp& in_b, const Point& place, const Point
       .coherence = Anisotropy(edgier) / (edgier.trace() + kNoise),
       .tone = mean_a - mean_b,
       .texture = std::min(spread_a, spread_b),
-      .shared = shared,
+      .central = std::sqrt(difference.block<kMiddle, kMiddle>(kReach - kMiddle / 2, kReach - kMiddle / 2).square().mean()),
+          .shared = shared,
       .step = (mixed + damping * Mat2::Identity()).inverse() * pull};
 }
 

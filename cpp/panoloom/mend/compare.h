@@ -27,6 +27,8 @@ struct Comparison {
   double coherence = 0;
   // a's mean less b's, and the standard deviation of the plainer photo.
   double tone = 0, texture = 0;
+  // The misfit of the few pixels in the very middle.
+  double central = 0;
   // The structure tensor of the gradients that both have.
   Mat2 shared = Mat2::Zero();
   // By how much more b would have to be shifted, if that is under a pixel or so.

@@ -25,7 +25,7 @@ bool HasToneStep(const Site& site) {
 
 bool IsBroken(const Site& site) {
   const Comparison& seen = site.seen;
-  return seen.misfit > kPlainMisfit && seen.agreement < kAfterTwoPixels &&
+  return std::min(seen.misfit, seen.central) > kPlainMisfit && seen.agreement < kAfterTwoPixels &&
          seen.coherence > kLeastCoherence;
 }
 
@@ -41,8 +41,8 @@ std::vector<Flaw> FlawsAlong(Sites& sites, const Meeting& pair, const Camera& ca
   for (const std::span<Site> stretch : Stretches(sites, IsBroken, kOneFlaw)) {
     const Site& worst = *std::ranges::max_element(
         stretch, {}, [](const Site& site) { return IsBroken(site) ? site.seen.misfit : 0; });
-    flaws.push_back(
-        {worst.match ? Flaw::Kind::kBroken : Flaw::Kind::kCut, pair.a, pair.b, pixel(worst),
+    if (!StandsOut(sites, worst)) continue;
+    flaws.push_back({worst.match ? Flaw::Kind::kBroken : Flaw::Kind::kCut, pair.a, pair.b, pixel(worst),
          worst.match ? (pixel(worst, worst.match->shift) - pixel(worst)).norm() : length(stretch)});
   }
   for (const std::span<Site> stretch : Stretches(sites, HasToneStep, kOneFlaw)) {

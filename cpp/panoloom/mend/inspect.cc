@@ -14,8 +14,16 @@ constexpr double kFaintMisfit = 3;
 constexpr double kAfterOnePixel = 0.85;
 // A match must agree this well. An edge in front of a texture does, though the texture has moved.
 constexpr double kLeastAgreement = 0.6;
+// And it must leave less than this share of the misfit.
+constexpr double kMostLeft = 0.7;
 // In pixels: a longer step from the best whole shift is no refinement of it.
 constexpr double kLongestStep = 1.2;
+// The sites on each side that are seen together with one.
+constexpr ptrdiff_t kSurroundings = 8;
+// A misfit stands out at this many times their usual one. So does a bold, straight edge anywhere.
+constexpr double kProminence = 2, kBoldMisfit = 25, kBoldCoherence = 0.85;
+// Where a larger share of them differs and has no match, the scene never repeats.
+constexpr double kMostLost = 0.4;
 // The sites on each side of a disagreement that tell the search where to start.
 constexpr int kLeadIn = 2;
 // On the grid, where this reach is 3% of a photo's diagonal.
@@ -40,9 +48,33 @@ std::optional<Site::Match> MatchAt(const Point& shift, const Comparison& seen) {
   return Site::Match{shift.cast<double>() + seen.step, seen.shared};
 }
 
+std::span<const Site> Surroundings(const Sites& sites, const Site& site) {
+  const ptrdiff_t place = &site - sites.data();
+  return {sites.begin() + std::max<ptrdiff_t>(place - kSurroundings, 0), sites.begin() + std::min(place + kSurroundings + 1, std::ssize(sites))};
+}
+
+// Waves and leaves have a likeness somewhere for a patch or two, and none for most.
+void DropChanceMatches(Sites& sites) {
+  const auto lost = [](const Site& site) { return site.Differs() && !site.match; };
+  std::vector<Site*> chance;
+  for (Site& site : sites) {
+    if (!site.match || !site.Differs() || StandsOut(sites, site)) continue;
+    const std::span<const Site> near = Surroundings(sites, site);
+    if (std::ranges::count_if(near, lost) > kMostLost * std::ranges::count_if(near, &Site::Differs)) chance.push_back(&site);
+  }
+  for (Site* site : chance) site->match.reset();
+}
+
 }  // namespace
 
 bool Site::Differs() const { return seen.misfit > kFaintMisfit && seen.agreement < kAfterOnePixel; }
+
+bool StandsOut(const Sites& sites, const Site& site) {
+  std::vector<double> misfits;
+  for (const Site& other : Surroundings(sites, site)) misfits.push_back(other.seen.misfit);
+  const Comparison& seen = site.seen;
+  return seen.misfit > kProminence * Median(misfits) || (seen.misfit > kBoldMisfit && seen.coherence > kBoldCoherence);
+}
 
 std::vector<std::span<Site>> Stretches(Sites& sites, const SiteTest& wanted, int margin) {
   std::vector<std::span<Site>> stretches;
@@ -91,6 +123,7 @@ std::vector<Sites> Inspector::Walk(std::span<const Path> paths) {
 
 void Inspector::Match(Sites& sites, const SiteTest& wanted) {
   for (const std::span<Site> stretch : Stretches(sites, wanted, kLeadIn)) MatchStretch(stretch);
+  DropChanceMatches(sites);
 }
 
 Patch<Node> Inspector::NodesOf(int photo, const Rect& rect) const {
@@ -123,7 +156,7 @@ void Inspector::MatchStretch(std::span<Site> sites) {
     Site& site = sites[k];
     if (shifts[k].isZero() || (site.match && !site.Differs())) continue;
     const Comparison seen = Compare(fine_a_, fine_b_, site.place, shifts[k]);
-    if (seen.misfit < site.seen.misfit) site.match = MatchAt(shifts[k], seen);
+    if (seen.misfit < kMostLeft * site.seen.misfit) site.match = MatchAt(shifts[k], seen);
   }
 }
 

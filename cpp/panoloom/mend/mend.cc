@@ -31,7 +31,7 @@ double ZoomFor(const Plan& plan) {
 
 // The nodes that a crop will keep, and some more, since the repairs move the photos' edges.
 Rect LikelyFrame(const Plan& plan, std::span<const Camera> cameras, const Context& context) {
-  constexpr int kMargin = 2;
+  constexpr int kMargin = 1;
   const Canvas& grid = plan.grid;
   Rect all;
   for (const Part& part : plan.parts) all = all.Join(part.shown);
@@ -94,6 +94,7 @@ class Mender {
     schedule_.Run(context_, [&](size_t k, const Meeting& pair) {
       if (seams_[k].stale) seams_[k] = Inspect(pair, to_match);
     });
+    ++pass_; // DBG
     owners_ = Owners::Of(plan_.grid, warped_, context_);
   }
 
@@ -118,6 +119,7 @@ class Mender {
     for (Sites& sites : walks) {
       inspector.Match(sites, to_match);
       for (const Site& site : sites) {
+        if (std::getenv("DBG")) { Vec2 s = site.match ? site.match->shift : Vec2(NAN, NAN); Vec2 p = site.place.cast<double>(); Vec3 r = canvas_.ToWorld(p), t = canvas_.ToWorld(p + s); fprintf(stderr, "%d %d %d %f %f %f %f %f %f %f %f %f %d\n", pass_, pair.a, pair.b, r[0], r[1], r[2], t[0], t[1], t[2], site.seen.misfit, site.seen.agreement, site.seen.coherence, int(IsBroken(site))); } // DBG
         if (!site.match) continue;
         const Vec2 place = CentreOf(site.place), shift = site.match->shift;
         seam.pins.push_back({pair.a, pair.b, a.ToPixel(canvas_.ToWorld(place)),
@@ -153,6 +155,7 @@ class Mender {
     return edgels;
   }
 
+  int pass_ = 0; // DBG
   Plan plan_;
   Proxies proxies_;
   const PixelSource& pixels_;

@@ -177,8 +177,9 @@ class Panorama:
     def renderer(self, **options: "Unpack[Options]") -> Renderer:
         """Fix the seams and gains of these photos, to draw new frames of the same cameras."""
         drawing, workers = self._for(options)
-        rig = replace(drawing, composition=drawing.composition.for_other_photos())
-        return Renderer(rig.painter(workers), len(drawing.composition.frames), workers.threads)
+        own = drawing.composition
+        rig = replace(drawing, composition=replace(own.for_other_photos(), seams=own.seams))
+        return Renderer(rig.painter(workers), len(own.frames), workers.threads)
 
     def write(
         self,

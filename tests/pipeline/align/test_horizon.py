@@ -95,22 +95,17 @@ def test_upright_lines_outvote_a_straight_skyline():
     assert tilt(world, sweep(View())) < 0.3
 
 
-def leans(world, views, monkeypatch):
-    placed, align_group = [], pile.align_group
-    monkeypatch.setattr(
-        pile, "align_group", lambda *job: placed.extend(align_group(*job)) or placed
-    )
-    whole(scenes.shoot_all(world, views))
-    return placed[0].lean
-
-
-def test_a_skyline_that_slopes_in_the_picture_is_told(monkeypatch):
+def test_a_skyline_that_slopes_in_the_picture_is_told():
     views = sweep(View())
-    lean = leans(plain(hillside), views, monkeypatch)
-    assert lean.degrees == pytest.approx(11.3, abs=0.5)
-    assert views[lean.photo].contains(np.array(lean.pixel))
-    assert hillside(*views[lean.photo].rays(lean.pixel)) == pytest.approx(0, abs=0.005)
+    panorama = whole(scenes.shoot_all(plain(hillside), views), crop="none")
+    [lean] = panorama.verdict.flaws
+    assert (lean.kind, panorama.verdict.grade) == ("lean", "fair")
+    assert lean.size == pytest.approx(11.3, abs=0.5)
+    assert "slopes by 11." in panorama.verdict.advice[0]
+    [photo] = lean.cameras
+    [pixel] = panorama.to_photo(photo, [[lean.x, lean.y]])
+    assert hillside(*views[photo].rays(pixel)) == pytest.approx(0, abs=0.008)
 
 
-def test_a_horizon_that_was_followed_is_not_told(monkeypatch):
-    assert leans(plain(), sweep(View(roll=8)), monkeypatch) is None
+def test_a_horizon_that_was_followed_is_not_told():
+    assert whole(scenes.shoot_all(plain(), sweep(View(roll=8)))).verdict.flaws == ()

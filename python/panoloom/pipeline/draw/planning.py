@@ -79,10 +79,11 @@ def make_plan(
             exposures = _core.solve_gains(proxies, cameras, context)
         case "none":
             exposures = [_core.Exposure() for _ in members]
-    seams, owners = options.seams, None
+    seams: str = options.seams
+    owners = None
     if composition.seams and seams == "graphcut":
         owners = composition.seams.to_core(members)
-        seams = "nearest" if composition.seams.settled else seams
+        seams = "nearest" if composition.seams.settled else "detour"
     try:
         core = _core.Plan(
             proxies,
