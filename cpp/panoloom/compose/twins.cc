@@ -43,7 +43,7 @@ class Sketch {
 
   // It gives up at `most`, well on the way to that, and where the photo ends.
   int DistanceAt(const Patch<Node>& photo, const Point& shift, int most = kNowhere) const {
-    constexpr int kGrace = 6;  // Samples.
+    constexpr int kGrace = 4;  // Samples.
     const int each = most / Size();
     int sum = 0;
     for (int k = 0; k < Size(); ++k) {

@@ -66,7 +66,7 @@ void WarpProxy(const Canvas& grid, const Rect& rect, const Reduced& proxy, const
   std::vector<Plane> values(format.channels);
   for (int top = rect.y; top < rect.Bottom(); top += kTileHeight) {
     for (int left = rect.x; left < rect.Right(); left += kTileWidth) {
-      const TileMap map(grid, left, top, camera, texture);
+      const TileMap map(grid, left, top, camera, texture, TileMap::Use::kAnalysis);
       Plane insets;
       map.Insets(insets);
       const auto per_node = static_cast<float>(1 / std::clamp(map.Reduction(), 0.7, 1.8));

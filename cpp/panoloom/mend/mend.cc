@@ -18,6 +18,10 @@ constexpr int kFits = 2;
 // A seam that glares more looks for another route, which may give up so many sites on each side.
 constexpr double kFaintGlare = 0.1;
 constexpr int kRerouted = 3;
+// In grey levels to a pixel. With a fainter gradient, a place tells nothing and shows nothing.
+constexpr double kFaintGradient = 0.7;
+// In pixels of the close-ups. A seam whose photos have moved less need not be inspected again.
+constexpr double kUnmoved = 0.5;
 
 // Pixels of the close-ups to a node.
 double ZoomFor(const Plan& plan) {
@@ -43,6 +47,8 @@ Rect LikelyFrame(const Plan& plan, std::span<const Camera> cameras, const Contex
 
 // What is known of where two photos meet.
 struct Seam {
+  // The pixels of both photos at which a shift would show.
+  std::vector<std::pair<Vec2, Vec2>> detailed;
   std::vector<Pin> pins;
   std::vector<Flaw> flaws;
   // Whether its photos have moved since it was inspected.
@@ -100,8 +106,7 @@ class Mender {
 
   Seam Inspect(const Meeting& pair, const SiteTest& to_match) {
     Seam seam{.stale = false};
-    const auto trace = [&] { return TraceSeam(warped_[pair.a], warped_[pair.b], pair.rect); };
-    const std::vector<Path> paths = trace();
+    const std::vector<Path> paths = TraceSeam(warped_, pair);
     if (paths.empty()) return seam;
     Inspector inspector(plan_, proxies_, pixels_, pair, zoom_);
     std::vector<Sites> walks = inspector.Walk(paths);
@@ -113,16 +118,20 @@ class Mender {
         rerouted = true;
       }
     }
-    if (rerouted) walks = inspector.Walk(trace());
+    if (rerouted) walks = inspector.Walk(TraceSeam(warped_, pair));
 
     const Camera &a = plan_.parts[pair.a].camera, &b = plan_.parts[pair.b].camera;
     for (Sites& sites : walks) {
       inspector.Match(sites, to_match);
       for (const Site& site : sites) {
         if (std::getenv("DBG")) { Vec2 s = site.match ? site.match->shift : Vec2(NAN, NAN); Vec2 p = site.place.cast<double>(); Vec3 r = canvas_.ToWorld(p), t = canvas_.ToWorld(p + s); fprintf(stderr, "%d %d %d %f %f %f %f %f %f %f %f %f %d\n", pass_, pair.a, pair.b, r[0], r[1], r[2], t[0], t[1], t[2], site.seen.misfit, site.seen.agreement, site.seen.coherence, int(IsBroken(site))); } // DBG
+        if (!site.Differs() && site.seen.shared.trace() < Square(kFaintGradient)) continue;
+        const Vec2 place = CentreOf(site.place);
+        const Vec3 ray = canvas_.ToWorld(place);
+        seam.detailed.emplace_back(a.ToPixel(ray), b.ToPixel(ray));
         if (!site.match) continue;
-        const Vec2 place = CentreOf(site.place), shift = site.match->shift;
-        seam.pins.push_back({pair.a, pair.b, a.ToPixel(canvas_.ToWorld(place)),
+        const Vec2 shift = site.match->shift;
+        seam.pins.push_back({pair.a, pair.b, seam.detailed.back().first,
                              b.ToPixel(canvas_.ToWorld(place + shift)), place + shift / 2,
                              site.match->shared});
       }
@@ -138,9 +147,16 @@ class Mender {
     for (const Part& part : plan_.parts) cameras.push_back(part.camera);
     const std::vector<Repair> repairs =
         FitRepairs(cameras, canvas_, pins, [this](int i) { return DrawnEdgels(i); }, context_);
-    const auto moved = [&](int i) { return !repairs[i].Empty() || !cameras[i].repair.Empty(); };
+    // In pixels of the close-ups.
+    const auto moved = [&](int photo, const Vec2& pixel) {
+      const Camera& camera = cameras[photo];
+      return (repairs[photo].At(pixel) - camera.repair.At(pixel)).norm() * canvas_.scale / ScaleOf(camera);
+    };
     for (size_t k = 0; k < seams_.size(); ++k) {
-      seams_[k].stale = moved(schedule_.Meetings()[k].a) || moved(schedule_.Meetings()[k].b);
+      const Meeting& pair = schedule_.Meetings()[k];
+      seams_[k].stale = std::ranges::any_of(seams_[k].detailed, [&](const auto& pixels) {
+        return moved(pair.a, pixels.first) + moved(pair.b, pixels.second) > kUnmoved;
+      });
     }
     for (size_t i = 0; i < repairs.size(); ++i) plan_.parts[i].camera.repair = repairs[i];
   }

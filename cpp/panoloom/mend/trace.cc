@@ -10,19 +10,24 @@ using Corner = std::pair<int, int>;
 // Sides of nodes, from corner to corner, with a on the same hand of each.
 using Sides = std::multimap<Corner, Corner>;
 
-Sides SidesBetween(const Patch<Node>& a, const Patch<Node>& b) {
+Sides SidesBetween(const Patch<Node>& a, const Patch<Node>& b, const Rect& rect) {
   Sides sides;
-  const Rect& rect = a.rect;
+  const auto is_b = [&](int x, int y) {
+    const Node* node = b.Find({x, y});
+    return node != nullptr && node->owned;
+  };
   for (int y = rect.y; y < rect.Bottom(); ++y) {
-    const Node *in_a = a.Row(y), *in_b = b.Row(y);
-    for (int i = 0, x = rect.x; i < rect.width; ++i, ++x) {
-      if (!in_a[i].owned) continue;
-      if (i > 0 && in_b[i - 1].owned) sides.insert({{x, y + 1}, {x, y}});
-      if (i + 1 < rect.width && in_b[i + 1].owned) sides.insert({{x + 1, y}, {x + 1, y + 1}});
-      if (y > rect.y && b.Row(y - 1)[i].owned) sides.insert({{x, y}, {x + 1, y}});
-      if (y + 1 < rect.Bottom() && b.Row(y + 1)[i].owned)
-        sides.insert({{x + 1, y + 1}, {x, y + 1}});
-    }
+    Patch<Node>::Runs(a, rect, y, [&](int skipped, const Node* nodes, int count) {
+      // Most nodes lie among their own, and need no look at b.
+      const Node *up = y > a.rect.y ? nodes - a.rect.width : nodes, *down = y + 1 < a.rect.Bottom() ? nodes + a.rect.width : nodes;
+      for (int i = 0, x = rect.x + skipped; i < count; ++i, ++x) {
+        if (!nodes[i].owned) continue;
+        if ((i == 0 || !nodes[i - 1].owned) && is_b(x - 1, y)) sides.insert({{x, y + 1}, {x, y}});
+        if ((i + 1 == count || !nodes[i + 1].owned) && is_b(x + 1, y)) sides.insert({{x + 1, y}, {x + 1, y + 1}});
+        if (!up[i].owned && is_b(x, y - 1)) sides.insert({{x, y}, {x + 1, y}});
+        if (!down[i].owned && is_b(x, y + 1)) sides.insert({{x + 1, y + 1}, {x, y + 1}});
+      }
+    });
   }
   return sides;
 }
@@ -40,8 +45,8 @@ Path TakePath(Sides& sides, Corner at) {
 
 }  // namespace
 
-std::vector<Path> TraceSeam(const WarpedProxy& a, const WarpedProxy& b, const Rect& rect) {
-  Sides sides = SidesBetween(a.nodes.Window(rect), b.nodes.Window(rect));
+std::vector<Path> TraceSeam(std::span<const WarpedProxy> proxies, const Meeting& pair) {
+  Sides sides = SidesBetween(proxies[pair.a].nodes, proxies[pair.b].nodes, pair.rect);
   std::set<Corner> starts;
   for (const auto& side : sides) starts.insert(side.first);
   for (const auto& side : sides) starts.erase(side.second);

@@ -9,7 +9,7 @@ namespace panoloom {
 // Corners of nodes, each next to the one before. Corner (x, y) is the top left of node (x, y).
 using Path = std::vector<Point>;
 
-// The lines in a rectangle of the grid along which what a owns touches what b owns.
-std::vector<Path> TraceSeam(const WarpedProxy& a, const WarpedProxy& b, const Rect& rect);
+// The lines along which what one photo of a pair owns touches what the other owns.
+std::vector<Path> TraceSeam(std::span<const WarpedProxy> proxies, const Meeting& pair);
 
 }  // namespace panoloom

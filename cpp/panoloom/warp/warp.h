@@ -31,8 +31,11 @@ struct Texture {
 // hundredths of a pixel, so projection, distortion and local warp cost nothing per pixel.
 class TileMap {
  public:
+  // For what is only analysed, the mesh may be a tenth of a pixel off.
+  enum class Use { kPicture, kAnalysis };
+
   // (left, top) is the tile's first pixel. Keeps a reference to the camera.
-  TileMap(const Canvas& canvas, int left, int top, const Camera& camera, const Texture& texture);
+  TileMap(const Canvas& canvas, int left, int top, const Camera& camera, const Texture& texture, Use use = Use::kPicture);
 
   // Whether the whole tile lies at least this many full-size pixels inside the photo.
   bool IsInside(double by) const { return least_inset_ >= by; }
