@@ -310,7 +310,8 @@ Model Fitter::ModelOf(const Hypothesis& hypothesis) const {
     model.lens_priors.push_back(LensPrior::For(lenses[i], photos_[i].lens_group, focal));
   }
   model.pose_priors.assign(priors_.begin(), priors_.end());
-  model.rays = std::ranges::all_of(lenses, &Lens::IsCircular);
+  // Two lenses back to back could shorten the rays' distances by shrinking the ring that they share.
+  model.rays = lenses.size() > 2 && std::ranges::all_of(lenses, &Lens::IsCircular);
   return model;
 }
 

@@ -121,7 +121,7 @@ double ViewDistance(const Camera& a, const Camera& b) {
     farthest = std::max(farthest, b.lens.IsCircular() ? std::abs(b.lens.Inset(pixel)) : gap.norm());
   }
   const double shift = (b.ToPixel(a.Axis()) - b.lens.ViewMiddle()).norm();
-  return std::max(farthest, shift) / b.lens.ViewRadius();
+  return std::isnan(shift) ? HUGE_VAL : std::max(farthest, shift) / b.lens.ViewRadius();
 }
 
 }  // namespace panoloom

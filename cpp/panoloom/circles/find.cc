@@ -16,20 +16,21 @@ constexpr float kDark = 0.3F, kFaint = 0.06F;
 constexpr float kMostBlack = 0.4F;
 // Of a circle: the least diameter in shorter sides, and the farthest centre in radii.
 constexpr double kSmallest = 0.45, kMostOffCentre = 0.3;
-// In radii: how far an edge point may lie off its circle, and the width of a lens's soft edge.
-constexpr double kRoundness = 0.006, kSoft = 0.03;
+// In radii: how far an edge point may lie off its circle, at first and once it is placed exactly,
+// and the width of a lens's soft edge.
+constexpr double kRoughRoundness = 0.015, kRoundness = 0.006, kSoft = 0.03;
 // Just inside and just outside the soft edge, the light is this share of that well inside.
 // Vignetting fades more slowly.
 constexpr float kLitInside = 0.55F, kLitOutside = 0.35F;
 // Of the rays that meet the circle within the frame, this share shows its edge; at night the sky
 // hides the rest. They are at least the second share of all rays, as in four corners.
 constexpr double kLeastEdge = 0.35, kLeastArc = 0.06;
-// The dark rim ends where the light rises by less than this share of its steepest. Colour fringes
-// reach further by the second, in radii.
-constexpr double kRimSlope = 0.25, kFringe = 0.005;
+// The dark rim ends at this share of the light just inside the soft edge. Colour fringes reach
+// further by the second, in radii.
+constexpr double kRimLight = 0.85, kFringe = 0.012;
 // In radii: circles this near are of one lens, and this near they differ only by noise.
-constexpr double kAlike = 0.1, kSame = 0.015;
-constexpr int kRays = 240, kTrials = 300;
+constexpr double kAlike = 0.1, kSame = 0.02;
+constexpr int kRays = 240, kTrials = 250;
 
 struct Circle {
   Vec2 centre;
@@ -97,8 +98,8 @@ Circle CircleThrough(std::span<const Vec2> points) {
   return {solved.head<2>(), std::sqrt(solved.z() + solved.head<2>().squaredNorm())};
 }
 
-std::vector<Vec2> PointsOn(const Circle& circle, std::vector<Vec2> points) {
-  const double most = std::max(kRoundness * circle.radius, 1.0);
+std::vector<Vec2> PointsOn(const Circle& circle, std::vector<Vec2> points, double roundness) {
+  const double most = std::max(roundness * circle.radius, 1.0);
   std::erase_if(points, [&](const Vec2& point) { return !(circle.Miss(point) < most); });
   return points;
 }
@@ -115,18 +116,26 @@ class Finder {
 
   // Without its dark rim.
   std::optional<Circle> Find() const {
-    std::vector<Vec2> points = OuterEdges();
-    std::optional<Circle> circle = Consensus(points);
-    if (circle) circle = Consensus(points = EdgesNear(*circle));
+    std::optional<Circle> circle;
+    std::vector<Vec2> points;
+    // The root of the light may take a shadow for the edge of a dim scene, and its logarithm may
+    // take flare for that of a bright one. Whichever leads to more of an edge is right.
+    for (const bool logarithm : {false, true}) {
+      std::vector<Vec2> edges = OuterEdges(logarithm);
+      std::optional<Circle> found = Consensus(edges, kRoughRoundness);
+      for (int pass = 0; found && pass < 2; ++pass) {
+        found = Consensus(edges = EdgesNear(*found), kRoundness);
+      }
+      if (found) edges = PointsOn(*found, std::move(edges), kRoundness);
+      if (found && edges.size() > points.size()) circle = found, points = std::move(edges);
+    }
     if (!circle) return std::nullopt;
-    points = PointsOn(*circle, std::move(points));
     if (!GoRound(points, *circle)) return std::nullopt;
     const auto lit = [&](double inset) { return Lit(points, *circle, inset); };
     const double soft = kSoft * circle->radius;
     if (lit(soft) < kLitInside || lit(-soft) > kLitOutside) return std::nullopt;
     double rim = 0;
-    const double steepest = lit(1) - lit(-1);
-    while (rim < soft && lit(rim + 1) - lit(rim - 1) > kRimSlope * steepest) rim += 0.5;
+    for (const double enough = kRimLight * lit(soft); rim < soft && lit(rim) < enough;) rim += 0.25;
     return Circle{circle->centre, (1 - kFringe) * circle->radius - rim};
   }
 
@@ -151,19 +160,22 @@ class Finder {
   }
 
   // On each ray from the middle, the place where the light falls furthest and stays down.
-  std::vector<Vec2> OuterEdges() const {
-    constexpr float kLeastFall = 1.5F;
+  std::vector<Vec2> OuterEdges(bool logarithm) const {
+    constexpr float kLeastFall = 0.1F;
     const int reach = Ceil(kSoft * smallest_);
     std::vector<Vec2> points;
     for (int ray = 0; ray < kRays; ++ray) {
       const Vec2 way = Direction(ray), start = middle_ + (1 - kMostOffCentre) * smallest_ * way;
       std::vector<float> values;
-      for (Vec2 p = start; Holds(p); p += way) values.push_back(At(p) + kFaint);
+      for (Vec2 p = start; Holds(p); p += way) {
+        const float light = std::min(At(p), 1.0F) + kFaint;
+        values.push_back(logarithm ? 0.25F * std::log(light) : std::sqrt(light));
+      }
       float sum = 0, count = 0, best = kLeastFall;
       std::optional<Vec2> edge;
       for (int k = static_cast<int>(values.size()) - 1; k >= 2 * reach; --k) {
         sum += values[k], ++count;
-        const float fall = values[k - 2 * reach] / std::max(values[k], sum / count);
+        const float fall = values[k - 2 * reach] - std::max(values[k], sum / count);
         if (fall > best) best = fall, edge = start + (k - reach) * way;
       }
       if (edge) points.push_back(*edge);
@@ -196,21 +208,30 @@ class Finder {
            (circle.centre - middle_).norm() < kMostOffCentre * circle.radius;
   }
 
-  // RANSAC.
-  std::optional<Circle> Consensus(const std::vector<Vec2>& points) const {
+  // RANSAC. A dark thing or the camera's own body can hide an edge, but nothing shows beyond it: so
+  // a point outside counts against a circle.
+  std::optional<Circle> Consensus(const std::vector<Vec2>& points, double roundness) const {
     constexpr int kRefits = 3;
+    constexpr double kBeyondCost = 0.5;  // Less than a point on it gains, since it may be flare.
     constexpr auto kFewest = static_cast<size_t>(kLeastArc * kRays);
     if (points.size() < kFewest) return std::nullopt;
     Random random(points.size());
     const auto draw = [&] { return points[random.Below(points.size())]; };
     std::vector<Vec2> best;
+    double highest = 0;
     for (int trial = 0; trial < kTrials; ++trial) {
       const Circle circle = CircleThrough(std::array{draw(), draw(), draw()});
       if (!IsPlausible(circle)) continue;
-      if (std::vector<Vec2> on = PointsOn(circle, points); on.size() > best.size()) best.swap(on);
+      const double most = std::max(roundness * circle.radius, 1.0);
+      double score = 0;
+      for (const Vec2& point : points) {
+        const double beyond = ((point - circle.centre).norm() - circle.radius) / most;
+        score += std::max(1 - Square(beyond), beyond > 0 ? -kBeyondCost : 0.0);
+      }
+      if (score > highest) highest = score, best = PointsOn(circle, points, roundness);
     }
     for (int k = 0; k < kRefits && best.size() >= kFewest; ++k) {
-      best = PointsOn(CircleThrough(best), points);
+      best = PointsOn(CircleThrough(best), points, roundness);
     }
     if (best.size() < kFewest) return std::nullopt;
     const Circle circle = CircleThrough(best);
@@ -257,6 +278,7 @@ double Distance(const ValidRegion& a, const ValidRegion& b) {
 
 std::vector<ValidRegion> FindCircles(const Reduced& working, int width, int height) {
   constexpr int kLeastSide = 64;
+  constexpr double kFilled = 0.75;
   const Raster photo = working.pixels;
   // A specimen on a dark ground is common, and a fisheye on a microscope is not.
   const bool data = photo.format.linear && photo.format.channels != 3;
@@ -277,7 +299,9 @@ std::vector<ValidRegion> FindCircles(const Reduced& working, int width, int heig
   const bool wide = width > height;
   const Rect half{0, 0, wide ? photo.width / 2 : photo.width, wide ? photo.height : photo.height / 2};
   std::vector<ValidRegion> two{find(half)};
-  if (!two[0].HasCircle()) return {};
+  // A 360° camera wastes no pixels.
+  const double least = kFilled * 0.5 * std::min(half.width, half.height) * working.factor;
+  if (!two[0].HasCircle() || two[0].radius < least) return {};
   two.push_back(find(half.Moved(photo.width - half.width, photo.height - half.height)));
   if (!(std::abs(two[1].radius / two[0].radius - 1) < kAlike)) return {};
   // Circles may be larger than their halves.
@@ -318,6 +342,19 @@ std::vector<ValidRegion> AgreeOnCircles(std::span<const ValidRegion> found,
     }
   }
   return agreed;
+}
+
+Mask Unlit(const Lens& lens) {
+  if (lens.valid.IsWhole()) return {};
+  const int cell = WorkingFactor(lens.width, lens.height);
+  Image<uint8_t> marked(CeilDiv(lens.width, cell), CeilDiv(lens.height, cell));
+  for (int y = 0; y < marked.Height(); ++y) {
+    for (int x = 0; x < marked.Width(); ++x) {
+      const Vec2 middle = cell * Vec2(x + 0.5, y + 0.5) - Vec2(0.5, 0.5);
+      marked(x, y) = lens.valid.Inset(middle) < 0.5 * cell ? 1 : 0;
+    }
+  }
+  return {marked, cell};
 }
 
 }  // namespace panoloom

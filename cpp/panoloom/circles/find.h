@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "panoloom/base/mask.h"
 #include "panoloom/base/reduce.h"
 #include "panoloom/camera/lens.h"
 
@@ -20,5 +21,8 @@ std::vector<ValidRegion> FindCircles(const Reduced& working, int width, int heig
 // dark to show its circle gets that of the others.
 std::vector<ValidRegion> AgreeOnCircles(std::span<const ValidRegion> found,
                                         std::span<const Reduced* const> proxies);
+
+// What lies outside the valid region, in cells of the photo's WorkingFactor.
+Mask Unlit(const Lens& lens);
 
 }  // namespace panoloom

@@ -223,10 +223,8 @@ std::optional<Link> LinkRims(const Rim& a, const Rim& b, const Context& context)
     paths[quarter] = BestPath(Correlate(a.detail, reversed, turn), turn);
   });
   std::ranges::stable_sort(paths, std::greater(), &Path::score);
-  if (getenv("DBG")) { for (auto& p : paths) fprintf(stderr, "%.1f ", p.score); for (auto& o : paths[0].offsets) fprintf(stderr, "%d/%d ", o.x(), o.y()); }
   if (!(paths[0].score > kClearlyBest * paths[1].score)) return std::nullopt;
   Link link = TrackAlong(paths[0], a, b);
-  if (getenv("DBG")) fprintf(stderr, "\n%zu ties %zu edges\n", link.ties.size(), link.edges.size());
   if (link.ties.size() + link.edges.size() < kFewestPatches) return std::nullopt;
   if (link.ties.size() < kFewestCorners) {
     for (const EdgeTie& edge : link.edges) link.ties.push_back({edge.a, edge.b, kEdgeWeight});

@@ -1,24 +1,68 @@
 #include "panoloom/stitch/place.h"
 
+#include <map>
+
 #include "panoloom/align/evidence.h"
 #include "panoloom/align/pair_search.h"
 #include "panoloom/align/selection.h"
+#include "panoloom/circles/find.h"
 
 namespace panoloom {
+namespace {
+
+// A photo, or one of the two circles of a 360° camera's.
+struct Survey {
+  Lens lens;
+  Features features;
+  Reduced proxy;
+};
+
+Survey SurveyOf(PhotoView photo, const Reduced& working, const ValidRegion& valid) {
+  const Lens lens{.width = photo.width, .height = photo.height, .valid = valid};
+  return {lens, DetectFeatures(working, photo.width, photo.height, {}, Unlit(lens)), MakeProxy(working)};
+}
+
+std::vector<Survey> SurveyAll(std::span<const PhotoView> photos, bool seek_circles, const Context& context) {
+  const auto working = [&](size_t i) {
+    return Shrink(photos[i], WorkingFactor(photos[i].width, photos[i].height));
+  };
+  std::vector<Survey> surveys(photos.size());
+  std::optional<Survey> back;
+  context.ParallelFor(photos.size(), [&](size_t i) {
+    const Reduced small = working(i);
+    std::vector<ValidRegion> circles;
+    if (seek_circles) circles = FindCircles(small, photos[i].width, photos[i].height);
+    if (photos.size() == 1 && circles.size() == 2) back = SurveyOf(photos[i], small, circles[1]);
+    const bool found = photos.size() == 1 ? !circles.empty() : circles.size() == 1;
+    surveys[i] = SurveyOf(photos[i], small, found ? circles[0] : ValidRegion());
+  });
+  if (back) return {std::move(surveys[0]), std::move(*back)};
+
+  std::map<std::pair<int, int>, std::vector<size_t>> lenses;
+  for (size_t i = 0; i < photos.size(); ++i) lenses[{photos[i].width, photos[i].height}].push_back(i);
+  for (const auto& [size, members] : lenses) {
+    std::vector<ValidRegion> found;
+    std::vector<const Reduced*> proxies;
+    for (const size_t i : members) found.push_back(surveys[i].lens.valid), proxies.push_back(&surveys[i].proxy);
+    const std::vector<ValidRegion> agreed = AgreeOnCircles(found, proxies);
+    for (size_t k = 0; k < members.size(); ++k) {
+      const size_t i = members[k];
+      if (agreed[k].HasCircle() != found[k].HasCircle()) surveys[i] = SurveyOf(photos[i], working(i), agreed[k]);
+      surveys[i].lens.valid = agreed[k];
+    }
+  }
+  return surveys;
+}
+
+}  // namespace
 
 Placed PlacePhotos(std::span<const PhotoView> photos, std::optional<double> known_focal,
                    const AlignOptions& options, const Context& context) {
-  const size_t count = photos.size();
-  std::vector<Features> features(count);
-  std::vector<Reduced> proxies(count);
+  std::vector<Survey> surveys = SurveyAll(photos, options.lens != LensKind::kRectilinear, context);
+  const size_t count = surveys.size();
+  const auto photo_of = [&](int survey) { return photos.size() == 1 ? 0 : survey; };
   std::vector<uint32_t> hashes(count);
-  context.ParallelFor(count, [&](size_t i) {
-    const PhotoView photo = photos[i];
-    const Reduced working = Shrink(photo, WorkingFactor(photo.width, photo.height));
-    features[i] = DetectFeatures(working, photo.width, photo.height, {});
-    proxies[i] = MakeProxy(working);
-    hashes[i] = ContentHash(proxies[i]);
-  });
+  context.ParallelFor(count, [&](size_t i) { hashes[i] = ContentHash(surveys[i].proxy); });
 
   const std::vector<int> order = OrderBy(count, [&](int i) { return hashes[i]; });
   const bool may_be_flat =
@@ -27,23 +71,27 @@ Placed PlacePhotos(std::span<const PhotoView> photos, std::optional<double> know
   std::vector<const Reduced*> sorted_proxies;
   std::vector<PhotoInfo> infos;
   for (const int i : order) {
-    const auto same_size = [&](int k) { return photos[k].Bounds() == photos[i].Bounds(); };
-    const auto group = static_cast<int>(std::ranges::find_if(order, same_size) - order.begin());
-    sorted.push_back(&features[i]);
-    infos.push_back(
-        {{photos[i].width, photos[i].height}, group, known_focal, ExposureQuality(proxies[i])});
+    const Survey& survey = surveys[i];
+    const auto same_lens = [&](int k) {
+      const Lens &a = survey.lens, &b = surveys[k].lens;
+      return a.width == b.width && a.height == b.height && a.valid.centre == b.valid.centre;
+    };
+    const auto group = static_cast<int>(std::ranges::find_if(order, same_lens) - order.begin());
+    sorted.push_back(&survey.features);
+    infos.push_back({survey.lens, group, known_focal, ExposureQuality(survey.proxy)});
     if (may_be_flat) infos.back().station.number = i;
-    sorted_proxies.push_back(&proxies[i]);
+    sorted_proxies.push_back(&survey.proxy);
   }
   const auto fine_features = [&](const std::vector<int>& wanted) {
     std::vector<const Features*> found(wanted.size());
     context.ParallelFor(wanted.size(), [&](size_t k) {
       const int i = order[wanted[k]];
-      found[k] = &(features[i] = DetectFineFeatures(photos[i], {}));
+      Features& features = surveys[i].features;
+      found[k] = &(features = DetectFineFeatures(photos[photo_of(i)], features.excluded));
     });
     return found;
   };
-  const auto pixels = [&](int k) { return HeldPixels{photos[order[k]]}; };
+  const auto pixels = [&](int k) { return HeldPixels{photos[photo_of(order[k])]}; };
   const Progress unheard = [](Stage, size_t, size_t) {};  // The context's watcher tells the host.
   FoundLinks found =
       FindLinks({sorted, sorted_proxies, infos, fine_features, pixels}, {}, unheard, context);
@@ -60,8 +108,8 @@ Placed PlacePhotos(std::span<const PhotoView> photos, std::optional<double> know
   std::vector<bool> is_member(count);
   for (PlacedPhoto& member : members) {
     placed.lens_groups.push_back(infos[member.photo].lens_group);
-    member.photo = order[member.photo];
-    placed.proxies.push_back(std::move(proxies[member.photo]));
+    placed.proxies.push_back(std::move(surveys[order[member.photo]].proxy));
+    member.photo = photo_of(order[member.photo]);
     is_member[member.photo] = true;
   }
   for (int i = 0; i < std::ssize(photos); ++i) {

@@ -19,7 +19,7 @@ struct Placed {
   std::vector<int> left_out;
 };
 
-// Photos of one size are taken to share a lens.
+// Photos of one size are taken to share a lens. A single photo with two circles gives two members.
 Placed PlacePhotos(std::span<const PhotoView> photos, std::optional<double> known_focal,
                    const AlignOptions& options, const Context& context);
 

@@ -3,6 +3,7 @@
 #include <Eigen/Geometry>
 #include <stdexcept>
 
+#include "panoloom/circles/rims.h"
 #include "panoloom/mend/mend.h"
 #include "panoloom/stitch/place.h"
 #include "panoloom/warp/crop.h"
@@ -37,6 +38,7 @@ void Orient(std::vector<Camera>& cameras, Motion motion, const Vec3& up) {
     const Vec3 down = -(old_from_new * up).normalized();
     Vec3 middle = 0.01 * down.unitOrthogonal();
     for (const Camera& camera : cameras) middle += camera.Axis();
+    if (AreBackToBack(cameras)) middle += cameras[0].Axis();
     const Vec3 right = down.cross(middle).normalized();
     old_from_new << right, down, right.cross(down);
   }
@@ -68,8 +70,8 @@ Canvas Frame(const Surface& surface, std::span<const Camera> cameras, double sca
 Panorama AlignGroup(std::span<const PhotoView> photos, const StitchOptions& options,
                     const Context& context) {
   const auto tiny = [](PhotoView p) { return std::min(p.width, p.height) < kSmallestSide; };
-  if (photos.size() < 2 || std::ranges::any_of(photos, tiny)) {
-    throw std::invalid_argument("there must be two photos or more, each 32 pixels a side or more");
+  if (photos.empty() || std::ranges::any_of(photos, tiny)) {
+    throw std::invalid_argument("there must be photos, each 32 pixels a side or more");
   }
   if (!(options.scale > 0) || !std::isnormal(options.up.norm())) {
     throw std::invalid_argument("scale must be above zero, and up a direction");
@@ -126,7 +128,8 @@ Panorama AlignGroup(std::span<const PhotoView> photos, const StitchOptions& opti
 
 Image<Rgb> Draw(const Panorama& panorama, std::span<const PhotoView> photos,
                 const Context& context) {
-  if (photos.size() != panorama.cameras.size() + panorama.left_out.size())
+  const bool dual = panorama.drawn == std::vector{0, 0};
+  if (photos.size() != (dual ? 1 : panorama.cameras.size() + panorama.left_out.size()))
     throw std::invalid_argument("each camera needs a photo");
   std::vector<Raster> frames;
   std::map<int, Raster> numbered;

@@ -42,6 +42,8 @@ struct Panorama {
   std::vector<Flaw> flaws;  // Along the seams. Their photos are places in `drawn`.
 };
 
+// A single photo may be a 360° camera's, whose two circles become cameras 0 and 1.
+//
 // Photos of one size are taken to share a lens. Throws std::invalid_argument if they make no
 // panorama, if the projection cannot hold them, or, unless options.leave_out is set, if they do not
 // all join up. The message then names the others.

@@ -41,14 +41,19 @@ def sky_of_sphere(surveys: Sequence[Survey], cameras: Sequence[_core.Camera]) ->
     heights, turns = np.linspace(-1, 1, _RAYS), np.arange(_RAYS) * np.pi * (3 - 5**0.5)
     rays = np.sqrt(1 - heights**2) * np.array([np.cos(turns), np.sin(turns)])
     rays = np.column_stack([*rays, heights]) @ cameras[0].camera_from_world
-    blues = np.zeros(_RAYS)
-    for survey, camera in zip(surveys, cameras, strict=True):
-        seen = camera.sees(rays)
-        x, y = (camera.to_pixel(rays[seen]) // survey.proxy.factor).astype(int).clip(0).T
-        blues[seen] = survey.proxy.pixels[y, x, -1]
+    seen = [blues_along(rays, *photo) for photo in zip(surveys, cameras, strict=True)]
+    blues = np.nan_to_num(np.fmax.reduce(seen))
     ordered = np.sort(blues)
     ranks = sum(np.searchsorted(ordered, blues, side) for side in ("left", "right")) / _RAYS - 1
     return np.asarray(3 * ranks @ rays / _RAYS)
+
+
+def blues_along(rays: Floats, survey: Survey, camera: _core.Camera) -> Floats:
+    """The last channel of a photo's proxy, and NaN for rays that it does not see."""
+    blues, seen = np.full(len(rays), np.nan), camera.sees(rays)
+    x, y = (camera.to_pixel(rays[seen]) // survey.proxy.factor).astype(int).clip(0).T
+    blues[seen] = survey.proxy.pixels[y, x, -1]
+    return blues
 
 
 def is_sky(rays: Floats, surveys: Sequence[Survey], cameras: Sequence[_core.Camera]) -> bool:

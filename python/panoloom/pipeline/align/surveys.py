@@ -158,10 +158,9 @@ def _agreed(surveys: Sequence[Survey], given: Container[int]) -> list[ValidRegio
 def _outside(valid: ValidRegion, frame: Frame) -> Mask | None:
     if valid == ValidRegion():
         return None
-    cell = _core.working_factor(frame.width, frame.height)
-    x, y = np.meshgrid(*(np.arange(0, side, cell) for side in (frame.width, frame.height)))
-    middles = np.column_stack([x.ravel(), y.ravel()]) + (cell - 1) / 2
-    return Mask(valid.to_core().insets(middles).reshape(x.shape) < cell / 2, cell)
+    size = frame.width, frame.height
+    cells = _core.unlit_cells(_core.Lens(*size, 1, valid=valid.to_core()))
+    return Mask(cells.astype(bool), _core.working_factor(*size)) if cells.size else None
 
 
 def _holes(working: _core.Reduced, frame: Frame) -> Mask | None:

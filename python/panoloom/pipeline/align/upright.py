@@ -5,34 +5,50 @@ from collections.abc import Sequence
 import numpy as np
 
 from panoloom import _core
+from panoloom.pipeline.align.horizon import find_horizon
 from panoloom.pipeline.align.lines import find_lines
-from panoloom.pipeline.align.sky import sky_of_sphere
+from panoloom.pipeline.align.sky import blues_along, sky_of_sphere
 from panoloom.pipeline.align.surveys import Survey
 from panoloom.pipeline.align.verticals import down_from_lines, support
 from panoloom.scene.arrays import Floats
 
 # Against the sky's evidence, which is up to 1: that the circles are stored upright and not on their
-# sides or heads, and that all straight lines stand upright.
+# sides or heads, that all straight lines stand upright, and that the camera's body shows there.
 _AS_STORED = 0.15
 _ALL_LINES = 0.5
-# So small that it only keeps a few chance lines from counting as all.
-_FEW_LINES = 5
-# A camera in the hand is level to about this. As information, it is sure: lines must outvote it.
+_BODY = 0.5
+_FEW_LINES = 5  # Added to all lines, so that a few chance ones do not count as all.
+# As information on the vertical this is sure, so lines or a horizon have to outvote it.
 _TILT = np.radians(1.2)
+# Where the body is looked for: round a side, and either way across the rims.
+_ALONG, _ACROSS = np.radians(np.meshgrid(np.linspace(-20, 20, 21), np.linspace(-12, 12, 25)))
 
 
 def down_of_sphere(surveys: Sequence[Survey], cameras: Sequence[_core.Camera]) -> Floats:
-    """One of the four sides of the frames, which upright lines then correct."""
+    """One of the four sides of the frames, which upright lines or a horizon then correct."""
     first, second = (camera.camera_from_world for camera in cameras)
-    right, stored, _ = first
-    sky = sky_of_sphere(surveys, cameras)
+    sky, stored = sky_of_sphere(surveys, cameras), (first[1] + second[1]) / 2
     lines = find_lines([survey.features for survey in surveys], cameras)
     sides = []
-    for side in (stored, right):
-        information = (np.eye(3) - np.outer(side, side)) / _TILT**2
-        down = down_from_lines(lines, side, information)[0]
-        upright = support(lines, down) / (lines.weights.sum() + _FEW_LINES)
-        for way in (down, -down):
-            usual = way @ (stored + second[1]) / 2
-            sides.append((_AS_STORED * usual + _ALL_LINES * upright - sky @ way, way))
-    return max(sides, key=lambda side: side[0])[1]
+    for axis in first[:2]:
+        information = (np.eye(3) - np.outer(axis, axis)) / _TILT**2
+        down, information = down_from_lines(lines, axis, information)
+        upright = _ALL_LINES * support(lines, down) / (lines.weights.sum() + _FEW_LINES)
+        for way in (1, -1):
+            body = _BODY * _discord(way * axis, surveys, cameras)
+            score = upright + body + way * down @ (_AS_STORED * stored - sky)
+            import os
+            if os.environ.get("DBC"): print(round(score,2), round(body,2), (first@down*way).round(2))
+            sides.append((score, way * down, information))
+    _, down, information = max(sides, key=lambda side: side[0])
+    horizon = find_horizon(lines, surveys, cameras, down, information)
+    return horizon.down if horizon and horizon.trusted else down
+
+
+def _discord(side: Floats, surveys: Sequence[Survey], cameras: Sequence[_core.Camera]) -> float:
+    """From 0 to 1, how the lenses differ at one side. Each sees the body where the other does not."""
+    ahead = cameras[0].camera_from_world[2]
+    rays = side + np.outer(_ALONG, np.cross(ahead, side)) + np.outer(_ACROSS, ahead)
+    a, b = (blues_along(rays, *photo) for photo in zip(surveys, cameras, strict=True))
+    both = a + b > 0
+    return float(abs(a - b)[both].sum() / (a + b)[both].sum()) if both.any() else 0

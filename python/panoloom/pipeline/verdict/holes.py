@@ -42,7 +42,8 @@ def find_holes(cameras: Sequence[_core.Camera], *, flat: bool) -> list[tuple[flo
     for runs in _blank_areas(covered):
         area = sum(float(areas[row]) * (end - first) for row, first, end in runs)
         polar = runs[0][0] == 0 or runs[-1][0] == len(covered) - 1
-        if shot and area < (inf if flat else _OUTSIDE[not polar]) and _is_solid(runs):
+        real = [run for run in runs if flat or abs(corner[1] + step * (run[0] + 0.5)) < pi / 2]
+        if shot and area < (inf if flat else _OUTSIDE[not polar]) and _is_solid(real):
             row, first, end = runs[len(runs) // 2]
             ray = grid.to_world([[(first + end - 1) / 2, row]])
             holes.append((area / shot, _nearest(cameras, ray)))
@@ -109,7 +110,7 @@ def _is_solid(runs: Sequence[Run]) -> bool:
 def _nearest(cameras: Sequence[_core.Camera], ray: Floats) -> int:
     def off_centre(i: int) -> float:
         lens = cameras[i].lens
-        x, y = cameras[i].to_pixel(ray)[0] / (lens.width, lens.height) - 0.5
+        x, y = (cameras[i].to_pixel(ray)[0] - lens.view_middle) / (lens.width, lens.height)
         return inf if np.isnan(x) else float(max(abs(x), abs(y)))
 
     return min(range(len(cameras)), key=off_centre)
