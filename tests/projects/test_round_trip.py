@@ -8,7 +8,7 @@ import pytest
 
 from panoloom import projects
 from panoloom.scene.angles import turn
-from panoloom.scene.canvas import Canvas
+from panoloom.scene.canvas import Canvas, View
 from panoloom.scene.composition import Alignment, Composition, Unmatched
 from panoloom.scene.frame import Frame, Source
 from panoloom.scene.lens import Lens, ValidRegion
@@ -16,6 +16,7 @@ from panoloom.scene.mask import make_mask
 from panoloom.scene.options import Blend, Interpolation, Picture, Surface
 from panoloom.scene.photometry import Light
 from panoloom.scene.reconstruction import Link, PlacedBy, Reconstruction, Viewpoint
+from panoloom.scene.seams import Blemish, FlawKind, Seams
 
 NAMES = "a.jpg", "été/富士.tif", 'say "hi"\n.png', "caf\udce9.jpg", " 😀 "
 
@@ -56,7 +57,13 @@ class Dice:
 
     def viewpoint(self, lens):
         pose = turn(*self.numbers(3, -180, 180)) if lens.focal else self.rng.normal(size=(3, 3))
-        return Viewpoint(lens, pose, self.spline(2), self.one_of(*get_args(PlacedBy)))
+        return Viewpoint(
+            lens,
+            pose,
+            self.spline(2),
+            self.one_of(*get_args(PlacedBy)),
+            self.one_of(None, self.rng.uniform(1, 9, (3, 7))),
+        )
 
     def light(self):
         tone = *self.numbers(2, 0), self.numbers(3, 0), *(self.rng.random(2) < 0.5)
@@ -66,6 +73,11 @@ class Dice:
         projection = "planar" if flat else self.one_of(*get_args(Surface))
         corner, side = (self.one_of(-40, 7.5), self.one_of(0, -0.5)), self.rng.integers(1, 500)
         return Canvas(projection, *self.numbers(4, 1, 90), *corner, 6 * side, side)
+
+    def seams(self, count):
+        runs = [np.sort(self.rng.integers(-99, 99, (k, 3), np.int32), axis=0) for k in range(count)]
+        view = View(self.one_of("planar", "spherical"), *self.numbers(3, 1, 90))
+        return Seams(view, self.rng.uniform(1, 90), runs, self.one_of(True, False))
 
     def composition(self):
         flat, count = self.one_of(True, False), self.rng.integers(1, 5)
@@ -86,7 +98,9 @@ class Dice:
             interpolation=self.one_of(*get_args(Interpolation)),
         )
         frames, lights = list(map(self.frame, lenses)), [self.light() for _ in lenses]
-        return Composition(frames, found, lights, options, self.one_of(None, self.canvas(flat)))
+        canvas, seams = self.one_of(None, self.canvas(flat)), self.one_of(None, self.seams(count))
+        flaws = [Blemish(kind, (count - 1, 0), self.numbers(2), 2.5) for kind in get_args(FlawKind)]
+        return Composition(frames, found, lights, options, canvas, seams, flaws[: count - 1])
 
     def alignment(self):
         counts = [range(count) for count in self.rng.integers([1, 0, 0], 3)]

@@ -13,6 +13,8 @@ namespace {
 constexpr int kDoubleCost = 12000, kDoubleNodeCost = 150;
 // So many pieces of an overlap's movers are looked for in the other photo. More would be a crowd.
 constexpr size_t kMostPieces = 24;
+// In nodes: pieces whose twins lie this nearly as far away are parts of one thing.
+constexpr int kSameShift = 4;
 // A seam that runs through fewer nodes of movers only grazes them.
 constexpr int kLeastCrossings = 4;
 
@@ -64,6 +66,8 @@ bool ChargeDoubles(std::span<const WarpedProxy> proxies, const Meeting& pair, co
   const auto is_free = [&](const Point& node) {
     return contest.Find(node) != nullptr && contest.Find(node)->free;
   };
+  // Pieces of one thing must not pull two ways, so the first that has the choice makes it for all.
+  std::optional<bool> all_to_a;
   bool charged = false;
   std::vector<Region> pieces = contest.MoverPieces();
   pieces.resize(std::min(pieces.size(), kMostPieces));
@@ -75,12 +79,22 @@ bool ChargeDoubles(std::span<const WarpedProxy> proxies, const Meeting& pair, co
     const int own = side == Side::kA ? pair.a : pair.b, other = pair.a + pair.b - own;
     const std::optional<Twin> twin = FindTwin(piece, proxies[own].nodes, proxies[other].nodes);
     if (!twin || side_at(middle + twin->shift) == side) continue;
-    if (twin->sure) {
+    const auto is_same_thing = [&](const Double& known) {
+      return ((known.in_b - known.in_a) * (known.a == own ? 1 : -1) - twin->shift)
+                 .lpNorm<Eigen::Infinity>() <= kSameShift;
+    };
+    if (twin->sure && std::ranges::none_of(doubles, is_same_thing)) {
       doubles.push_back({own, other, middle, middle + twin->shift,
                          std::max(piece.rect.width, piece.rect.height)});
     }
     // Both places go to one photo. Were each to go to the other, a near post would vanish.
-    const bool to_a = (side == Side::kA) != std::ranges::all_of(piece.nodes, is_free);
+    const auto twin_is_free = [&](const Point& node) { return is_free(node + twin->shift); };
+    const bool can_go = std::ranges::all_of(piece.nodes, is_free);
+    bool to_a = (side == Side::kA) != can_go;
+    if (can_go && std::ranges::all_of(piece.nodes, twin_is_free)) {
+      to_a = all_to_a.value_or(to_a);
+      all_to_a = to_a;
+    }
     const int bias = kDoubleNodeCost + kDoubleCost / static_cast<int>(piece.nodes.size());
     for (const Point& node : piece.nodes) {
       for (const Point& place : {node, Point(node + twin->shift)}) {

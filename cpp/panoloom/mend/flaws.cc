@@ -1,5 +1,7 @@
 #include "panoloom/mend/flaws.h"
 
+#include <Eigen/Eigenvalues>
+
 namespace panoloom {
 namespace {
 
@@ -16,6 +18,13 @@ constexpr double kPlain = 2.5, kToneStep = 30;
 constexpr ptrdiff_t kLeastToneSites = 10;
 // Breaks at most twice this many sites apart are one flaw.
 constexpr int kOneFlaw = 2;
+
+// A shift along a line is no step.
+Vec2 StepOf(const Site::Match& match) {
+  Eigen::SelfAdjointEigenSolver<Mat2> structure;
+  const Vec2 across = structure.computeDirect(match.shared).eigenvectors().col(1);
+  return across * across.dot(match.shift);
+}
 
 bool HasToneStep(const Site& site) {
   return site.seen.texture < kPlain && std::abs(site.seen.tone) > kToneStep;
@@ -42,8 +51,10 @@ std::vector<Flaw> FlawsAlong(Sites& sites, const Meeting& pair, const Camera& ca
     const Site& worst = *std::ranges::max_element(
         stretch, {}, [](const Site& site) { return IsBroken(site) ? site.seen.misfit : 0; });
     if (!StandsOut(sites, worst)) continue;
-    flaws.push_back({worst.match ? Flaw::Kind::kBroken : Flaw::Kind::kCut, pair.a, pair.b, pixel(worst),
-         worst.match ? (pixel(worst, worst.match->shift) - pixel(worst)).norm() : length(stretch)});
+    flaws.push_back({worst.match ? Flaw::Kind::kBroken : Flaw::Kind::kCut, pair.a, pair.b,
+                     pixel(worst),
+                     worst.match ? (pixel(worst, StepOf(*worst.match)) - pixel(worst)).norm()
+                                 : length(stretch)});
   }
   for (const std::span<Site> stretch : Stretches(sites, HasToneStep, kOneFlaw)) {
     if (std::ranges::count_if(stretch, HasToneStep) < kLeastToneSites) continue;

@@ -41,7 +41,7 @@ def _panorama(composition: Composition, folder: Path) -> object:
         "reconstruction": _reconstruction(composition.reconstruction),
         "photometry": [_light(light) for light in composition.photometry],
         "seams": composition.seams and _seams(composition.seams),
-        "flaws": composition.blemishes,
+        "flaws": list(composition.blemishes),
     }
 
 

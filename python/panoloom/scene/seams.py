@@ -36,5 +36,9 @@ class Seams:
     settled: bool = True
     """False if they were placed for other photos, so that these may have to move them."""
 
+    def are_among(self, members: Sequence[int]) -> bool:
+        """Whether no other photo owns a node."""
+        return {i for i, own in enumerate(self.runs) if len(own)} <= set(members)
+
     def to_core(self, members: Sequence[int]) -> _core.Owners:
         return _core.Owners(self.view.surface(), self.scale, [self.runs[i] for i in members])

@@ -81,7 +81,7 @@ def make_plan(
             exposures = [_core.Exposure() for _ in members]
     seams: str = options.seams
     owners = None
-    if composition.seams and seams == "graphcut":
+    if composition.seams and seams == "graphcut" and composition.seams.are_among(members):
         owners = composition.seams.to_core(members)
         seams = "nearest" if composition.seams.settled else "detour"
     try:
