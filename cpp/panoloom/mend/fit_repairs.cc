@@ -39,7 +39,7 @@ constexpr double kSteepest = 0.15;
 // given up, so a false match bends nothing, and of two edges that pull apart the clearer wins.
 constexpr double kWorstBreak = 6;
 // Factors on that for each round of reweighting, which starts lenient.
-constexpr std::array kLeniencies{1.0, 2.0, 1.3, 1.0};
+constexpr std::array kLeniencies{3.0, 1.7, 1.2, 1.0};
 constexpr int kIterations = 20;
 // In pixels of the photo.
 constexpr double kNegligible = 0.03;
@@ -147,7 +147,9 @@ class RepairFit {
         const double area = one.bump.width * one.bump.axis.norm();
         for (int axis = 0; axis < 2; ++axis) {
           system_.Add(unknown++, 1);
-          system_.End(0, 1 / (Square(kSlope) * area) + 1 / Square(kShift));
+          widths_.push_back(one.bump.width);
+ stiffnesses_.push_back(1 / (Square(kSlope) * area) + 1 / Square(kShift));
+ system_.End(0, stiffnesses_.back());
         }
       }
     }
@@ -173,11 +175,17 @@ class RepairFit {
 
   std::vector<std::vector<Bump>> Solve(const Context& context) {
     Eigen::VectorXd shifts;
+    system_.Solve(kIterations, shifts, context);
     for (const double leniency : kLeniencies) {
       for (const auto& [row, pin] : rows_) {
-        const double work =
-            shifts.size() > 0 ? std::abs(system_.Residual(row, shifts) * pin->gap) : 0;
-        system_.SetWeight(row, pin->weight / Square(1 + work / Square(leniency * kWorstBreak)));
+        const double work = std::abs(system_.Residual(row, shifts) * pin->gap);
+        system_.SetWeight(row, pin->weight * Square(std::max(1 - work / Square(leniency * kWorstBreak), 0.0)));
+      }
+      // A pin that needs too steep a bump must come to feel that, or it would be closed by half.
+      for (int unknown = 0; unknown < firsts_.back(); ++unknown) {
+        const double steepness = shifts.segment<2>(unknown / 2 * 2).norm() / (kSteepest * widths_[unknown]);
+        stiffnesses_[unknown] *= Square(Square(std::max(steepness, 1.0)));
+        system_.SetWeight(unknown, stiffnesses_[unknown]);
       }
       system_.Solve(kIterations, shifts, context);
     }
@@ -207,6 +215,8 @@ class RepairFit {
 
   std::vector<std::vector<Unknown>> bumps_;
   std::vector<int> firsts_{0};  // Each photo's first unknown.
+  // Of each unknown, which is also the number of the row that holds it back.
+  std::vector<double> widths_, stiffnesses_;
   LeastSquares system_{0};
   std::vector<std::pair<int, const Constraint*>> rows_;  // Of the pins, with their weights.
 };

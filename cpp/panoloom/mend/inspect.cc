@@ -21,9 +21,13 @@ constexpr double kLongestStep = 1.2;
 // The sites on each side that are seen together with one.
 constexpr ptrdiff_t kSurroundings = 8;
 // A misfit stands out at this many times their usual one. So does a bold, straight edge anywhere.
-constexpr double kProminence = 2, kBoldMisfit = 25, kBoldCoherence = 0.85;
+constexpr double kProminence = 2, kBoldMisfit = 40, kBoldCoherence = 0.85;
 // Where a larger share of them differs and has no match, the scene never repeats.
 constexpr double kMostLost = 0.4;
+// A match there is believed only from this prominence, as of a railing before the sea.
+constexpr double kUnmistakable = 3;
+// In pixels. A match with a smaller shift bends nothing.
+constexpr double kLeastShift = 0.6;
 // The sites on each side of a disagreement that tell the search where to start.
 constexpr int kLeadIn = 2;
 // On the grid, where this reach is 3% of a photo's diagonal.
@@ -54,12 +58,19 @@ std::span<const Site> Surroundings(const Sites& sites, const Site& site) {
           sites.begin() + std::min(place + kSurroundings + 1, std::ssize(sites))};
 }
 
+// A site's misfit over the usual one round it.
+double Prominence(const Sites& sites, const Site& site) {
+  std::vector<double> misfits;
+  for (const Site& other : Surroundings(sites, site)) misfits.push_back(other.seen.misfit);
+  return site.seen.misfit / std::max(Median(misfits), 1.0);
+}
+
 // Waves and leaves have a likeness somewhere for a patch or two, and none for most.
 void DropChanceMatches(Sites& sites) {
   const auto lost = [](const Site& site) { return site.Differs() && !site.match; };
   std::vector<Site*> chance;
   for (Site& site : sites) {
-    if (!site.match || !site.Differs() || StandsOut(sites, site)) continue;
+    if (!site.match || site.match->shift.norm() < kLeastShift || Prominence(sites, site) > kUnmistakable) continue;
     const std::span<const Site> near = Surroundings(sites, site);
     if (std::ranges::count_if(near, lost) > kMostLost * std::ranges::count_if(near, &Site::Differs))
       chance.push_back(&site);
@@ -72,11 +83,7 @@ void DropChanceMatches(Sites& sites) {
 bool Site::Differs() const { return seen.misfit > kFaintMisfit && seen.agreement < kAfterOnePixel; }
 
 bool StandsOut(const Sites& sites, const Site& site) {
-  std::vector<double> misfits;
-  for (const Site& other : Surroundings(sites, site)) misfits.push_back(other.seen.misfit);
-  const Comparison& seen = site.seen;
-  return seen.misfit > kProminence * Median(misfits) ||
-         (seen.misfit > kBoldMisfit && seen.coherence > kBoldCoherence);
+  return Prominence(sites, site) > kProminence || (site.seen.misfit > kBoldMisfit && site.seen.coherence > kBoldCoherence);
 }
 
 std::vector<std::span<Site>> Stretches(Sites& sites, const SiteTest& wanted, int margin) {
