@@ -19,7 +19,7 @@ constexpr double kLineWeight = 2, kDecay = 1e-3;
 constexpr double kLinePointsPerCell = 1.5;     // So that no cell along an edge goes without.
 constexpr std::array kStiffnesses{1.0, 0.06};  // For a lens that swung, and for near things.
 // A tie's weight halves at this many typical misses.
-constexpr double kOutlierMisses = 4;
+constexpr double kOutlierMisses = 4, kTypicalOfRim = 0.9;
 // Of reweighting, and of conjugate gradients in each. Later ones change nothing that shows.
 constexpr int kRounds = 3, kIterations = 40;
 // A warp has no fixed number of parameters, so ties that it has not seen judge it: one in four.
@@ -102,8 +102,8 @@ bool IsTooSteep(const Camera& camera) {
 class WarpFit {
  public:
   WarpFit(std::span<const Camera> cameras, std::span<const std::vector<Segment>> segments,
-          double stiffness)
-      : cameras_(cameras.begin(), cameras.end()), segments_(segments), stiffness_(stiffness) {
+          double stiffness, double typical)
+      : cameras_(cameras.begin(), cameras.end()), segments_(segments), stiffness_(stiffness), typical_(typical) {
     for (Camera& camera : cameras_) {
       const SplineGrid grid = SplineGrid::For(camera.lens.width, camera.lens.height, CellsOf(camera.lens));
       camera.warp = {grid, std::vector<Vec2>(grid.Nodes(), Vec2::Zero())};
@@ -131,7 +131,7 @@ class WarpFit {
     }
     for (int round = 0; round < rounds; ++round) {
       const std::vector<double> misses = Misses(constraints, cameras_);
-      const double scale = std::max(kOutlierMisses * Median(misses), 2 * kInvisiblePx);
+      const double scale = std::max(kOutlierMisses * Quantile(misses, typical_), 2 * kInvisiblePx);
       for (const auto& [row, k] : rows) {
         system.SetWeight(row, constraints[k].weight / (1 + Square(misses[k] / scale)));
       }
@@ -179,6 +179,7 @@ class WarpFit {
   std::vector<Camera> cameras_;
   std::span<const std::vector<Segment>> segments_;
   double stiffness_;
+  double typical_;  // The quantile of the misses that is typical.
   std::vector<int> firsts_{0};  // Each photo's first unknown.
   Eigen::VectorXd unknowns_;
 };
@@ -203,7 +204,9 @@ std::vector<Camera> FitLocalWarps(Photos photos, std::span<const Camera> cameras
   context.ParallelFor(photos.size(), [&](size_t i) { segments[i] = FindSegments(*photos[i]); });
   std::vector<WarpFit> fits;
   fits.reserve(std::size(kStiffnesses));
-  for (const double stiffness : kStiffnesses) fits.emplace_back(cameras, segments, stiffness);
+  // Ties along a rim were sought in one sweep, so a large miss is a near thing and no mistake.
+  const bool rim = links.size() == 1 && links[0].correlated && cameras[0].lens.IsCircular();
+  for (const double stiffness : kStiffnesses) fits.emplace_back(cameras, segments, stiffness, rim ? kTypicalOfRim : 0.5);
   std::vector<double> after(fits.size());
   const auto fit = [&](size_t k) {
     fits[k].Fit(seen, kRounds, context);

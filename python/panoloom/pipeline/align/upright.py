@@ -16,7 +16,7 @@ from panoloom.scene.arrays import Floats
 # sides or heads, that all straight lines stand upright, and that the camera's body shows there.
 _AS_STORED = 0.15
 _ALL_LINES = 0.5
-_BODY = 0.5
+_BODY = 1.5
 _FEW_LINES = 5  # Added to all lines, so that a few chance ones do not count as all.
 # As information on the vertical this is sure, so lines or a horizon have to outvote it.
 _TILT = np.radians(1.2)
@@ -37,8 +37,6 @@ def down_of_sphere(surveys: Sequence[Survey], cameras: Sequence[_core.Camera]) -
         for way in (1, -1):
             body = _BODY * _discord(way * axis, surveys, cameras)
             score = upright + body + way * down @ (_AS_STORED * stored - sky)
-            import os
-            if os.environ.get("DBC"): print(round(score,2), round(body,2), (first@down*way).round(2))
             sides.append((score, way * down, information))
     _, down, information = max(sides, key=lambda side: side[0])
     horizon = find_horizon(lines, surveys, cameras, down, information)

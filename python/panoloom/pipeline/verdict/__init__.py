@@ -12,7 +12,7 @@ from panoloom import _core
 from panoloom.pipeline.draw.drawing import Drawing
 from panoloom.pipeline.graph import Components
 from panoloom.pipeline.verdict.flaws import Flaw, advice_on, flaws_in
-from panoloom.pipeline.verdict.holes import find_holes
+from panoloom.pipeline.verdict.holes import Hole, find_holes
 from panoloom.pipeline.verdict.lean import costly_lean
 from panoloom.pipeline.verdict.ring import Ring, find_ring
 from panoloom.scene.errors import CanvasError
@@ -80,12 +80,12 @@ def judge(drawing: Drawing) -> Verdict:
     flat, links, rms = found.flat, found.links, found.rms
     drawn = [i for i in range(len(frames)) if found.drawn[i]]
     holes = find_holes([placed[i] for i in drawn], flat=flat)
-    gaps = tuple(Gap(float(f"{share:.2g}"), frames[drawn[i]].source.name) for share, i in holes)
+    gaps = tuple(Gap(float(f"{share:.2g}"), frames[drawn[i]].source.name) for share, i, _ in holes)
     ring = None if flat else find_ring(placed, links)
 
     staged = [i for i in range(len(frames)) if found.follows_stage(i)]
 
-    findings = list(_on_gaps(gaps, masked=composition.masked))
+    findings = list(_on_gaps(gaps, holes, masked=composition.masked))
     if not flat and composition.options.crop != "none":
         findings += _on_lean(costly_lean(placed))
     many = len(flaws) >= max(_MANY_FLAWS, len(drawn) + 1)
@@ -179,11 +179,12 @@ def _weakest(frames: Sequence[Frame], worst: Link, thinnest: Link, *, flat: bool
     return WeakLink(names, (link.a, link.b), link.count, link.rms, reason)
 
 
-def _on_gaps(gaps: Sequence[Gap], *, masked: bool) -> Iterator[Finding]:
+def _on_gaps(gaps: Sequence[Gap], holes: Sequence[Hole], *, masked: bool) -> Iterator[Finding]:
     if gaps:
         holes = "a gap" if len(gaps) == 1 else f"{len(gaps)} gaps, the largest"
         remedy = "Add a photo of that spot" + (", or mask less." if masked else ".")
-        grade: Grade = "fair" if sum(gap.share for gap in gaps) < _LARGE_GAPS else "poor"
+        # Most people leave out the ground under their tripod, and the crop drops it.
+        grade: Grade = "fair" if sum(one.share for one in holes if not one.nadir) < _LARGE_GAPS else "poor"
         yield grade, f"The photos leave {holes} near {gaps[0].near}. {remedy}"
 
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from math import ceil, inf, pi, sqrt
 from statistics import median
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,8 +21,16 @@ _MOST_CELLS_A_PHOTO = 30_000
 _OUTSIDE = (0.05, 0.2)
 
 
-def find_holes(cameras: Sequence[_core.Camera], *, flat: bool) -> list[tuple[float, int]]:
-    """Each hole's area as a share of what was shot, and the camera nearest to it; largest first."""
+class Hole(NamedTuple):
+    share: float
+    """Its area over that of what was shot."""
+    camera: int
+    """The place of the nearest."""
+    nadir: bool
+
+
+def find_holes(cameras: Sequence[_core.Camera], *, flat: bool) -> list[Hole]:
+    """The largest first."""
     surface = _core.Surface(_core.Projection.planar if flat else _core.Projection.spherical)
     bounds = surface.bounds(cameras)
     if not np.isfinite(bounds).all():
@@ -46,7 +55,8 @@ def find_holes(cameras: Sequence[_core.Camera], *, flat: bool) -> list[tuple[flo
         if shot and area < (inf if flat else _OUTSIDE[not polar]) and _is_solid(real):
             row, first, end = runs[len(runs) // 2]
             ray = grid.to_world([[(first + end - 1) / 2, row]])
-            holes.append((area / shot, _nearest(cameras, ray)))
+            nadir = not flat and runs[-1][0] == len(covered) - 1
+            holes.append(Hole(area / shot, _nearest(cameras, ray), nadir))
     return sorted(holes, reverse=True)
 
 
