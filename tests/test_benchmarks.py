@@ -101,3 +101,9 @@ def test_each_departure_earns_its_place(cache):
 def test_tiles_places_a_whole_slide(cache):
     (row,), growth = tables(cache, "tiles", "--thousand")
     assert row["Placed"] == growth[1]["Placed"] == "12"
+
+
+def test_circles_makes_a_sphere_and_compares_the_errors(cache):
+    (row,), errors = tables(cache, "circles")
+    assert 0.7 < float(row["Result MP"]) / float(row["File MP"]) < 1
+    assert float(errors[0]["Pixels °"]) < 0.05 > float(errors[0]["Rays °"])

@@ -14,7 +14,7 @@ LENS_STEPS = np.array([1, 0.3, 0.05, 300, 300])
 
 
 def camera_pair(kind):
-    fisheye = kind == "fisheye"
+    fisheye = kind in ("fisheye", "rays")
     poses = [scenes.View(pitch=5).rotation, scenes.View(yaw=20, roll=15).rotation]
     if kind == "flat":
         poses[1] = np.array([[1.1, 0.1, -0.3], [-0.05, 0.9, 0.1], [0.08, -0.04, 1]])
@@ -54,7 +54,17 @@ def test_residuals_square_to_hubers_loss_of_the_errors_both_ways(kind):
     assert_allclose(np.sum(residuals.reshape(-1, 2) ** 2, axis=1), loss / NOISE_PX**2, rtol=1e-6)
 
 
-@pytest.mark.parametrize("kind", ["rotation", "fisheye", "flat"])
+def test_ray_residuals_are_distances_between_unit_rays_times_the_focal_length():
+    a, b = camera_pair("fisheye")
+    ties = noisy_ties(np.random.default_rng(0), a, b)
+    unknowns = [kernels.Unknowns(camera, False, np.ones(4), np.ones(5)) for camera in (a, b)]
+    blocks = [np.zeros(n) for n in (4, 4, 5, 5)]
+    residuals, _ = kernels.evaluate_rays(_core.Link(0, 1, ties), *unknowns, blocks, 1e9, 2**0.5)
+    gaps = a.to_world(ties[:, :2]) - b.to_world(ties[:, 2:])
+    assert_allclose(residuals, (400 * 450) ** 0.5 * gaps.ravel(), atol=1e-6)
+
+
+@pytest.mark.parametrize("kind", ["rotation", "fisheye", "flat", "rays"])
 @pytest.mark.parametrize("lenses", [1, 2], ids=["shared", "separate"])
 @pytest.mark.parametrize(("moved", "held"), [(0, 0), (0.003, 0), (0.1, 0), (0.003, 0.4)], ids=str)
 def test_jacobians_are_the_slopes_of_the_residuals(kind, lenses, moved, held):
@@ -73,7 +83,8 @@ def test_jacobians_are_the_slopes_of_the_residuals(kind, lenses, moved, held):
 
     def evaluate(x):
         blocks = np.split(x * steps, [size, 2 * size, 2 * size + 5][: 1 + lenses])
-        return kernels.evaluate_ties(link, *unknowns, blocks, HUBER_PX, NOISE_PX)
+        cost = kernels.evaluate_rays if kind == "rays" else kernels.evaluate_ties
+        return cost(link, *unknowns, blocks, HUBER_PX, NOISE_PX)
 
     x = rng.normal(0, moved, len(steps))
     numeric = [(evaluate(x + dx)[0] - evaluate(x - dx)[0]) / 2e-7 for dx in 1e-7 * np.eye(len(x))]

@@ -294,16 +294,19 @@ std::vector<ValidRegion> FindCircles(const Reduced& working, int width, int heig
     return ValidRegion{.centre = (circle->centre.array() + 0.5) * working.factor - 0.5,
                        .radius = circle->radius * working.factor};
   };
-  if (const ValidRegion one = find(photo.Bounds()); one.HasCircle()) return {one};
-
+  // Two are sought first, since one large circle may touch both.
+  const auto single = [&] {
+    const ValidRegion one = find(photo.Bounds());
+    return one.HasCircle() ? std::vector{one} : std::vector<ValidRegion>();
+  };
   const bool wide = width > height;
   const Rect half{0, 0, wide ? photo.width / 2 : photo.width, wide ? photo.height : photo.height / 2};
   std::vector<ValidRegion> two{find(half)};
   // A 360° camera wastes no pixels.
   const double least = kFilled * 0.5 * std::min(half.width, half.height) * working.factor;
-  if (!two[0].HasCircle() || two[0].radius < least) return {};
+  if (!two[0].HasCircle() || two[0].radius < least) return single();
   two.push_back(find(half.Moved(photo.width - half.width, photo.height - half.height)));
-  if (!(std::abs(two[1].radius / two[0].radius - 1) < kAlike)) return {};
+  if (!(std::abs(two[1].radius / two[0].radius - 1) < kAlike)) return single();
   // Circles may be larger than their halves.
   const Vec2 size(width, height), step = wide ? Vec2(0.5 * width, 0) : Vec2(0, 0.5 * height);
   const double radius = std::min(two[0].radius, two[1].radius);

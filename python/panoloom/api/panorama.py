@@ -25,6 +25,7 @@ from panoloom.pipeline.verdict import Verdict, judge
 from panoloom.runtime.workers import Workers
 from panoloom.scene.arrays import Floats, Pixels
 from panoloom.scene.canvas import Canvas
+from panoloom.scene.frame import sharing_sources
 from panoloom.scene.options import (
     DEFAULT_QUALITY,
     Depth,
@@ -132,7 +133,7 @@ class Panorama:
         stated = old.frames[0].source.stated_alpha if has_alpha is None else has_alpha
         sources = sources_of(photos, [frame.source.index for frame in old.frames], stated)
         pairs = zip(old.frames, sources, strict=True)
-        frames = [replace(frame, source=source, fingerprint=None) for frame, source in pairs]
+        frames = sharing_sources([replace(one, source=new, fingerprint=None) for one, new in pairs])
         return replace(self, _drawing=Drawing(replace(old, frames=frames), self._drawing.cache))
 
     def to_canvas(self, i: int, xy: ArrayLike) -> Floats:

@@ -51,7 +51,8 @@ class Summary:
                 "verdict": asdict(verdict),
             }
         )
-        facts = f"{len(panorama.cameras)} photos, {panorama.width} × {panorama.height}, "
+        photos = len({camera.index for camera in panorama.cameras})
+        facts = f"{photos} photo{'s' * (photos > 1)}, {panorama.width} × {panorama.height}, "
         facts += panorama.projection
         if verdict.closed is not None:
             facts += ", circle closed" if verdict.closed else ", circle open"

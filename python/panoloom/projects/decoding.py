@@ -19,7 +19,7 @@ from panoloom.projects import schema
 from panoloom.scene.arrays import Floats
 from panoloom.scene.canvas import Canvas, View
 from panoloom.scene.composition import Alignment, Composition, Unmatched
-from panoloom.scene.frame import Frame, Source
+from panoloom.scene.frame import Frame, Source, sharing_sources
 from panoloom.scene.lens import Lens, ValidRegion
 from panoloom.scene.mask import Mask
 from panoloom.scene.options import Picture
@@ -79,6 +79,7 @@ def _fields(record: schema.Record, **converted: Any) -> dict[str, Any]:
 
 def _composition(record: schema.PanoramaRecord, place: str, folder: Path) -> Composition:
     frames = _each(f"{place}.frames", record.frames, partial(_frame, folder=folder))
+    frames = sharing_sources(frames)
     with _at(place):
         if not len(frames) == len(record.reconstruction.viewpoints) == len(record.photometry):
             raise ValueError("viewpoints and photometry must have one item for each frame")

@@ -1,6 +1,7 @@
 """A photo as an input: where its pixels are, and which of them count."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from panoloom.scene.arrays import Pixels
@@ -53,3 +54,14 @@ class Frame:
     """What is always to be drawn."""
     fingerprint: str | None = field(default=None, repr=False)
     """Of the view that was aligned. With None, any photo of the right size is drawn."""
+
+
+def sharing_sources(frames: Sequence[Frame]) -> tuple[Frame, ...]:
+    """The two circles of one file get one source, so that it is decoded once."""
+    firsts: dict[object, Source] = {}
+    return tuple(
+        replace(one, source=firsts.setdefault((own.index, own.path, own.part), own))
+        if (own := one.source).path
+        else one
+        for one in frames
+    )

@@ -31,6 +31,7 @@ _LEAST_DIAGONAL = 1000  # However small the photos are, an error of a pixel does
 _FEW_TIES = 12
 _SLIVER = 0.08
 _LARGE_GAPS = 0.02
+_BODY = np.radians(30)  # From the nadir.
 _MANY_FLAWS = 4  # From so many, and more than one to a photo, retouching is no quick job.
 
 
@@ -88,7 +89,7 @@ def judge(drawing: Drawing) -> Verdict:
     findings = list(_on_gaps(gaps, holes, masked=composition.masked))
     if not flat and composition.options.crop != "none":
         findings += _on_lean(costly_lean(placed))
-    many = len(flaws) >= max(_MANY_FLAWS, len(drawn) + 1)
+    many = len(flaws) - _on_the_body(drawing, flaws) >= max(_MANY_FLAWS, len(drawn) + 1)
     findings += [("poor" if many else "fair", advice) for advice in advice_on(flaws)]
     weakest = None
     if links:
@@ -142,6 +143,14 @@ def _flaws(drawing: Drawing) -> tuple[Flaw, ...]:
         return flaws_in(drawing.composition, drawing.canvas)
     except CanvasError:  # There is no picture to find them in.
         return ()
+
+
+def _on_the_body(drawing: Drawing, flaws: Sequence[Flaw]) -> int:
+    """How many lie on a 360° camera itself or on what holds it, which no shot can avoid."""
+    if not flaws or not _core.are_back_to_back(drawing.composition.reconstruction.cameras()):
+        return 0
+    rays = drawing.canvas.to_world([(flaw.x, flaw.y) for flaw in flaws])
+    return int((rays[:, 1] > np.cos(_BODY) * np.linalg.norm(rays, axis=1)).sum())
 
 
 def _relative(error: float, frames: Sequence[Frame]) -> float:

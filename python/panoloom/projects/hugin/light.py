@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from panoloom import _core
 from panoloom.projects.hugin.losses import Losses
 from panoloom.projects.hugin.photos import HuginPhoto
 from panoloom.projects.hugin.script import Fields, Line, Script
@@ -53,7 +54,7 @@ class Development(NamedTuple):
         return Development(exposure, response, float(np.clip(anchor, log(1 / 32), log(0.7))))
 
 
-def read_light(line: Line, picture: Development, photo: HuginPhoto, losses: Losses) -> Light:
+def read_light(line: Line, picture: Development, photo: HuginPhoto, lens: _core.Lens, losses: Losses) -> Light:
     response = _response(line)
     exponent, toe = _power_law(response)
     balance = [line.number("Er", 1, 1e-6), 1, line.number("Eb", 1, 1e-6)]
@@ -74,9 +75,10 @@ def read_light(line: Line, picture: Development, photo: HuginPhoto, losses: Loss
 
     places = sample_places(photo, 8)
     wanted = -exponent * np.log(_falloff(line, photo, places, losses))
-    basis = (np.linalg.norm(places - photo.middle, axis=-1) / photo.radius)[..., None] ** _POWERS
-    terms = np.linalg.lstsq(basis.reshape(-1, 4), wanted.ravel(), rcond=1e-3)[0]
-    rest = wanted - basis @ terms
+    radii = np.linalg.norm(places - lens.view_middle, axis=-1) / lens.view_radius
+    basis, lit = radii.clip(0, 1)[..., None] ** _POWERS, (radii < 1 + 1e-9) | (radii == radii.min())
+    terms = np.linalg.lstsq(basis[lit], wanted[lit], rcond=1e-3)[0]
+    rest = (wanted - basis @ terms) * lit
     local = fit_spline(rest[..., None]).repeat(3, -1) if abs(rest).max() > 0.005 else None
     gain, vignetting = tuple((gains + terms[0]).tolist()), tuple(terms[1:].tolist())
     return Light(gain, vignetting, local, toe, linear=photo.linear)
@@ -87,7 +89,7 @@ def is_neutral(light: Light) -> bool:
     return plain and max(map(abs, light.gain + light.vignetting)) < 1e-3
 
 
-def light_fields(light: Light, losses: Losses) -> tuple[Fields, Fields]:
+def light_fields(light: Light, photo: HuginPhoto, ours: _core.Lens, losses: Losses) -> tuple[Fields, Fields]:
     """Those of the photo and those of its lens, for a picture with the exposure value 0."""
     # With another toe than sRGB's, the two agree at mid-grey.
     power = 1 if light.linear else _SRGB_POWER * (_MID_GREY + light.toe) / (_MID_GREY + _SRGB_TOE)
@@ -101,10 +103,12 @@ def light_fields(light: Light, losses: Losses) -> tuple[Fields, Fields]:
     missed += max((abs(one.field[..., 0]).max() for one in light.shading), default=0)
     text = "Hugin has no local gains; without them, brightness changes by up to {:.0%}"
     losses.add(text, missed, above=0.01)
+    terms *= (ours.radius / ours.view_radius) ** _POWERS[1:]  # Hugin's count in half diagonals.
+    x, y = (ours.view_middle - photo.middle) @ photo.upright_from_stored[:2, :2] + 0.0
     lens = dict(zip((*_RESPONSE_KEYS, "Vb", "Vc", "Vd"), (*_SRGB_RESPONSE, *terms), strict=True))
-    photo = {"Eev": green / log(2), "Er": exp(green - red), "Eb": exp(green - blue)}
+    gains = {"Eev": green / log(2), "Er": exp(green - red), "Eb": exp(green - blue)}
     kinds = {"Vm": _RADIAL_BY_DIVISION} | ({"Rt": _LINEAR_RESPONSE} if light.linear else {})
-    return photo | kinds, lens | {"Va": 1, "Vx": 0, "Vy": 0}
+    return gains | kinds, lens | {"Va": 1, "Vx": x, "Vy": y}
 
 
 def _exposure(line: Line) -> float:

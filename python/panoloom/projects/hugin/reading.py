@@ -52,8 +52,10 @@ def read_pto(path: Path) -> Composition:
     found = replace(found, links=links, rms=overall_rms(links))
 
     development = Development.read(script)
-    pairs = zip(script.images, photos, strict=True)
-    lights = [read_light(line, development, photo, losses) for line, photo in pairs]
+    lights = [
+        read_light(line, development, photo, camera.lens, losses)
+        for line, photo, camera in zip(script.images, photos, found.cameras(), strict=True)
+    ]
     options = Picture(exposure="gain" if all(map(is_neutral, lights)) else "auto")
     composition = Composition(frames, found, lights, options)
     if canvas:

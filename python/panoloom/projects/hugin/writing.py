@@ -71,7 +71,7 @@ def _lines(composition: Composition, folder: Path, losses: Losses) -> Iterator[s
         crop = crop_field(ours.valid, photo, fisheye=ours.fisheye)
         pose = photo.upright_from_stored.T @ camera.camera_from_world @ ours_from_theirs
         light = Light() if exposure == "none" else composition.photometry[image]
-        gains, vignetting = light_fields(light, losses)
+        gains, vignetting = light_fields(light, photo, camera.lens, losses)
         width, height = photo.stored_size
         projection = CIRCULAR_FISHEYE if crop and ours.valid.circle else lens.projection
         kind: Fields = {"w": width, "h": height, "f": projection}
