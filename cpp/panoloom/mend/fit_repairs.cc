@@ -32,12 +32,12 @@ constexpr double kCornerRatio = 0.2;
 // Each of these costs as much as a pixel that is left open: a bump whose shift is this share of its
 // size; any bump of this many pixels; and an edge that sags by this share of its span, which is a
 // share of the diagonal each way.
-constexpr double kSlope = 0.04, kShift = 7, kSag = 0.025, kSpan = 0.02;
+constexpr double kSlope = 0.04, kShift = 12, kSag = 0.025, kSpan = 0.02;
 // The most shift to a bump's width. All sizes together then stay far from folding the photo.
 constexpr double kSteepest = 0.15;
 // In pixels: a break is no worse than one of this size. A pin that takes more work to close is
 // given up, so a false match bends nothing, and of two edges that pull apart the clearer wins.
-constexpr double kWorstBreak = 6;
+constexpr double kWorstBreak = 10;
 // Factors on that for each round of reweighting, which starts lenient.
 constexpr std::array kLeniencies{3.0, 1.7, 1.2, 1.0};
 constexpr int kIterations = 20;

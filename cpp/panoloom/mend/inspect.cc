@@ -13,17 +13,19 @@ constexpr double kFaintMisfit = 3;
 // What is left of the agreement of a sharp edge after a shift of one pixel.
 constexpr double kAfterOnePixel = 0.85;
 // A match must agree this well. An edge in front of a texture does, though the texture has moved.
-constexpr double kLeastAgreement = 0.6;
+constexpr double kLeastAgreement = 0.5;
+// Few chance matches agree as well as this.
+constexpr double kCloseAgreement = 0.8;
 // And it must leave less than this share of the misfit.
-constexpr double kMostLeft = 0.7;
+constexpr double kMostLeft = 0.8;
 // In pixels: a longer step from the best whole shift is no refinement of it.
 constexpr double kLongestStep = 1.2;
 // The sites on each side that are seen together with one.
 constexpr ptrdiff_t kSurroundings = 8;
 // A misfit stands out at this many times their usual one. So does a bold, straight edge anywhere.
 constexpr double kProminence = 2, kBoldMisfit = 40, kBoldCoherence = 0.85;
-// Where a larger share of them differs and has no match, the scene never repeats.
-constexpr double kMostLost = 0.4;
+// Where a larger share of them differs and has no close match, the scene never repeats.
+constexpr double kMostLost = 0.6;
 // A match there is believed only from this prominence, as of a railing before the sea.
 constexpr double kUnmistakable = 3;
 // In pixels. A match with a smaller shift bends nothing.
@@ -49,7 +51,7 @@ Point Scaled(const Point& point, double factor) {
 
 std::optional<Site::Match> MatchAt(const Point& shift, const Comparison& seen) {
   if (seen.agreement < kLeastAgreement || seen.step.norm() > kLongestStep) return std::nullopt;
-  return Site::Match{shift.cast<double>() + seen.step, seen.shared};
+  return Site::Match{shift.cast<double>() + seen.step, seen.shared, seen.agreement > kCloseAgreement};
 }
 
 std::span<const Site> Surroundings(const Sites& sites, const Site& site) {
@@ -67,7 +69,7 @@ double Prominence(const Sites& sites, const Site& site) {
 
 // Waves and leaves have a likeness somewhere for a patch or two, and none for most.
 void DropChanceMatches(Sites& sites) {
-  const auto lost = [](const Site& site) { return site.Differs() && !site.match; };
+  const auto lost = [](const Site& site) { return site.Differs() && !(site.match && site.match->close); };
   std::vector<Site*> chance;
   for (Site& site : sites) {
     if (!site.match || site.match->shift.norm() < kLeastShift || Prominence(sites, site) > kUnmistakable) continue;
