@@ -24,7 +24,9 @@ def command(settings: Settings) -> None:
     """A 360° camera's file of 15 MP, which may take 6 floors; and rays against pixels."""
     with tempfile.TemporaryDirectory() as scratch:
         photo, output = Path(scratch, "dual.jpg"), Path(scratch, "sphere.jpg")
-        pixels, _ = circles.dual(scenes.world(), circles.back_to_back(600 if settings.tiny else 1300))
+        pixels, _ = circles.dual(
+            scenes.world(), circles.back_to_back(600 if settings.tiny else 1300)
+        )
         image = pyvips.Image.new_from_array(pixels, interpretation="srgb")
         image = image if settings.tiny else image.resize(_WIDTH / image.width)
         image.jpegsave(str(photo), Q=DEFAULT_QUALITY)

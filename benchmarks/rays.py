@@ -10,7 +10,14 @@ from panoloom.scene.arrays import Floats
 
 SIDE, POINTS = 2000, 300
 # Photos round, the circle's field of view, and the nearest subject in steps of the lens.
-CASES = [(4, 190, np.inf), (4, 190, 60), (3, 220, np.inf), (3, 220, 60), (2, 200, np.inf), (2, 200, 60)]
+CASES = [
+    (4, 190, np.inf),
+    (4, 190, 60),
+    (3, 220, np.inf),
+    (3, 220, 60),
+    (2, 200, np.inf),
+    (2, 200, 60),
+]
 
 
 def _lens(field: float) -> _core.Lens:
@@ -26,7 +33,10 @@ def _directions(rng: np.random.Generator) -> Floats:
 def error(count: int, field: float, nearest: float, rays: bool, seed: int) -> tuple[float, float]:
     """Degrees within which 95% of the sphere lies, from a wrong start; and CPU milliseconds."""
     rng, yaws = np.random.default_rng(seed), np.arange(count) * 2 * np.pi / count
-    poses = [np.array([[c, 0, -s], [0, 1, 0], [s, 0, c]]) for c, s in zip(np.cos(yaws), np.sin(yaws), strict=True)]
+    poses = [
+        np.array([[c, 0, -s], [0, 1, 0], [s, 0, c]])
+        for c, s in zip(np.cos(yaws), np.sin(yaws), strict=True)
+    ]
     true = [_core.Camera(_lens(field), pose) for pose in poses]
     links = []
     for a, b in combinations(range(count), 2):
@@ -43,8 +53,15 @@ def error(count: int, field: float, nearest: float, rays: bool, seed: int) -> tu
         start = _core.adjust_bundle(start, links, model, _core.Context(1)).cameras
     seconds, points = time.process_time() - began, _directions(rng)
     shown = [points[camera.sees(points)] for camera in true]
-    found = np.vstack([one.to_world(own.to_pixel(part)) for one, own, part in zip(start, true, shown, strict=True)])
+    found = np.vstack(
+        [
+            one.to_world(own.to_pixel(part))
+            for one, own, part in zip(start, true, shown, strict=True)
+        ]
+    )
     left, _, right = np.linalg.svd(found.T @ np.vstack(shown))
-    return float(np.degrees(np.percentile(np.linalg.norm(found @ left @ right - np.vstack(shown), axis=1), 95))), 1e3 * seconds
-
-
+    return float(
+        np.degrees(
+            np.percentile(np.linalg.norm(found @ left @ right - np.vstack(shown), axis=1), 95)
+        )
+    ), 1e3 * seconds

@@ -9,7 +9,7 @@ BLACK = 4
 
 
 def circle(world, view, size, centre, soft=4):
-    """The round part of a square fisheye `view`, on a black frame, with its middle near `centre`."""
+    """The round part of a square fisheye `view`, on a black frame, with its middle at `centre`."""
     side = view.size[0]
     y, x = np.indices((side, side), np.float32) - (side - 1) / 2
     lit = ((side / 2 - np.hypot(x, y)) / soft).clip(0, 1)[..., None]

@@ -19,8 +19,12 @@ void BindAdjust(py::module_& m) {
   py::class_<Model>(m, "Model")
       .def(py::init([](Motion motion, std::vector<LensPrior> priors, bool distortion, bool shift,
                        bool zoom, bool rays) {
-             return Model{.motion = motion, .lens_priors = std::move(priors), .distortion = distortion,
-                          .centre = shift ? Centre::kNearMiddle : Centre::kMiddle, .zoom = zoom, .rays = rays};
+             return Model{.motion = motion,
+                          .lens_priors = std::move(priors),
+                          .distortion = distortion,
+                          .centre = shift ? Centre::kNearMiddle : Centre::kMiddle,
+                          .zoom = zoom,
+                          .rays = rays};
            }),
            "motion"_a, "lens_priors"_a, "distortion"_a, "shift"_a, "zoom"_a, "rays"_a = false);
   py::enum_<Termination>(m, "Termination")

@@ -12,10 +12,14 @@ void BindCircles(py::module_& m) {
         return AgreeOnCircles(found, Present(proxies));
       },
       "found"_a, "proxies"_a, Unlocked());
-  m.def("unlit_cells", [](const Lens& lens) {
-    const Image<uint8_t> marked = Unlit(lens).Marked();
-    return py::array_t<uint8_t>({marked.Height(), marked.Width()}, std::vector<py::ssize_t>{marked.Stride(), 1}, marked.Row(0));
-  }, "lens"_a);
+  m.def(
+      "unlit_cells",
+      [](const Lens& lens) {
+        const Image<uint8_t> marked = UnlitCells(lens);
+        return py::array_t<uint8_t>({marked.Height(), marked.Width()},
+                                    std::vector<py::ssize_t>{marked.Stride(), 1}, marked.Row(0));
+      },
+      "lens"_a);
   m.def(
       "are_back_to_back", [](const std::vector<Camera>& cameras) { return AreBackToBack(cameras); },
       "cameras"_a);

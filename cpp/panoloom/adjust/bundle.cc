@@ -24,8 +24,8 @@ constexpr std::array kShiftSigmas{0.0, 0.02, 0.4};
 // a focal length of kWideFocal half diagonals on, down to this share.
 constexpr double kLeastDistortion = 0.2, kWideFocal = 2;
 // Of the logarithm of a circle's focal length. Ties tell only the sum of those of two lenses back
-// to back, and this keeps them alike.
-constexpr double kCircleSigma = 0.06;
+// to back, which have no distortion either, and the second keeps them alike.
+constexpr double kCircleSigma = 0.1, kBackToBackSigma = 0.02;
 // Of the logarithm of a photo's focal length over its group's: as far as a zoom lens goes.
 constexpr double kZoomSigma = 0.5;
 // Of a photo that faces a flat subject to within a few degrees.
@@ -52,15 +52,16 @@ BlockPrior PriorOnLens(const Lens& lens, const Vec2& tilt, const LensPrior& prio
       flat ? kLeastDistortion
            : std::clamp(kWideFocal * lens.Radius() / lens.focal, kLeastDistortion, 1.0);
   const double distortion = model.distortion ? wide : 0;
-  const double focal = lens.IsCircular() ? std::min(prior.Sigma(), kCircleSigma) : prior.Sigma();
+  const double of_circle = model.distortion ? kCircleSigma : kBackToBackSigma;
+  const double focal = lens.IsCircular() ? std::min(prior.Sigma(), of_circle) : prior.Sigma();
   const Vec2 off = flat ? tilt : Vec2(lens.shift - (lens.ViewMiddle() - lens.Middle()));
   // The sigmas hold at the edge of the view, which for a circle is well short of the corners.
   const double edge = Square(lens.Radius() / lens.ViewRadius());
   const double shift = kShiftSigmas[static_cast<int>(model.centre)];
   const double sigma = flat ? kKeystoneSigma * model.tilt : shift * lens.ViewRadius();
   return {LensVector(std::log(prior.focal / lens.focal), -lens.k1, -lens.k2, -off.x(), -off.y()),
-          LensVector(flat ? 0 : focal, kK1Sigma * distortion * edge, kK2Sigma * distortion * Square(edge), sigma,
-                     sigma)};
+          LensVector(flat ? 0 : focal, kK1Sigma * distortion * edge,
+                     kK2Sigma * distortion * Square(edge), sigma, sigma)};
 }
 
 // The anchor itself is given none.

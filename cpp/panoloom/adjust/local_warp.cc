@@ -103,9 +103,13 @@ class WarpFit {
  public:
   WarpFit(std::span<const Camera> cameras, std::span<const std::vector<Segment>> segments,
           double stiffness, double typical)
-      : cameras_(cameras.begin(), cameras.end()), segments_(segments), stiffness_(stiffness), typical_(typical) {
+      : cameras_(cameras.begin(), cameras.end()),
+        segments_(segments),
+        stiffness_(stiffness),
+        typical_(typical) {
     for (Camera& camera : cameras_) {
-      const SplineGrid grid = SplineGrid::For(camera.lens.width, camera.lens.height, CellsOf(camera.lens));
+      const SplineGrid grid =
+          SplineGrid::For(camera.lens.width, camera.lens.height, CellsOf(camera.lens));
       camera.warp = {grid, std::vector<Vec2>(grid.Nodes(), Vec2::Zero())};
       firsts_.push_back(firsts_.back() + 2 * grid.Nodes());
     }
@@ -179,7 +183,7 @@ class WarpFit {
   std::vector<Camera> cameras_;
   std::span<const std::vector<Segment>> segments_;
   double stiffness_;
-  double typical_;  // The quantile of the misses that is typical.
+  double typical_;              // The quantile of the misses that is typical.
   std::vector<int> firsts_{0};  // Each photo's first unknown.
   Eigen::VectorXd unknowns_;
 };
@@ -206,7 +210,8 @@ std::vector<Camera> FitLocalWarps(Photos photos, std::span<const Camera> cameras
   fits.reserve(std::size(kStiffnesses));
   // Ties along a rim were sought in one sweep, so a large miss is a near thing and no mistake.
   const bool rim = links.size() == 1 && links[0].correlated && cameras[0].lens.IsCircular();
-  for (const double stiffness : kStiffnesses) fits.emplace_back(cameras, segments, stiffness, rim ? kTypicalOfRim : 0.5);
+  for (const double stiffness : kStiffnesses)
+    fits.emplace_back(cameras, segments, stiffness, rim ? kTypicalOfRim : 0.5);
   std::vector<double> after(fits.size());
   const auto fit = [&](size_t k) {
     fits[k].Fit(seen, kRounds, context);

@@ -36,7 +36,8 @@ bool RayCost::Evaluate(const double* const* parameters, double* residuals,
   std::array<Camera, 2> cameras;
   for (int k = 0; k < 2; ++k) {
     cameras[k] = unknowns_[k]->At(parameters[k], parameters[lens_block_[k]], generators[k].data());
-    if (jacobians != nullptr) std::fill_n(jacobians[lens_block_[k]], num_residuals() * kLensSize, 0);
+    if (jacobians != nullptr)
+      std::fill_n(jacobians[lens_block_[k]], num_residuals() * kLensSize, 0);
   }
   const double scale = std::sqrt(cameras[0].lens.focal * cameras[1].lens.focal);
   const std::array<Mat3, 2> by_ray{scale * cameras[0].WorldFromCamera(),

@@ -117,7 +117,8 @@ class Solver {
       return Zoomed(cameras_[i].lens, model_.lens_priors[i].trusted ? 1 : factor);
     };
     const bool circle = cameras_[guess - model_.lens_priors.begin()].lens.IsCircular();
-    const double least = circle ? kWidestCircle : kWidest, most = circle ? kLongestCircle : kLongest;
+    const double least = circle ? kWidestCircle : kWidest,
+                 most = circle ? kLongestCircle : kLongest;
     const double best = BestFactor(least, most, [&](double factor) {
       double cost =
           PriorCost(static_cast<int>(guess - model_.lens_priors.begin()), factor * guess->focal);

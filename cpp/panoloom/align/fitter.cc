@@ -226,9 +226,10 @@ std::optional<Fit> Fitter::AsCircles(std::span<const Link> links) const {
   // Ties that all lie at one distance from the axis tell nothing of the lens's curve.
   const Fit plain = Solve({.lens = LensKind::kFisheye}, links);
   if (plain.Usable() && AreBackToBack(plain.cameras)) return plain;
-  const Fit curved = Solve(
-      {.lens = LensKind::kFisheye, .distortion = options_.distortion, .centre = Centre::kNearMiddle},
-      links);
+  const Fit curved = Solve({.lens = LensKind::kFisheye,
+                            .distortion = options_.distortion,
+                            .centre = Centre::kNearMiddle},
+                           links);
   return SpansWidely(curved) ? std::optional(curved) : std::nullopt;
 }
 
@@ -262,7 +263,8 @@ Fit Fitter::BestTurning(std::span<const Link> links) const {
   };
   if (known) challenge(plain, StrainsFocal(best, photos_));
   if (!options_.lens) {
-    challenge(With(plain, &Hypothesis::lens, LensKind::kFisheye), HasStrongBarrel(best) || HaveCircles(photos_));
+    challenge(With(plain, &Hypothesis::lens, LensKind::kFisheye),
+              HasStrongBarrel(best) || HaveCircles(photos_));
   }
   // For two photos, it is nearly a free homography, and fits any plane that they share.
   if (photos_.size() > 2) {
@@ -310,7 +312,8 @@ Model Fitter::ModelOf(const Hypothesis& hypothesis) const {
     model.lens_priors.push_back(LensPrior::For(lenses[i], photos_[i].lens_group, focal));
   }
   model.pose_priors.assign(priors_.begin(), priors_.end());
-  // Two lenses back to back could shorten the rays' distances by shrinking the ring that they share.
+  // Two lenses back to back could shorten the rays' distances by shrinking the ring that they
+  // share.
   model.rays = lenses.size() > 2 && std::ranges::all_of(lenses, &Lens::IsCircular);
   return model;
 }

@@ -123,8 +123,8 @@ class PairSearch {
       const auto [a, b] = pairs[k];
       if (!LensOf(a).valid.HasCircle() || !LensOf(b).valid.HasCircle()) return;
       Verification turn = VerifyTurn(*photos_[a], LensOf(a), *photos_[b], LensOf(b), {});
-      const bool flatter = found[k].outcome == Outcome::kLinked &&
-                           found[k].link.ties.size() > turn.link.ties.size();
+      const bool flatter =
+          found[k].outcome == Outcome::kLinked && found[k].link.ties.size() > turn.link.ties.size();
       if (turn.outcome != Outcome::kLinked || flatter) return;
       found[k].outcome = turn.outcome;
       found[k].link.ties = std::move(turn.link.ties);
@@ -148,7 +148,9 @@ class PairSearch {
     });
     for (Link& link : PairRims(rims, context_)) {
       link.a = lone[link.a], link.b = lone[link.b];
-      std::erase_if(links_, [&](const Link& old) { return std::minmax(old.a, old.b) == std::minmax(link.a, link.b); });
+      std::erase_if(links_, [&](const Link& old) {
+        return std::minmax(old.a, old.b) == std::minmax(link.a, link.b);
+      });
       joined_.Join(link.a, link.b);
       by_rims_.insert({link.a, link.b});
       links_.push_back(std::move(link));
@@ -196,8 +198,8 @@ class PairSearch {
       const PhotoInfo& photo = pile_.photos[i];
       const PixelFormat& format = pile_.proxies[i]->pixels.Format();
       const int number = by_rims_.contains(i) ? -1 - i : photo.station.scan;  // It is no tile.
-      Scan& scan = scans[{number, photo.lens_group, photos_[i]->width,
-                          photos_[i]->height, format.channels, static_cast<int>(format.type)}];
+      Scan& scan = scans[{number, photo.lens_group, photos_[i]->width, photos_[i]->height,
+                          format.channels, static_cast<int>(format.type)}];
       places.emplace_back(&scan, scan.tiles.size());
       scan.tiles.push_back({i, photos_[i], pile_.proxies[i]});
       scan.stations.push_back(photo.station);

@@ -123,6 +123,7 @@ class Finder {
     for (const bool logarithm : {false, true}) {
       std::vector<Vec2> edges = OuterEdges(logarithm);
       std::optional<Circle> found = Consensus(edges, kRoughRoundness);
+      if (found && !GoRound(PointsOn(*found, edges, kSoft), *found, kLeastEdge / 2)) continue;
       for (int pass = 0; found && pass < 2; ++pass) {
         found = Consensus(edges = EdgesNear(*found), kRoundness);
       }
@@ -130,7 +131,7 @@ class Finder {
       if (found && edges.size() > points.size()) circle = found, points = std::move(edges);
     }
     if (!circle) return std::nullopt;
-    if (!GoRound(points, *circle)) return std::nullopt;
+    if (!GoRound(points, *circle, kLeastEdge)) return std::nullopt;
     const auto lit = [&](double inset) { return Lit(points, *circle, inset); };
     const double soft = kSoft * circle->radius;
     if (lit(soft) < kLitInside || lit(-soft) > kLitOutside) return std::nullopt;
@@ -151,12 +152,13 @@ class Finder {
 
   // Beyond the part, its edge repeats.
   float At(const Vec2& point) const {
-    const Vec2 p =
-        point.cwiseMin(Vec2(part_.Right() - 1.001, part_.Bottom() - 1.001)).cwiseMax(Vec2(part_.x, part_.y));
+    const Vec2 p = point.cwiseMin(Vec2(part_.Right() - 1.001, part_.Bottom() - 1.001))
+                       .cwiseMax(Vec2(part_.x, part_.y));
     const int x = Floor(p.x()), y = Floor(p.y());
     const auto right = static_cast<float>(p.x() - x), down = static_cast<float>(p.y() - y);
-    return std::lerp(std::lerp(light_(x, y), light_(x + 1, y), right),
-                     std::lerp(light_(x, y + 1), light_(x + 1, y + 1), right), down);
+    const float above = light_(x, y) + right * (light_(x + 1, y) - light_(x, y));
+    const float below = light_(x, y + 1) + right * (light_(x + 1, y + 1) - light_(x, y + 1));
+    return above + down * (below - above);
   }
 
   // On each ray from the middle, the place where the light falls furthest and stays down.
@@ -168,7 +170,7 @@ class Finder {
       const Vec2 way = Direction(ray), start = middle_ + (1 - kMostOffCentre) * smallest_ * way;
       std::vector<float> values;
       for (Vec2 p = start; Holds(p); p += way) {
-        const float light = std::min(At(p), 1.0F) + kFaint;
+        const float light = std::min(light_(Round(p.x()), Round(p.y())), 1.0F) + kFaint;
         values.push_back(logarithm ? 0.25F * std::log(light) : std::sqrt(light));
       }
       float sum = 0, count = 0, best = kLeastFall;
@@ -204,7 +206,8 @@ class Finder {
   }
 
   bool IsPlausible(const Circle& circle) const {
-    return circle.radius > smallest_ && circle.radius < 0.5 * std::hypot(part_.width, part_.height) &&
+    return circle.radius > smallest_ &&
+           circle.radius < 0.5 * std::hypot(part_.width, part_.height) &&
            (circle.centre - middle_).norm() < kMostOffCentre * circle.radius;
   }
 
@@ -239,7 +242,7 @@ class Finder {
   }
 
   // Whether edge points are many, and far enough apart to hold the circle.
-  bool GoRound(std::span<const Vec2> points, const Circle& circle) const {
+  bool GoRound(std::span<const Vec2> points, const Circle& circle, double share) const {
     constexpr double kMostToOneSide = 0.8;  // The mean of a third of a circle, in radii.
     int seen = 0;
     for (int ray = 0; ray < kRays; ++ray) {
@@ -247,7 +250,7 @@ class Finder {
     }
     const auto count = static_cast<double>(points.size());
     const Vec2 mean = std::accumulate(points.begin(), points.end(), Vec2(0, 0)) / count;
-    return count > kLeastEdge * seen && (mean - circle.centre).norm() < kMostToOneSide * circle.radius;
+    return count > share * seen && (mean - circle.centre).norm() < kMostToOneSide * circle.radius;
   }
 
   // The typical light this far inside the edge, as a share of that well inside.
@@ -256,7 +259,9 @@ class Finder {
     std::vector<float> shares;
     for (const Vec2& point : points) {
       const Vec2 way = (point - circle.centre).normalized();
-      const auto at = [&](double depth) { return At(circle.centre + (circle.radius - depth) * way); };
+      const auto at = [&](double depth) {
+        return At(circle.centre + (circle.radius - depth) * way);
+      };
       shares.push_back(at(inset) / std::max(at(kWellInside * circle.radius), kFaint));
     }
     return Median(shares);
@@ -271,7 +276,8 @@ class Finder {
 // In radii.
 double Distance(const ValidRegion& a, const ValidRegion& b) {
   if (!a.HasCircle() || !b.HasCircle()) return HUGE_VAL;
-  return ((a.centre - b.centre).norm() + std::abs(a.radius - b.radius)) / std::min(a.radius, b.radius);
+  return ((a.centre - b.centre).norm() + std::abs(a.radius - b.radius)) /
+         std::min(a.radius, b.radius);
 }
 
 }  // namespace
@@ -285,7 +291,8 @@ std::vector<ValidRegion> FindCircles(const Reduced& working, int width, int heig
   if (data || std::min(photo.width, photo.height) < kLeastSide) return {};
   const std::optional<Levels> levels = LevelsOf(photo);
   if (!levels) return {};
-  const std::vector<float> weights(photo.format.channels, 1.0F / static_cast<float>(photo.format.channels));
+  const std::vector<float> weights(photo.format.channels,
+                                   1.0F / static_cast<float>(photo.format.channels));
   const Eigen::ArrayXXf light =
       ((MixChannels(photo, weights) - levels->black) / (levels->bright - levels->black)).max(0);
   const auto find = [&](const Rect& part) {
@@ -300,7 +307,8 @@ std::vector<ValidRegion> FindCircles(const Reduced& working, int width, int heig
     return one.HasCircle() ? std::vector{one} : std::vector<ValidRegion>();
   };
   const bool wide = width > height;
-  const Rect half{0, 0, wide ? photo.width / 2 : photo.width, wide ? photo.height : photo.height / 2};
+  const Rect half{0, 0, wide ? photo.width / 2 : photo.width,
+                  wide ? photo.height : photo.height / 2};
   std::vector<ValidRegion> two{find(half)};
   // A 360° camera wastes no pixels.
   const double least = kFilled * 0.5 * std::min(half.width, half.height) * working.factor;
@@ -328,7 +336,8 @@ std::vector<ValidRegion> AgreeOnCircles(std::span<const ValidRegion> found,
   }
   const ValidRegion usual{.centre = {Median(xs), Median(ys)}, .radius = Median(radii)};
   const auto count_near = [&](const ValidRegion& circle, double most) {
-    return std::ranges::count_if(found, [&](const auto& own) { return Distance(own, circle) < most; });
+    return std::ranges::count_if(found,
+                                 [&](const auto& own) { return Distance(own, circle) < most; });
   };
   const auto shared = radii.empty() ? 0 : count_near(usual, kSame);
   std::vector<ValidRegion> agreed(found.size());
@@ -347,7 +356,7 @@ std::vector<ValidRegion> AgreeOnCircles(std::span<const ValidRegion> found,
   return agreed;
 }
 
-Mask Unlit(const Lens& lens) {
+Image<uint8_t> UnlitCells(const Lens& lens) {
   if (lens.valid.IsWhole()) return {};
   const int cell = WorkingFactor(lens.width, lens.height);
   Image<uint8_t> marked(CeilDiv(lens.width, cell), CeilDiv(lens.height, cell));
@@ -357,7 +366,7 @@ Mask Unlit(const Lens& lens) {
       marked(x, y) = lens.valid.Inset(middle) < 0.5 * cell ? 1 : 0;
     }
   }
-  return {marked, cell};
+  return marked;
 }
 
 }  // namespace panoloom

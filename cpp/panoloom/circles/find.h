@@ -4,7 +4,6 @@
 #include <span>
 #include <vector>
 
-#include "panoloom/base/mask.h"
 #include "panoloom/base/reduce.h"
 #include "panoloom/camera/lens.h"
 
@@ -22,7 +21,7 @@ std::vector<ValidRegion> FindCircles(const Reduced& working, int width, int heig
 std::vector<ValidRegion> AgreeOnCircles(std::span<const ValidRegion> found,
                                         std::span<const Reduced* const> proxies);
 
-// What lies outside the valid region, in cells of the photo's WorkingFactor.
-Mask Unlit(const Lens& lens);
+// What lies outside the valid region, in cells of the photo's WorkingFactor. Empty if nothing.
+Image<uint8_t> UnlitCells(const Lens& lens);
 
 }  // namespace panoloom

@@ -51,7 +51,8 @@ Level CircleOf(const Raster& photo, const Lens& lens, std::span<const float> cha
   const auto& [top_left, bottom_right, centre, radius] = lens.valid;
   const int factor = std::clamp(Round(kRadiiPerRow * radius), 1, kMaxShrinkFactor);
   const int reach = Ceil(radius * (1 + kRadiiPerRow * kRowsBeyond)) + factor;
-  const Rect box = Rect{Round(centre.x()), Round(centre.y()), 0, 0}.Grown(reach).Meet(photo.Bounds());
+  const Rect box =
+      Rect{Round(centre.x()), Round(centre.y()), 0, 0}.Grown(reach).Meet(photo.Bounds());
   if (std::min(box.width, box.height) < 2 * factor) return {Grey(2, 2)};
   return {Brightness(Shrink(photo.Crop(box), factor).pixels, channel_weights),
           Vec2(box.x, box.y).array() + 0.5 * (factor - 1), 1.0 * factor};
@@ -75,16 +76,19 @@ Eigen::ArrayXXf Twice(const Eigen::ArrayXXf& rows) { return rows.replicate(2, 1)
 Eigen::ArrayXXf DetailOf(const Grey& grey, const Eigen::ArrayXXf& seen) {
   Eigen::ArrayXXf light(kAround, kDepth);
   for (int y = 0; y < kDepth; ++y) {
-    const int16_t *above = grey.Row(kRowsBeyond + 2 * y), *below = grey.Row(kRowsBeyond + 2 * y + 1);
+    const int16_t *above = grey.Row(kRowsBeyond + 2 * y),
+                  *below = grey.Row(kRowsBeyond + 2 * y + 1);
     for (ptrdiff_t x = 0; x < kAround; ++x) {
-      light(x, y) = static_cast<float>(above[2 * x] + above[2 * x + 1] + below[2 * x] + below[2 * x + 1]);
+      light(x, y) =
+          static_cast<float>(above[2 * x] + above[2 * x + 1] + below[2 * x] + below[2 * x + 1]);
     }
   }
   light = (light / (4 * kGreyOne) + kToe).log() * seen;
   const auto nearby = [](const Eigen::ArrayXXf& values) {
     const Eigen::ArrayXXf twice = Twice(values);
     Eigen::ArrayXXf sum = Eigen::ArrayXXf::Zero(kAround, kDepth);
-    for (int k = -kDetailReach; k <= kDetailReach; ++k) sum += twice.middleRows(Modulo(k, kAround), kAround);
+    for (int k = -kDetailReach; k <= kDetailReach; ++k)
+      sum += twice.middleRows(Modulo(k, kAround), kAround);
     return sum;
   };
   return (light - nearby(light) / nearby(seen).max(1)) * seen;
@@ -104,7 +108,8 @@ std::vector<Scores> Correlate(const Eigen::ArrayXXf& a, const Eigen::ArrayXXf& b
   for (int width = kThinnest; width <= kWidest; ++width) {
     const int rows = std::min(kBand - 1 + width % 2, width), first = (width - rows) / 2;
     const float noise = Square(kNoise) * static_cast<float>(2 * kSector * rows);
-    const Eigen::ArrayXf of_a = BySector(a.middleCols(first, rows).square().rowwise().sum()) + noise;
+    const Eigen::ArrayXf of_a =
+        BySector(a.middleCols(first, rows).square().rowwise().sum()) + noise;
     const Eigen::ArrayXf of_b = b.middleCols(first, rows).square().rowwise().sum();
     for (int roll = 0; roll < kRolls; ++roll) {
       const int start = Modulo(turn + roll - kMostRoll, kAround);
@@ -115,7 +120,8 @@ std::vector<Scores> Correlate(const Eigen::ArrayXXf& a, const Eigen::ArrayXXf& b
       const Eigen::ArrayXf correlation =
           BySector(products) * (of_a * (BySector(of_b.segment(start, kAround)) + noise)).rsqrt();
       // Only a close match tells much, and a thin one tells less.
-      const Eigen::ArrayXf score = correlation.max(0).cube() * std::sqrt(static_cast<float>(rows) / kBand);
+      const Eigen::ArrayXf score =
+          correlation.max(0).cube() * std::sqrt(static_cast<float>(rows) / kBand);
       for (int k = 0; k < kSectors; ++k) scores[k](roll, width - kThinnest) = score[k];
     }
   }
@@ -125,9 +131,11 @@ std::vector<Scores> Correlate(const Eigen::ArrayXXf& a, const Eigen::ArrayXXf& b
 // For each state, the best of all states less the cost of the steps from there.
 Scores Spread(Scores best) {
   for (int k = 1; k < kWidths; ++k) best.col(k) = best.col(k).max(best.col(k - 1) - kWidthCost);
-  for (int k = kWidths - 1; k > 0; --k) best.col(k - 1) = best.col(k - 1).max(best.col(k) - kWidthCost);
+  for (int k = kWidths - 1; k > 0; --k)
+    best.col(k - 1) = best.col(k - 1).max(best.col(k) - kWidthCost);
   for (int k = 1; k < kRolls; ++k) best.row(k) = best.row(k).max(best.row(k - 1) - kRollCost);
-  for (int k = kRolls - 1; k > 0; --k) best.row(k - 1) = best.row(k - 1).max(best.row(k) - kRollCost);
+  for (int k = kRolls - 1; k > 0; --k)
+    best.row(k - 1) = best.row(k - 1).max(best.row(k) - kRollCost);
   return best;
 }
 
@@ -147,11 +155,15 @@ Path BestPath(std::span<const Scores> scores, int turn) {
   int roll = 0, width = 0;
   path.score = totals.back().maxCoeff(&roll, &width);
   const auto steps = [](int count, int from) {
-    return (Eigen::ArrayXf::LinSpaced(count, 0, static_cast<float>(count - 1)) - static_cast<float>(from)).abs().eval();
+    return (Eigen::ArrayXf::LinSpaced(count, 0, static_cast<float>(count - 1)) -
+            static_cast<float>(from))
+        .abs()
+        .eval();
   };
   for (int k = kSectors + kRunUp - 2; k >= 0; --k) {
-    const Scores reached = (totals[k + kRunUp].colwise() - kRollCost * steps(kRolls, roll)).rowwise() -
-                           kWidthCost * steps(kWidths, width).transpose();
+    const Scores reached =
+        (totals[k + kRunUp].colwise() - kRollCost * steps(kRolls, roll)).rowwise() -
+        kWidthCost * steps(kWidths, width).transpose();
     reached.maxCoeff(&roll, &width);
     if (k < kSectors) path.offsets[k] = {turn + roll - kMostRoll, kThinnest + width};
   }
@@ -163,7 +175,8 @@ Level Wrapped(const Grey& grey) {
   constexpr int kRoom = 4 * kTrackRadius;
   Level level{Grey(kColumns + 2 * kRoom, kRows), Vec2(-kRoom, 0)};
   for (int y = 0; y < kRows; ++y) {
-    for (int x = 0; x < level.grey.Width(); ++x) level.grey(x, y) = grey(Modulo(x - kRoom, kColumns), y);
+    for (int x = 0; x < level.grey.Width(); ++x)
+      level.grey(x, y) = grey(Modulo(x - kRoom, kColumns), y);
   }
   return level;
 }

@@ -67,15 +67,18 @@ class Turns {
 
 }  // namespace
 
-Verification VerifyTurn(const Features& a, const Lens& lens_a, const Features& b, const Lens& lens_b,
-                        const VerifyOptions& options) {
-  const Lens ideal_a = AsIdeal(lens_a, LensKind::kFisheye), ideal_b = AsIdeal(lens_b, LensKind::kFisheye);
+Verification VerifyTurn(const Features& a, const Lens& lens_a, const Features& b,
+                        const Lens& lens_b, const VerifyOptions& options) {
+  const Lens ideal_a = AsIdeal(lens_a, LensKind::kFisheye),
+             ideal_b = AsIdeal(lens_b, LensKind::kFisheye);
   std::vector<Tie> ties = MatchFeatures(a, b, options);
-  std::erase_if(ties, [&](const Tie& tie) { return (tie.a - tie.b).norm() < kStill * ideal_a.ViewRadius(); });
+  std::erase_if(
+      ties, [&](const Tie& tie) { return (tie.a - tie.b).norm() < kStill * ideal_a.ViewRadius(); });
   Verification best;
   if (static_cast<double>(ties.size()) <= options.alpha) return best;
   for (const double factor : kFactors) {
-    Verification found = Turns(Zoomed(ideal_a, factor), Zoomed(ideal_b, factor), ties).Best(options);
+    Verification found =
+        Turns(Zoomed(ideal_a, factor), Zoomed(ideal_b, factor), ties).Best(options);
     if (found.link.ties.size() > best.link.ties.size()) best = std::move(found);
   }
   return best;

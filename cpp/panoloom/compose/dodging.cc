@@ -45,9 +45,9 @@ Vec3 Excess(const Vec3& colour, const Vec3& log_gain, double toe) {
 // A photo counts most in its middle, which is what the picture shows of it, and in its mid-tones.
 double Weight(const Lens& lens, const Vec2& pixel, double level) {
   const Vec2 unit = lens.Unit(pixel);
-  const double central = lens.IsCircular()
-      ? 1 - (pixel - lens.ViewMiddle()).squaredNorm() / Square(lens.ViewRadius())
-      : (4 * unit.array() * (1 - unit.array())).prod();
+  const double central =
+      lens.IsCircular() ? 1 - (pixel - lens.ViewMiddle()).squaredNorm() / Square(lens.ViewRadius())
+                        : (4 * unit.array() * (1 - unit.array())).prod();
   const double off = (std::clamp(level, 0.0, 255.0) - kMidTone) / kWellExposed;
   return Square(central) * std::exp(-0.5 * Square(off));
 }

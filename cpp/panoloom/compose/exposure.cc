@@ -20,7 +20,8 @@ constexpr int kLocalCells = 4;
 
 Vec3 RadialTerms(const Lens& lens, const Vec2& pixel) {
   // Held beyond the edge of the view, where a high power would run away.
-  const double s = std::min((pixel - lens.ViewMiddle()).squaredNorm() / Square(lens.ViewRadius()), 1.0);
+  const double s =
+      std::min((pixel - lens.ViewMiddle()).squaredNorm() / Square(lens.ViewRadius()), 1.0);
   return {s, s * s, s * s * s};
 }
 

@@ -19,10 +19,12 @@ struct Survey {
 
 Survey SurveyOf(PhotoView photo, const Reduced& working, const ValidRegion& valid) {
   const Lens lens{.width = photo.width, .height = photo.height, .valid = valid};
-  return {lens, DetectFeatures(working, photo.width, photo.height, {}, Unlit(lens)), MakeProxy(working)};
+  const Mask unlit = valid.IsWhole() ? Mask() : Mask(UnlitCells(lens), working.factor);
+  return {lens, DetectFeatures(working, photo.width, photo.height, {}, unlit), MakeProxy(working)};
 }
 
-std::vector<Survey> SurveyAll(std::span<const PhotoView> photos, bool seek_circles, const Context& context) {
+std::vector<Survey> SurveyAll(std::span<const PhotoView> photos, bool seek_circles,
+                              const Context& context) {
   const auto working = [&](size_t i) {
     return Shrink(photos[i], WorkingFactor(photos[i].width, photos[i].height));
   };
@@ -39,15 +41,18 @@ std::vector<Survey> SurveyAll(std::span<const PhotoView> photos, bool seek_circl
   if (back) return {std::move(surveys[0]), std::move(*back)};
 
   std::map<std::pair<int, int>, std::vector<size_t>> lenses;
-  for (size_t i = 0; i < photos.size(); ++i) lenses[{photos[i].width, photos[i].height}].push_back(i);
+  for (size_t i = 0; i < photos.size(); ++i)
+    lenses[{photos[i].width, photos[i].height}].push_back(i);
   for (const auto& [size, members] : lenses) {
     std::vector<ValidRegion> found;
     std::vector<const Reduced*> proxies;
-    for (const size_t i : members) found.push_back(surveys[i].lens.valid), proxies.push_back(&surveys[i].proxy);
+    for (const size_t i : members)
+      found.push_back(surveys[i].lens.valid), proxies.push_back(&surveys[i].proxy);
     const std::vector<ValidRegion> agreed = AgreeOnCircles(found, proxies);
     for (size_t k = 0; k < members.size(); ++k) {
       const size_t i = members[k];
-      if (agreed[k].HasCircle() != found[k].HasCircle()) surveys[i] = SurveyOf(photos[i], working(i), agreed[k]);
+      if (agreed[k].HasCircle() != found[k].HasCircle())
+        surveys[i] = SurveyOf(photos[i], working(i), agreed[k]);
       surveys[i].lens.valid = agreed[k];
     }
   }

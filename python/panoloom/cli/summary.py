@@ -85,7 +85,7 @@ class Summary:
         cause = describe(error)
         first, others = panorama.cameras[0], len(panorama.cameras) - 1
         self.failed(f"the panorama of {_short(first.path)} and {others} more failed: {cause}")
-        for camera in panorama.cameras:
+        for camera in {one.index: one for one in panorama.cameras}.values():
             self._add_unmatched(camera.path, f"its panorama failed: {cause}")
 
     def saved(self, path: Path) -> None:

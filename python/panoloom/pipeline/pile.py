@@ -79,7 +79,9 @@ def _stations(frames: Sequence[Frame], known: Known, cache: PhotoCache) -> Mappi
     return stations_of({one.source: cache.header(one.source) for one in frames}, known.listed)
 
 
-def _duals(circles: Sequence[Survey], cache: PhotoCache, workers: Workers) -> list[Group | Unmatched]:
+def _duals(
+    circles: Sequence[Survey], cache: PhotoCache, workers: Workers
+) -> list[Group | Unmatched]:
     """A group for each file of a 360° camera, even where several show the same."""
     if not circles:
         return []
@@ -143,4 +145,5 @@ def _finish(
 
 def _failed(sources: Iterable[Source], error: PhotoError) -> list[Unmatched]:
     """One panorama's failure does not lose the others."""
-    return [Unmatched.of(source, f"its panorama failed: {error}") for source in sources]
+    once = {source.index: source for source in sources}  # Two circles may share one.
+    return [Unmatched.of(source, f"its panorama failed: {error}") for source in once.values()]

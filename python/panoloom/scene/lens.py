@@ -33,7 +33,9 @@ class ValidRegion:
     @staticmethod
     def of(region: _core.ValidRegion) -> "ValidRegion":
         left, top, right, bottom = box = [*region.top_left.tolist(), *region.bottom_right.tolist()]
-        x, y, radius = (round(value, _DECIMALS) for value in [*region.centre.tolist(), region.radius])
+        x, y, radius = (
+            round(value, _DECIMALS) for value in [*region.centre.tolist(), region.radius]
+        )
         return ValidRegion(
             (left, top, right, bottom) if np.isfinite(box).all() else None,
             (x, y, radius) if radius < inf else None,

@@ -23,8 +23,8 @@ from panoloom.scene.station import Station
 _SMALLEST_HOLE = 4
 # A tile of a slide gets a quarter of the features and of the pixels for tracking, from its proxy.
 _LIGHT_FEATURES, _LIGHT_COARSE_PIXELS = 350, 32e3
-# Lines are sought in that copy too, and each of two circles holds little of it.
-_DUAL_COARSENESS = 4
+# A 360° camera's circles need features only to be told from a stereo pair, but pixels for lines.
+_DUAL_FEATURES, _DUAL_COARSE_PIXELS = 200, 500e3
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,7 +128,7 @@ def _survey(
     circles = [] if given or lightly else _core.find_circles(seen.working, *size)
     regions = [ValidRegion.of(one) for one in circles if len(circles) <= most_circles]
     if dual := len(regions) == 2:
-        options.coarse_pixels *= _DUAL_COARSENESS
+        options.max_features, options.coarse_pixels = _DUAL_FEATURES, _DUAL_COARSE_PIXELS
     surveys = []
     for valid in regions or [given or ValidRegion()]:
         mask = union(frame.excluded, union(_outside(valid, frame), _holes(seen.working, frame)))

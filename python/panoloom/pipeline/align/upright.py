@@ -44,7 +44,7 @@ def down_of_sphere(surveys: Sequence[Survey], cameras: Sequence[_core.Camera]) -
 
 
 def _discord(side: Floats, surveys: Sequence[Survey], cameras: Sequence[_core.Camera]) -> float:
-    """From 0 to 1, how the lenses differ at one side. Each sees the body where the other does not."""
+    """From 0 to 1, how the lenses differ at one side. Each has the body in its own rim."""
     ahead = cameras[0].camera_from_world[2]
     rays = side + np.outer(_ALONG, np.cross(ahead, side)) + np.outer(_ACROSS, ahead)
     a, b = (blues_along(rays, *photo) for photo in zip(surveys, cameras, strict=True))

@@ -149,7 +149,7 @@ def _on_the_body(drawing: Drawing, flaws: Sequence[Flaw]) -> int:
     """How many lie on a 360° camera itself or on what holds it, which no shot can avoid."""
     if not flaws or not _core.are_back_to_back(drawing.composition.reconstruction.cameras()):
         return 0
-    rays = drawing.canvas.to_world([(flaw.x, flaw.y) for flaw in flaws])
+    rays = drawing.canvas.to_world(np.array([(flaw.x, flaw.y) for flaw in flaws], float))
     return int((rays[:, 1] > np.cos(_BODY) * np.linalg.norm(rays, axis=1)).sum())
 
 
@@ -190,11 +190,13 @@ def _weakest(frames: Sequence[Frame], worst: Link, thinnest: Link, *, flat: bool
 
 def _on_gaps(gaps: Sequence[Gap], holes: Sequence[Hole], *, masked: bool) -> Iterator[Finding]:
     if gaps:
-        holes = "a gap" if len(gaps) == 1 else f"{len(gaps)} gaps, the largest"
+        some = "a gap" if len(gaps) == 1 else f"{len(gaps)} gaps, the largest"
         remedy = "Add a photo of that spot" + (", or mask less." if masked else ".")
         # Most people leave out the ground under their tripod, and the crop drops it.
-        grade: Grade = "fair" if sum(one.share for one in holes if not one.nadir) < _LARGE_GAPS else "poor"
-        yield grade, f"The photos leave {holes} near {gaps[0].near}. {remedy}"
+        grade: Grade = (
+            "fair" if sum(one.share for one in holes if not one.nadir) < _LARGE_GAPS else "poor"
+        )
+        yield grade, f"The photos leave {some} near {gaps[0].near}. {remedy}"
 
 
 def _on_lean(degrees: float | None) -> Iterator[Finding]:

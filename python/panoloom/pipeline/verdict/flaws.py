@@ -72,6 +72,8 @@ def advice_on(flaws: Sequence[Flaw]) -> Iterator[str]:
     for kind, count in Counter(flaw.kind for flaw in flaws).items():
         first = next(flaw for flaw in flaws if flaw.kind == kind)
         photos = ("between " if first.photos[1:] else "in ") + " and ".join(first.photos)
+        if first.photos[1:] == first.photos[:1]:  # As with a 360° camera's two circles.
+            photos = f"on the seam of {first.photos[0]}"
         more = f" (one of {count} {_WORDS[kind][1]})" if count > 1 else ""
         yield f"{described(first)} at {first.x}, {first.y}, {photos}{more}. {first.advice}"
 

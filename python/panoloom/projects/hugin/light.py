@@ -54,7 +54,9 @@ class Development(NamedTuple):
         return Development(exposure, response, float(np.clip(anchor, log(1 / 32), log(0.7))))
 
 
-def read_light(line: Line, picture: Development, photo: HuginPhoto, lens: _core.Lens, losses: Losses) -> Light:
+def read_light(
+    line: Line, picture: Development, photo: HuginPhoto, lens: _core.Lens, losses: Losses
+) -> Light:
     response = _response(line)
     exponent, toe = _power_law(response)
     balance = [line.number("Er", 1, 1e-6), 1, line.number("Eb", 1, 1e-6)]
@@ -89,7 +91,9 @@ def is_neutral(light: Light) -> bool:
     return plain and max(map(abs, light.gain + light.vignetting)) < 1e-3
 
 
-def light_fields(light: Light, photo: HuginPhoto, ours: _core.Lens, losses: Losses) -> tuple[Fields, Fields]:
+def light_fields(
+    light: Light, photo: HuginPhoto, ours: _core.Lens, losses: Losses
+) -> tuple[Fields, Fields]:
     """Those of the photo and those of its lens, for a picture with the exposure value 0."""
     # With another toe than sRGB's, the two agree at mid-grey.
     power = 1 if light.linear else _SRGB_POWER * (_MID_GREY + light.toe) / (_MID_GREY + _SRGB_TOE)
