@@ -16,6 +16,7 @@ constexpr std::array<Shape, 5> kShapes{{{1.0 / 3, 1.0 / 3},
                                         {1.0 / 6, 1.0 / 27},
                                         {1.0 / 27, 1.0 / 27},
                                         {1.0 / 14, 1.0 / 80}}};
+constexpr double kLongestInDoubt = 0.1;  // Longer ones could reach from the waves to the horizon.
 // In pixels of the canvas: twice the distance between pins.
 constexpr double kLeastWidth = 16;
 // In shares of a bump's size: it disturbs the pins within the first, and serves those within the
@@ -24,7 +25,7 @@ constexpr double kDisturbed = 0.8, kServed = 0.5;
 // A gap is worth closing from this many pixels, and if it changes values by this many grey levels.
 constexpr double kLeastGap = 0.8, kLeastChange = 4;
 // No bump is longer than this many times its gap, so that a small flaw stays a local matter.
-constexpr double kLongestFade = 120;
+constexpr double kLongestFade = 60;
 // A pin counts half at a gradient of this many grey levels to a pixel.
 constexpr double kHalfGradient = 3;
 // Along a weaker direction than this share of the stronger, a pin lies on an edge and may slide.
@@ -32,7 +33,7 @@ constexpr double kCornerRatio = 0.2;
 // Each of these costs as much as a pixel that is left open: a bump whose shift is this share of its
 // size; any bump of this many pixels; and an edge that sags by this share of its span, which is a
 // share of the diagonal each way.
-constexpr double kSlope = 0.04, kShift = 12, kSag = 0.025, kSpan = 0.02;
+constexpr double kSlope = 0.04, kShift = 7, kSag = 0.025, kSpan = 0.02;
 // The most shift to a bump's width. All sizes together then stay far from folding the photo.
 constexpr double kSteepest = 0.15;
 // In pixels: a break is no worse than one of this size. A pin that takes more work to close is
@@ -56,7 +57,7 @@ struct Constraint {
   std::array<End, 2> ends;
   Vec2 direction;
   double gap, weight;
-  bool shows, on_edge;
+  bool shows, on_edge, doubtful;
 };
 
 End EndOf(int photo, const Camera& camera, const Canvas& canvas, const Vec2& place) {
@@ -89,7 +90,8 @@ std::vector<Constraint> Constraints(std::span<const Camera> repaired, const Canv
                              direction.dot(gap),
                              strength / (strength + Square(kHalfGradient)),
                              open > kLeastGap && open * std::sqrt(strength) > kLeastChange,
-                             structure.eigenvalues()[0] <= kCornerRatio * strength});
+                             structure.eigenvalues()[0] <= kCornerRatio * strength,
+                             pin.doubtful});
     }
   }
   return constraints;
@@ -114,7 +116,9 @@ std::vector<Unknown> PlaceBumps(int photo, const Lens& lens,
     const auto wider = std::ssize(bumps);
     const bool round = shape.length == shape.width;
     for (const Constraint* constraint : constraints) {
-      if (!round && !constraint->on_edge) continue;
+      if ((!round && !constraint->on_edge) ||
+          (constraint->doubtful && shape.length > kLongestInDoubt))
+        continue;
       const End& end = constraint->ends[constraint->ends[0].photo == photo ? 0 : 1];
       const double pixel = std::sqrt(2 / end.canvas_from_photo.squaredNorm());
       const double width = std::max(shape.width * 2 * lens.Radius(), kLeastWidth * pixel);
@@ -148,8 +152,8 @@ class RepairFit {
         for (int axis = 0; axis < 2; ++axis) {
           system_.Add(unknown++, 1);
           widths_.push_back(one.bump.width);
- stiffnesses_.push_back(1 / (Square(kSlope) * area) + 1 / Square(kShift));
- system_.End(0, stiffnesses_.back());
+          stiffnesses_.push_back(1 / (Square(kSlope) * area) + 1 / Square(kShift));
+          system_.End(0, stiffnesses_.back());
         }
       }
     }
@@ -179,11 +183,13 @@ class RepairFit {
     for (const double leniency : kLeniencies) {
       for (const auto& [row, pin] : rows_) {
         const double work = std::abs(system_.Residual(row, shifts) * pin->gap);
-        system_.SetWeight(row, pin->weight * Square(std::max(1 - work / Square(leniency * kWorstBreak), 0.0)));
+        system_.SetWeight(
+            row, pin->weight * Square(std::max(1 - work / Square(leniency * kWorstBreak), 0.0)));
       }
       // A pin that needs too steep a bump must come to feel that, or it would be closed by half.
       for (int unknown = 0; unknown < firsts_.back(); ++unknown) {
-        const double steepness = shifts.segment<2>(unknown / 2 * 2).norm() / (kSteepest * widths_[unknown]);
+        const double steepness =
+            shifts.segment<2>(unknown / 2 * 2).norm() / (kSteepest * widths_[unknown]);
         stiffnesses_[unknown] *= Square(Square(std::max(steepness, 1.0)));
         system_.SetWeight(unknown, stiffnesses_[unknown]);
       }

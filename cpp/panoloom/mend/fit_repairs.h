@@ -16,6 +16,8 @@ struct Pin {
   // The structure tensor there, in squared grey levels to a pixel of the canvas. It says in which
   // directions a step would show, and how much.
   Mat2 structure;
+  // It may be a chance likeness of waves, so it moves only what is right beside it.
+  bool doubtful;
 };
 
 // The edges of a photo that must stay straight. It is called from any thread.

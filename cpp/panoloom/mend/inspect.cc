@@ -26,10 +26,8 @@ constexpr ptrdiff_t kSurroundings = 8;
 constexpr double kProminence = 2, kBoldMisfit = 40, kBoldCoherence = 0.85;
 // Where a larger share of them differs and has no close match, the scene never repeats.
 constexpr double kMostLost = 0.6;
-// A match there is believed only from this prominence, as of a railing before the sea.
+// A match there is beyond doubt only from this prominence, as of a railing before the sea.
 constexpr double kUnmistakable = 3;
-// In pixels. A match with a smaller shift bends nothing.
-constexpr double kLeastShift = 0.6;
 // The sites on each side of a disagreement that tell the search where to start.
 constexpr int kLeadIn = 2;
 // On the grid, where this reach is 3% of a photo's diagonal.
@@ -51,7 +49,8 @@ Point Scaled(const Point& point, double factor) {
 
 std::optional<Site::Match> MatchAt(const Point& shift, const Comparison& seen) {
   if (seen.agreement < kLeastAgreement || seen.step.norm() > kLongestStep) return std::nullopt;
-  return Site::Match{shift.cast<double>() + seen.step, seen.shared, seen.agreement > kCloseAgreement};
+  return Site::Match{shift.cast<double>() + seen.step, seen.shared,
+                     seen.agreement > kCloseAgreement};
 }
 
 std::span<const Site> Surroundings(const Sites& sites, const Site& site) {
@@ -67,17 +66,18 @@ double Prominence(const Sites& sites, const Site& site) {
   return site.seen.misfit / std::max(Median(misfits), 1.0);
 }
 
-// Waves and leaves have a likeness somewhere for a patch or two, and none for most.
-void DropChanceMatches(Sites& sites) {
-  const auto lost = [](const Site& site) { return site.Differs() && !(site.match && site.match->close); };
-  std::vector<Site*> chance;
+// Waves and leaves have a likeness somewhere for a patch or two, and none for most. So has a
+// railing in front of them.
+void MarkDoubtful(Sites& sites) {
+  const auto lost = [](const Site& site) {
+    return site.Differs() && !(site.match && site.match->close);
+  };
   for (Site& site : sites) {
-    if (!site.match || site.match->shift.norm() < kLeastShift || Prominence(sites, site) > kUnmistakable) continue;
+    if (!site.match || Prominence(sites, site) > kUnmistakable) continue;
     const std::span<const Site> near = Surroundings(sites, site);
-    if (std::ranges::count_if(near, lost) > kMostLost * std::ranges::count_if(near, &Site::Differs))
-      chance.push_back(&site);
+    site.match->doubtful =
+        std::ranges::count_if(near, lost) > kMostLost * std::ranges::count_if(near, &Site::Differs);
   }
-  for (Site* site : chance) site->match.reset();
 }
 
 }  // namespace
@@ -85,7 +85,8 @@ void DropChanceMatches(Sites& sites) {
 bool Site::Differs() const { return seen.misfit > kFaintMisfit && seen.agreement < kAfterOnePixel; }
 
 bool StandsOut(const Sites& sites, const Site& site) {
-  return Prominence(sites, site) > kProminence || (site.seen.misfit > kBoldMisfit && site.seen.coherence > kBoldCoherence);
+  return Prominence(sites, site) > kProminence ||
+         (site.seen.misfit > kBoldMisfit && site.seen.coherence > kBoldCoherence);
 }
 
 std::vector<std::span<Site>> Stretches(Sites& sites, const SiteTest& wanted, int margin) {
@@ -135,7 +136,7 @@ std::vector<Sites> Inspector::Walk(std::span<const Path> paths) {
 
 void Inspector::Match(Sites& sites, const SiteTest& wanted) {
   for (const std::span<Site> stretch : Stretches(sites, wanted, kLeadIn)) MatchStretch(stretch);
-  DropChanceMatches(sites);
+  MarkDoubtful(sites);
 }
 
 Patch<Node> Inspector::NodesOf(int photo, const Rect& rect) const {

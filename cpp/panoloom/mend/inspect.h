@@ -12,9 +12,10 @@ namespace panoloom {
 // One place on a seam.
 struct Site {
   struct Match {
-    Vec2 shift;   // To where b shows what a shows here, in pixels of the zoomed grid.
-    Mat2 shared;  // As in a Comparison.
-    bool close;  // Whether the likeness is more than chance gives.
+    Vec2 shift;             // To where b shows what a shows here, in pixels of the zoomed grid.
+    Mat2 shared;            // As in a Comparison.
+    bool close;             // Whether the likeness is more than chance gives.
+    bool doubtful = false;  // Whether it lies where little else matches.
   };
 
   // The same corner on the grid, and on the zoomed grid.

@@ -131,7 +131,7 @@ class Mender {
         const Vec2 shift = site.match->shift;
         seam.pins.push_back({pair.a, pair.b, seam.detailed.back().first,
                              b.ToPixel(canvas_.ToWorld(place + shift)), place + shift / 2,
-                             site.match->shared});
+                             site.match->shared, site.match->doubtful});
       }
       std::ranges::copy(FlawsAlong(sites, pair, a, canvas_), std::back_inserter(seam.flaws));
     }
