@@ -28,8 +28,9 @@ constexpr int kRolls = 2 * kMostRoll + 1, kWidths = kWidest - kThinnest + 1;
 constexpr int kDetailReach = 8;
 // Of the logarithm of the brightness: its offset in grey levels, and the detail that is only noise.
 constexpr float kToe = 16, kNoise = 0.008F;
-// What a step from sector to sector costs, where a perfect match gains one.
-constexpr float kRollCost = 0.15F, kWidthCost = 0.05F;
+// What a step from sector to sector costs, where a perfect match gains one. Parallax changes only
+// the width, so a change of roll is likelier a leap to the next of a row of windows.
+constexpr float kRollCost = 0.4F, kWidthCost = 0.05F;
 // The right quarter turn matches this many times better than any other.
 constexpr float kClearlyBest = 1.4F;
 // Patches are half their size apart, in at most this many rows each side of the overlap's middle.

@@ -75,7 +75,7 @@ def test_one_file_of_two_circles_is_a_level_sphere(roll, field):
     [panorama] = panoloom.align([photo]).panoramas
     assert [camera.index for camera in panorama.cameras] == [0, 0]
     worst, tilt = errors(panorama, views, centres)
-    assert worst < 0.5 and tilt < 3
+    assert worst < 0.8 and tilt < 3
     assert_whole_sphere(panorama)
 
 

@@ -34,10 +34,13 @@ class Lines:
         return Lines(*(values[chosen] for values in vars(self).values()))
 
 
-def find_lines(photos: Sequence[_core.Features], cameras: Sequence[_core.Camera]) -> Lines:
+def find_lines(
+    photos: Sequence[_core.Features], cameras: Sequence[_core.Camera], *, bent: bool = False
+) -> Lines:
+    """With `bent`, also the short pieces of those that a fisheye curves."""
     rays, lengths = [], []
     for features, camera in zip(photos, cameras, strict=True):
-        segments = _core.find_segments(features, camera.lens.circular)
+        segments = _core.find_segments(features, bent)
         rays.append(camera.to_world(segments.reshape(-1, 2)).reshape(-1, 2, 3))
         lengths.append(np.hypot(*(segments[:, 2:] - segments[:, :2]).T) / camera.lens.view_radius)
     length = np.concatenate(lengths)

@@ -17,7 +17,7 @@ from panoloom.scene.arrays import Floats
 _AS_STORED = 0.15
 _ALL_LINES = 0.5
 _BODY = 1.5
-_FEW_LINES = 5  # Added to all lines, so that a few chance ones do not count as all.
+_FEW_LINES = 8  # Rocks and trees give some vertical this much support by chance.
 # As information on the vertical this is sure, so lines or a horizon have to outvote it.
 _TILT = np.radians(1.2)
 # Where the body is looked for: round a side, and either way across the rims.
@@ -28,11 +28,13 @@ def down_of_sphere(surveys: Sequence[Survey], cameras: Sequence[_core.Camera]) -
     """One of the four sides of the frames, which upright lines or a horizon then correct."""
     first, second = (camera.camera_from_world for camera in cameras)
     sky, stored = sky_of_sphere(surveys, cameras), (first[1] + second[1]) / 2
-    lines = find_lines([survey.features for survey in surveys], cameras)
+    lines = find_lines([survey.features for survey in surveys], cameras, bent=True)
     sides = []
     for axis in first[:2]:
         information = (np.eye(3) - np.outer(axis, axis)) / _TILT**2
-        down, information = down_from_lines(lines, axis, information)
+        down, by_lines = down_from_lines(lines, axis, information)
+        sure = support(lines, down) > _FEW_LINES
+        down, information = (down, by_lines) if sure else (axis, information)
         upright = _ALL_LINES * support(lines, down) / (lines.weights.sum() + _FEW_LINES)
         for way in (1, -1):
             body = _BODY * _discord(way * axis, surveys, cameras)

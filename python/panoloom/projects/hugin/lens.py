@@ -25,6 +25,7 @@ _LAWS: dict[int, Callable[[Floats], Floats]] = {
     21: lambda t: 2 * np.sin(t / 2),
 }
 _WIDEST = {RECTILINEAR: 179, 2: 1440, _FULL_FRAME_FISHEYE: 1440}
+_FEWEST = 100  # Pixels that a lens is fitted to.
 _PANORAMIC = {1: "cylindrical", 4: "equirectangular"}
 
 
@@ -94,9 +95,11 @@ def nearest_lens(camera: _core.Camera, photo: HuginPhoto, losses: Losses) -> Hug
     """Cameras that share a lens get the same one, unless their warps are a part of it."""
     plain = _core.Camera(camera.lens, np.eye(3))
     pixels = photo.grid(65, 65).reshape(-1, 2)
+    if camera.lens.circular and (lit := camera.lens.valid.insets(pixels) > 0).sum() > _FEWEST:
+        pixels = pixels[lit]  # Beyond its circle, a lens's curve means nothing.
     lens, error = _fit(camera.lens, photo, pixels, plain.to_world(pixels))
     seen = camera.sees(camera.to_world(pixels))
-    pixels = pixels[seen] if seen.sum() > 100 else pixels
+    pixels = pixels[seen] if seen.sum() > _FEWEST else pixels
     rays = _core.Camera(camera.lens, np.eye(3), camera.warp, camera.repair).to_world(pixels)
     moved = np.nanmax(np.linalg.norm(plain.to_pixel(rays) - pixels, axis=1), initial=0)
     if error + moved <= TOLERANCE_PX:
