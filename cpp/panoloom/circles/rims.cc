@@ -26,6 +26,9 @@ constexpr int kMostRoll = 10, kThinnest = 4, kWidest = 88, kBand = 13;
 constexpr int kRolls = 2 * kMostRoll + 1, kWidths = kWidest - kThinnest + 1;
 // Detail is what differs from the mean this far each way along the rim, which vignetting does not.
 constexpr int kDetailReach = 8;
+// In pixels of a rim. Without it, a fine grid would match at a wrong period better than half a
+// pixel off.
+constexpr double kDetailBlur = 1.2;
 // Of the logarithm of the brightness: its offset in grey levels, and the detail that is only noise.
 constexpr float kToe = 16, kNoise = 0.008F;
 // What a step from sector to sector costs, where a perfect match gains one. Parallax changes only
@@ -260,7 +263,7 @@ Rim UnrollRim(const Raster& photo, const Lens& lens, std::span<const float> chan
       seen(x / 2, y) = lens.Inset(first + (kRowsBeyond + 2 * y + 0.5) * step) > 0 ? 1 : 0;
     }
   }
-  Eigen::ArrayXXf detail = DetailOf(grey, seen);
+  Eigen::ArrayXXf detail = DetailOf(Blur(grey, kDetailBlur), seen);
   return {lens, std::move(grey), std::move(detail)};
 }
 

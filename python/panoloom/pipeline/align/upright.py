@@ -28,7 +28,9 @@ def down_of_sphere(surveys: Sequence[Survey], cameras: Sequence[_core.Camera]) -
     """One of the four sides of the frames, which upright lines or a horizon then correct."""
     first, second = (camera.camera_from_world for camera in cameras)
     sky, stored = sky_of_sphere(surveys, cameras), (first[1] + second[1]) / 2
-    lines = find_lines([survey.features for survey in surveys], cameras, bent=True)
+    # A warp that follows something near bends the lines behind it.
+    unwarped = [_core.Camera(camera.lens, camera.camera_from_world) for camera in cameras]
+    lines = find_lines([survey.features for survey in surveys], unwarped, bent=True)
     sides = []
     for axis in first[:2]:
         information = (np.eye(3) - np.outer(axis, axis)) / _TILT**2
