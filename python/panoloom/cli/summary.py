@@ -18,7 +18,7 @@ from panoloom.scene.errors import LossWarning
 
 _MOST_STRAYS_SHOWN = 10
 _MOST_ADVICE_SHOWN = 2
-_MOST_TILES_SHOWN = 5
+_MOST_NAMES_SHOWN = 5
 
 
 class Summary:
@@ -62,11 +62,10 @@ class Summary:
             self._say(f"{output}: {facts}", "Wrote", "green")
         else:
             self._say(facts, "Aligned", "green")
-        if tiles := verdict.placed_by_stage:
-            names = ", ".join(tiles[:_MOST_TILES_SHOWN])
-            if more := len(tiles[_MOST_TILES_SHOWN:]):
-                names += f" and {more} more; --json lists them all"
-            self._say(f"by the stage: {names}", "Placed", "yellow")
+        if verdict.placed_by_stage:
+            self._say(f"by the stage: {_listed(verdict.placed_by_stage)}", "Placed", "yellow")
+        if verdict.inferred:
+            self._say(f"the places of {_listed(verdict.inferred)}", "Inferred", "yellow")
         for advice in verdict.advice[:_MOST_ADVICE_SHOWN]:
             self._say(advice, "Check", "yellow")
 
@@ -123,6 +122,11 @@ def showing_losses() -> Iterator[None]:
         warnings.simplefilter("always", LossWarning)
         warnings.showwarning = show_warning  # type: ignore[assignment]
         yield
+
+
+def _listed(names: Sequence[str]) -> str:
+    shown, more = ", ".join(names[:_MOST_NAMES_SHOWN]), len(names[_MOST_NAMES_SHOWN:])
+    return f"{shown} and {more} more; --json lists them all" if more else shown
 
 
 def _absolute(path: Path | None) -> str | None:

@@ -8,6 +8,7 @@ from panoloom.io.decoders import open_photo
 from panoloom.io.decoders.base import STRIP_ROWS, Decoder
 from panoloom.io.directories import Directories, Tag, number, text
 from panoloom.io.exif import read_exif, read_tags
+from panoloom.io.gimbal import read_gimbal
 from panoloom.scene.header import Header
 from panoloom.scene.metadata import SOFTWARE
 from panoloom.scene.pixels import FLOAT32, PixelFormat
@@ -46,6 +47,7 @@ def read_header(path: Path, plane: Plane | None = None, series: int | None = Non
             channel_names=names if decoder.is_ome and any(names) else (),
             stage_position=contents.position.xy,
             stage_in_pixels=contents.position.in_pixels,
+            gimbal=read_gimbal(decoder.xmp() or directories.main.get(Tag.XMP)),
         )
 
 

@@ -12,7 +12,7 @@ from panoloom.pipeline.align.surveys import survey_frames
 from panoloom.pipeline.frames.cache import PhotoCache
 from panoloom.pipeline.frames.opening import Masks, open_frames
 from panoloom.pipeline.frames.stations import stations_of
-from panoloom.pipeline.graph import split
+from panoloom.pipeline.graph import Components, split
 from panoloom.pipeline.photometry import solve_photometry
 from panoloom.pipeline.seams import with_seams
 from panoloom.runtime.workers import Workers
@@ -49,6 +49,7 @@ def align_pile(
     priors = given_priors(surveys, known.priors, len(sources))
     if known.matches is None:
         linked = find_links(surveys, priors, cache, workers)
+        linked = _with_inferred(linked, known, cache, workers)
     else:
         links = given_links(surveys, known.matches, len(sources))
         linked = Linked(surveys, links, priors, [None] * len(surveys))
@@ -72,6 +73,15 @@ def _stations(frames: Sequence[Frame], known: Known, cache: PhotoCache) -> Mappi
     if known.motion == "rotation" or known.lens == "fisheye" or known.priors:
         return {}
     return stations_of({one.source: cache.header(one.source) for one in frames}, known.listed)
+
+
+def _with_inferred(linked: Linked, known: Known, cache: PhotoCache, workers: Workers) -> Linked:
+    joined = Components(len(linked.surveys), linked.links)
+    if known.motion == "flat" or known.priors or not any(joined.labels()):
+        return linked
+    from panoloom.pipeline.infer import with_inferred
+
+    return with_inferred(linked, known.motion, known.lens, cache, workers)
 
 
 def _groups(linked: Linked) -> tuple[list[Group], list[Unmatched]]:

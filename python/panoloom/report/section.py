@@ -104,6 +104,8 @@ def _rows(composition: Composition) -> Iterator[str]:
         name = f"<bdi>{escape(frame.source.name)}</bdi>"
         if found.follows_stage(i):
             name += " <small>placed by the stage</small>"
+        if found.is_inferred(i):
+            name += " <small>place inferred</small>"
         if not found.drawn[i]:
             name += " <small>not drawn</small>"
         yield (

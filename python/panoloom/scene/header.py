@@ -17,6 +17,18 @@ class Exif:
 
 
 @dataclass(frozen=True)
+class Gimbal:
+    """Where a drone says that its camera looked, in degrees. Some write only zeros."""
+
+    yaw: float
+    """Clockwise from north, by a compass that is often off."""
+    pitch: float
+    roll: float
+    flight_yaw: float | None = None
+    """That of the aircraft."""
+
+
+@dataclass(frozen=True)
 class Header:
     width: int
     """Upright, as the photo is decoded."""
@@ -40,6 +52,7 @@ class Header:
     """Where the file says that the stage stood, along the stage's own axes."""
     stage_in_pixels: bool = False
     """Whether that counts in the photo's pixels, and not in a unit of unknown length."""
+    gimbal: Gimbal | None = None
 
     @property
     def lens_key(self) -> tuple[str, int, int]:

@@ -114,6 +114,10 @@ class Reconstruction:
         """Whether a tile lies where the stage's steps put it, for lack of ties to the rest."""
         return self.flat and self.viewpoints[i].placed_by == "prior"
 
+    def is_inferred(self, i: int) -> bool:
+        """Whether a photo lies where a gimbal's tags or a head's pattern put it, likewise."""
+        return not self.flat and self.viewpoints[i].placed_by == "prior"
+
     def cameras(self) -> list[_core.Camera]:
         """As the core takes them, without masks."""
         return [

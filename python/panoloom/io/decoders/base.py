@@ -79,6 +79,10 @@ class Decoder(ABC):
     @abstractmethod
     def decode(self, white_balance: Sequence[float] | None) -> Decoded: ...
 
+    def xmp(self) -> bytes | None:
+        """Unless it is among the directories, as in TIFF and DNG."""
+        return None
+
     def white_balance(self) -> tuple[float, ...] | None:
         return None
 

@@ -36,6 +36,10 @@ class CommonDecoder(Decoder):
     def directories(self) -> Directories:
         return parse_block(field(self._image, "exif-data"))
 
+    def xmp(self) -> bytes | None:
+        packet: bytes | None = field(self._image, "xmp-data")
+        return packet
+
     def decode(self, white_balance: Sequence[float] | None) -> Decoded:
         if self._is_plain:
             return Decoded(compute(self._image))

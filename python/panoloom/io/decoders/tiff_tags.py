@@ -32,6 +32,8 @@ def _values(tags: Mapping[Any, Any]) -> Values:
                 values[tag] = (value,)
             case bytes() if len(value) == 1:
                 values[tag] = (value[0],)
+            case bytes() if tag == Tag.XMP:
+                values[tag] = value
             case (int(), int(), *_):  # The only lists that we use are of rationals.
                 values[tag] = ratios(value)
     return values

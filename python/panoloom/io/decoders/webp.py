@@ -29,6 +29,9 @@ class WebpDecoder(Decoder):
     def directories(self) -> Directories:
         return parse_block(self._image.info.get("exif"))
 
+    def xmp(self) -> bytes | None:
+        return self._image.info.get("xmp")
+
     def decode(self, white_balance: Sequence[float] | None) -> Decoded:
         image, (width, height) = self._image, self._image.size
         tops = range(0, height, STRIP_ROWS)

@@ -51,8 +51,27 @@ class Placed:
     """What contradicts its vertical. The photo is a place in `indices`."""
 
 
-def align_options(motion: Motion, lens: LensKind) -> _core.AlignOptions:
-    return _core.AlignOptions(_MOTIONS.get(motion), None if lens == "auto" else lens == "fisheye")
+def align_options(motion: Motion, lens: LensKind, *, rough: bool = False) -> _core.AlignOptions:
+    fisheye = None if lens == "auto" else lens == "fisheye"
+    return _core.AlignOptions(
+        _MOTIONS.get(motion), fisheye, refine_ties=not rough, local_warp=not rough
+    )
+
+
+def solve_group(
+    group: Group, options: _core.AlignOptions, cache: PhotoCache, workers: Workers
+) -> _core.Alignment:
+    """Its cameras, in worlds of any orientation."""
+    return _core.align_group(
+        [survey.features for survey in group.surveys],
+        photo_infos(group.surveys),
+        group.links,
+        group.priors,
+        options,
+        lambda i: cache.pixels(group.surveys[i].frame.source),
+        workers.report,
+        workers.context(),
+    )
 
 
 def align_group(
@@ -61,16 +80,7 @@ def align_group(
     """Photos that links join may still fall apart, where the cameras show links to be false."""
     surveys = group.surveys
     sources = [survey.frame.source for survey in surveys]
-    found = _core.align_group(
-        [survey.features for survey in surveys],
-        photo_infos(surveys),
-        group.links,
-        group.priors,
-        options,
-        lambda i: cache.pixels(sources[i]),
-        workers.report,
-        workers.context(),
-    )
+    found = solve_group(group, options, cache, workers)
     workers.report("Levelling")
     unmatched = (
         Unmatched.of(sources[one.photo], _REASONS[one.cause].format(other=sources[one.other].name))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from panoloom import _core
+from panoloom.pipeline.align.gimbal import down_from_gimbal
 from panoloom.pipeline.align.horizon import Horizon, find_horizon
 from panoloom.pipeline.align.lines import find_lines
 from panoloom.pipeline.align.sky import towards_sky
@@ -17,6 +18,9 @@ from panoloom.scene.arrays import Floats
 # How far people tip a camera sideways without meaning to, and how far up or down on purpose.
 _ROLL = np.radians(1.2)
 _PITCH = np.radians(17)
+_GIMBAL = np.radians(
+    1.0
+)  # How far a gimbal's vertical is off. The scene may move it by three such.
 _MOST_STARTS = 6  # More would only take time.
 # Photos that are searched for lines: to check sure cameras, and where the vertical is in doubt.
 _FEW_PHOTOS = 3
@@ -67,7 +71,13 @@ def level(
     rotations = np.array([camera.camera_from_world for camera in cameras])
     sky = towards_sky(surveys, cameras)
     down, information = down_from_cameras(rotations, sky)
-    if _is_sideways_ring(rotations, down):
+    if (stated := down_from_gimbal(surveys, cameras)) is not None:
+        if not is_sure(information):
+            down, information = stated, (np.eye(3) - np.outer(stated, stated)) / _GIMBAL**2
+        down, horizon = _down_from_scene(surveys, cameras, down, information)
+        if down @ stated < np.cos(3 * _GIMBAL):
+            down, horizon = stated, None
+    elif _is_sideways_ring(rotations, down):
         axis = np.linalg.eigh(rotations[:, 2].T @ rotations[:, 2])[1][:, 0]
         down, horizon = -axis if axis @ sky > 0 else axis, None
     else:

@@ -70,6 +70,8 @@ class Verdict:
     placed_by_stage: tuple[str, ...] = ()
     """The names of the tiles that no ties hold to the rest, and that follow the stage's steps."""
     flaws: tuple[Flaw, ...] = ()
+    inferred: tuple[str, ...] = ()
+    """The names of the photos that only a gimbal's tags or a motorised head's pattern placed."""
 
 
 def judge(drawing: Drawing) -> Verdict:
@@ -83,6 +85,7 @@ def judge(drawing: Drawing) -> Verdict:
     ring = None if flat else find_ring(placed, links)
 
     staged = [i for i in range(len(frames)) if found.follows_stage(i)]
+    inferred = [i for i in range(len(frames)) if found.is_inferred(i)]
 
     findings = list(_on_gaps(gaps, masked=composition.masked))
     if not flat and composition.options.crop != "none":
@@ -95,16 +98,17 @@ def judge(drawing: Drawing) -> Verdict:
         shown = [link for link in links if found.drawn[link.a] and found.drawn[link.b]]
         worst = max(shown or links, key=lambda link: strain(link, frames))
         thinnest, loose = _bottleneck(len(frames), links)
-        if staged:  # The stage joins the parts, and accounts for its own tiles.
+        if staged or inferred:  # Priors join the parts, and account for their own photos.
             linked = {i for link in links for i in (link.a, link.b)}
-            loose = sorted(set(loose) - linked - set(staged))
+            loose = sorted(set(loose) - linked - {*staged, *inferred})
         ambiguous = [link for link in links if link.ambiguous]
         weakest = _weakest(frames, ambiguous[0] if ambiguous else worst, thinnest, flat=flat)
         findings += _on_repeats(frames, ambiguous)
-        findings += _on_ring(frames, ring)
+        findings += _on_ring(frames, ring, inferred)
         findings += _on_errors(frames, found, worst)
         findings += _on_ties(frames, found, thinnest, loose)
         findings += _on_stage(len(staged), len(frames))
+        findings += _on_inferred(len(inferred), len(frames))
     elif staged:
         cause = "No ties join the tiles, so they lie where the stage's positions say."
         findings.append(("unchecked", f"{cause} Check the seams, or scan with more overlap."))
@@ -122,6 +126,7 @@ def judge(drawing: Drawing) -> Verdict:
         advice=tuple(advice for _, advice in findings),
         placed_by_stage=tuple(frames[i].source.name for i in staged),
         flaws=flaws,
+        inferred=tuple(frames[i].source.name for i in inferred),
     )
 
 
@@ -191,14 +196,16 @@ def _on_lean(degrees: float | None) -> Iterator[Finding]:
         yield "fair", f"{cause}, so the crop of the level picture leaves much out. {remedy}"
 
 
-def _on_ring(frames: Sequence[Frame], ring: Ring | None) -> Iterator[Finding]:
+def _on_ring(
+    frames: Sequence[Frame], ring: Ring | None, inferred: Sequence[int]
+) -> Iterator[Finding]:
     if not ring or ring.closed:
         return
     ends = _both(frames, *ring.ends)
     if ring.missing_deg:
         short = f"The circle is {max(ring.missing_deg, 1):.0f}° short of closing."
         yield "fair", f"{short} For a full 360°, add a photo between {ends}."
-    else:
+    elif not set(ring.ends) & set(inferred):
         unlinked = f"The photos go all the way round, but nothing ties {ends} together"
         yield "poor", f"{unlinked}, so expect a break there. Add a photo that overlaps both."
 
@@ -218,6 +225,15 @@ def _on_stage(staged: int, tiles: int) -> Iterator[Finding]:
             f"The stage's steps placed {staged} of {tiles} tiles, which no ties hold to the rest."
         )
         yield "fair", f"{cause} If they show anything, check their seams."
+
+
+def _on_inferred(inferred: int, photos: int) -> Iterator[Finding]:
+    if inferred:
+        cause = f"Gimbal tags or the order of shooting placed {inferred} of {photos} photos"
+        yield (
+            "fair",
+            f"{cause}, which match none of the rest. If they show detail, check their seams.",
+        )
 
 
 def _on_errors(frames: Sequence[Frame], found: Reconstruction, worst: Link) -> Iterator[Finding]:
