@@ -1,5 +1,6 @@
 #include "panoloom/geometry/agreement.h"
 
+#include <Eigen/LU>
 #include <map>
 #include <optional>
 
@@ -36,10 +37,14 @@ std::optional<double> Brightness(const Features& photo, const Vec2& position) {
 // A square of photo a, and how it compares with what b shows there.
 struct Cell {
   Vec2 middle;
-  double correlation;
+  double correlation, detail;
   double cover;   // The share of it that is in both photos.
   double weight;  // Its cover, or less if it lacks contrast.
 };
+
+double ContrastOf(const Mat2& spread) {
+  return std::sqrt(std::max(spread(0, 0) * spread(1, 1), 1e-6));
+}
 
 // `step` is between samples, in half diagonals.
 std::vector<Cell> OverlapCells(const Features& a, const Features& b, const PairMap& map,
@@ -54,8 +59,8 @@ std::vector<Cell> OverlapCells(const Features& a, const Features& b, const PairM
       const Vec2 corner = first + step * kSamples * Vec2(column, row);
       const Vec2 middle = corner + Vec2::Constant(0.5 * step * kSamples);
       if (!(map(middle).norm() < kReach)) continue;
-      Vec2 mean = Vec2::Zero();
-      Mat2 moments = Mat2::Zero();
+      Eigen::Vector4d mean = Eigen::Vector4d::Zero();
+      Eigen::Matrix4d moments = Eigen::Matrix4d::Zero();
       int count = 0;
       for (int y = 0; y < kSamples; ++y) {
         for (int x = 0; x < kSamples; ++x) {
@@ -63,18 +68,21 @@ std::vector<Cell> OverlapCells(const Features& a, const Features& b, const PairM
           const std::optional<double> there = Brightness(b, map(position));
           const std::optional<double> here = there ? Brightness(a, position) : std::nullopt;
           if (!here || !there) continue;
-          const Vec2 both(*here, *there);
-          mean += both;
-          moments += both * both.transpose();
+          const Eigen::Vector4d sample(*here, *there, x, y);
+          mean += sample;
+          moments += sample * sample.transpose();
           ++count;
         }
       }
       if (count < 2 * kSamples) continue;
       mean /= count;
-      const Mat2 spread = moments / count - mean * mean.transpose();
-      const double contrast = std::sqrt(std::max(spread(0, 0) * spread(1, 1), 1e-6));
+      moments = moments / count - mean * mean.transpose();
+      const Mat2 spread = moments.topLeftCorner<2, 2>(), slopes = moments.topRightCorner<2, 2>();
+      const Mat2 rest =
+          spread - slopes * moments.bottomRightCorner<2, 2>().inverse() * slopes.transpose();
+      const double contrast = ContrastOf(spread);
       const double cover = 1.0 * count / Square(kSamples);
-      cells.push_back({middle, spread(0, 1) / contrast, cover,
+      cells.push_back({middle, spread(0, 1) / contrast, rest(0, 1) / ContrastOf(rest), cover,
                        std::min(contrast / Square(kFullContrast), 1.0) * cover});
     }
   }
@@ -106,12 +114,14 @@ Agreement MeasureAgreement(const Features& a, const Features& b, const PairMap& 
                            std::span<const Vec2> matched) {
   const double step = kSpacing * a.thumbnail.step / a.Radius();
   const std::vector<Cell> cells = OverlapCells(a, b, map, step);
-  double sum = 0, weight = 0;
+  double sum = 0, detail = 0, weight = 0;
   for (const Cell& cell : cells) {
     sum += cell.weight * cell.correlation;
+    detail += cell.weight * cell.detail;
     weight += cell.weight;
   }
-  return {weight > 0 ? sum / weight : 0, weight, Span(cells, step * kSamples, map, matched)};
+  return {weight > 0 ? sum / weight : 0, weight, weight > 0 ? detail / weight : 0,
+          Span(cells, step * kSamples, map, matched)};
 }
 
 }  // namespace panoloom

@@ -12,6 +12,8 @@ namespace panoloom {
 struct Agreement {
   double correlation = 0;  // The mean over small cells, so that exposure does not matter.
   double cells = 0;        // How many cells with contrast that mean rests on.
+  // The same mean without each cell's slope, which any two clear skies share.
+  double detail = 0;
   // The share of the way from one photo's border to the other's along which, in line with the
   // matches, detail agrees. A shore runs on out of both frames; a logo or a letterhead ends.
   double span = 0;

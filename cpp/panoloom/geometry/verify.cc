@@ -22,6 +22,8 @@ constexpr double kStill = 0.003, kBurstAgreement = 0.7;
 // A probable link correlates by kProbableAgreement + kProbableDoubt / inliers, over enough cells
 // that it is no chance.
 constexpr double kProbableAgreement = 0.6, kProbableDoubt = 1.2, kProbableCells = 3;
+// Its detail must correlate too. The grain of two skies gives next to nothing.
+constexpr double kProbableDetail = 0.25;
 // A band with this span crosses the overlap, though a boat or a blank stretch may interrupt it.
 constexpr double kLeastSpan = 0.75;
 // A camera has turned if a shift and a scale miss its matches by this many times the homography's
@@ -149,7 +151,7 @@ Verification Judge(const Features& a, const Features& b, const Points& points,
     } else {
       verification.outcome = Outcome::kLooksDifferent;
     }
-  } else if (agreement.cells >= kProbableCells &&
+  } else if (agreement.cells >= kProbableCells && agreement.detail > kProbableDetail &&
              agreement.correlation > kProbableAgreement + kProbableDoubt / inliers) {
     verification.outcome = Outcome::kProbable;
   }

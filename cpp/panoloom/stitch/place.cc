@@ -7,8 +7,10 @@
 namespace panoloom {
 
 Placed PlacePhotos(std::span<const PhotoView> photos, std::optional<double> known_focal,
-                   const AlignOptions& options, const Context& context) {
+                   std::vector<PosePrior> priors, const AlignOptions& options,
+                   const Context& context) {
   const size_t count = photos.size();
+  CheckPosePriors(priors, count);
   std::vector<Features> features(count);
   std::vector<Reduced> proxies(count);
   std::vector<uint32_t> hashes(count);
@@ -21,8 +23,13 @@ Placed PlacePhotos(std::span<const PhotoView> photos, std::optional<double> know
   });
 
   const std::vector<int> order = OrderBy(count, [&](int i) { return hashes[i]; });
+  const std::vector<int> places = OrderBy(count, [&](int k) { return order[k]; });
+  for (PosePrior& prior : priors) {
+    prior.photo = places[prior.photo];
+    if (prior.origin != PosePrior::kWorld) prior.origin = places[prior.origin];
+  }
   const bool may_be_flat =
-      options.motion != Motion::kRotation && options.lens != LensKind::kFisheye;
+      priors.empty() && options.motion != Motion::kRotation && options.lens != LensKind::kFisheye;
   std::vector<const Features*> sorted;
   std::vector<const Reduced*> sorted_proxies;
   std::vector<PhotoInfo> infos;
@@ -45,9 +52,10 @@ Placed PlacePhotos(std::span<const PhotoView> photos, std::optional<double> know
   };
   const auto pixels = [&](int k) { return HeldPixels{photos[order[k]]}; };
   const Progress unheard = [](Stage, size_t, size_t) {};  // The context's watcher tells the host.
-  FoundLinks found =
-      FindLinks({sorted, sorted_proxies, infos, fine_features, pixels}, {}, unheard, context);
-  Alignment alignment = AlignGroup(sorted, infos, std::move(found.links), std::move(found.priors),
+  FoundLinks found = FindLinks({sorted, sorted_proxies, infos, fine_features, pixels},
+                               ProposePairs(infos, priors), unheard, context);
+  priors.insert(priors.end(), found.priors.begin(), found.priors.end());
+  Alignment alignment = AlignGroup(sorted, infos, std::move(found.links), std::move(priors),
                                    options, pixels, unheard, context);
 
   Placed placed;

@@ -21,6 +21,7 @@ struct Placed {
 
 // Photos of one size are taken to share a lens.
 Placed PlacePhotos(std::span<const PhotoView> photos, std::optional<double> known_focal,
-                   const AlignOptions& options, const Context& context);
+                   std::vector<PosePrior> priors, const AlignOptions& options,
+                   const Context& context);
 
 }  // namespace panoloom

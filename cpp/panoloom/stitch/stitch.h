@@ -28,6 +28,8 @@ struct StitchOptions {
   double scale = 1;
   // Whether to go on without the photos that do not join the largest panorama.
   bool leave_out = false;
+  // What a gimbal or a motorised head says of the poses. They place photos with nothing to match.
+  std::vector<PosePrior> priors;
 };
 
 struct Panorama {

@@ -54,9 +54,9 @@ def _is_promising(
         return False
     if any(surveys[i].header.gimbal for i in shoot.photos):
         return True
-    largest = set(max(parts, key=lambda part: len(part.photos)).photos)
-    loose = (i for i in shoot.photos if i not in largest)
-    return len(largest) >= FEWEST_TIED and any(map(likeness.is_plain, loose))
+    large = [part for part in parts if len(part.photos) >= FEWEST_TIED]
+    others = (part for part in parts if any(one is not part for one in large))
+    return any(likeness.is_plain(i) for part in others for i in part.photos if i in shoot.photos)
 
 
 def _patches(
@@ -86,7 +86,8 @@ def _share_out(
     """A shoot may hold several panoramas. A photo that suits two goes to the nearer in time."""
     claims: list[Claim] = []
     free = set(shoot.photos)
-    for patch in sorted(patches, key=lambda one: -len(one.cameras)):
+    # The ground comes first, though clouds may link more photos.
+    for patch in sorted(patches, key=lambda one: (one.is_plain(likeness), -len(one.cameras))):
         if patch.turning and all(one.photos.isdisjoint(patch.cameras) for one in claims):
             free -= patch.cameras.keys()
             if best := _best_claim(shoot, patch, sorted(free), patches, surveys, likeness):

@@ -43,6 +43,9 @@ class Patch:
     def poses(self) -> Poses:
         return {i: camera.camera_from_world.T for i, camera in self.cameras.items()}
 
+    def is_plain(self, likeness: Likeness) -> bool:
+        return all(map(likeness.is_plain, self.cameras))
+
 
 @dataclass(frozen=True)
 class Claim:
@@ -112,7 +115,7 @@ def _pieces(poses: Poses, others: Sequence[Patch], likeness: Likeness) -> list[l
     for other in others:
         if other.turning and other.poses.keys() <= poses.keys() and agree(poses, other.poses):
             pieces.append(list(other.poses))
-        elif all(map(likeness.is_plain, other.poses)):
+        elif other.is_plain(likeness):
             continue
         bound |= other.poses.keys()
     return pieces + [[i] for i in poses if i not in bound]

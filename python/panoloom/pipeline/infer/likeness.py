@@ -22,8 +22,9 @@ _MOST_GAIN = 0.8
 _MOST_TINT, _TINT_PER_GAIN = 0.15, 0.4
 # What vignetting and drifting clouds leave. Stronger shapes must be the same in both photos.
 _MOST_DIFFERENCE, _SHARED_CONTRAST = 0.12, 0.5
-# Between neighbouring pixels of a proxy: grain and soft clouds stay below this.
-_PLAIN = 0.02
+# Between neighbouring pixels of a proxy: grain and soft clouds stay below this. So does this
+# percentile of a plain photo's cells.
+_PLAIN, _PLAIN_CELLS = 0.02, 80
 _DETAIL_RATIO = 3
 _MOST_CELLS = 90  # A percentile, which passes over a bird or the tip of a mast.
 _MOST_DISSENT = 0.25  # The share of the overlaps that may differ, as where the sun flares.
@@ -49,8 +50,8 @@ class Likeness:
         self._thumbnails: dict[int, _Thumbnail] = {}
 
     def is_plain(self, photo: int) -> bool:
-        """Whether most of it has nothing to match."""
-        return bool(np.median(self._thumbnail(photo).detail) < _PLAIN)
+        """Whether it has nothing to match, but for dust or a strip of ground."""
+        return bool(np.percentile(self._thumbnail(photo).detail, _PLAIN_CELLS) < _PLAIN)
 
     def is_black(self, photo: int) -> bool:
         return bool(np.percentile(self._thumbnail(photo).levels, _MOST_CELLS) < _log(_BLACK))

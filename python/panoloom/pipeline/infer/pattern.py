@@ -60,7 +60,7 @@ def _aligned(solved: Poses, pairs: Pairs, radius: float) -> Flags:
 
 def _repeats(pairs: Pairs, aligned: Flags) -> int:
     views = Components(max(map(max, pairs)) + 1)
-    for k in np.flatnonzero(aligned.all(0)):
+    for k in np.flatnonzero(aligned.all(0)).tolist():
         views.join(*pairs[k])
     counts = np.unique([views.of(i) for i in set().union(*pairs)], return_counts=True)[1]
     return int(np.percentile(counts, 75))  # The darkest of a bracket may not match.
