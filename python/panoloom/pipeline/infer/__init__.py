@@ -1,5 +1,6 @@
 """Priors for photos with nothing to match, from a gimbal's tags or a motorised head's pattern."""
 
+import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -24,18 +25,19 @@ def with_inferred(
     linked: Linked, motion: Motion, lens: LensKind, cache: PhotoCache, workers: Workers
 ) -> Linked:
     surveys, likeness = linked.surveys, Likeness(linked.surveys)
-    parts, options = (
-        split(len(surveys), linked.links, linked.priors),
-        align_options(motion, lens, rough=True),
-    )
+    parts = split(len(surveys), linked.links, linked.priors)
+    part_of = {i: k for k, part in enumerate(parts) for i in part.photos}
+    options = align_options(motion, lens, rough=True)
+
+    @functools.cache  # Links may join several shoots.
+    def patches_of(k: int) -> list[Patch]:
+        return list(_patches(parts[k], surveys, options, cache, workers))
+
     claims: list[Claim] = []
     for shoot in find_shoots(surveys):
-        members = set(shoot.photos)
-        own = [part for part in parts if not members.isdisjoint(part.photos)]
-        if _is_promising(shoot, own, surveys, likeness):
-            patches = [
-                one for part in own for one in _patches(part, surveys, options, cache, workers)
-            ]
+        own = sorted({part_of[i] for i in shoot.photos})
+        if _is_promising(shoot, [parts[k] for k in own], surveys, likeness):
+            patches = [one for k in own for one in patches_of(k)]
             claims += _share_out(shoot, patches, surveys, likeness)
     # Whatever linked these has proved false.
     lone = {i for one in claims for piece in one.pieces if len(piece) == 1 for i in piece}
@@ -55,8 +57,8 @@ def _is_promising(
     if any(surveys[i].header.gimbal for i in shoot.photos):
         return True
     large = [part for part in parts if len(part.photos) >= FEWEST_TIED]
-    others = (part for part in parts if any(one is not part for one in large))
-    return any(likeness.is_plain(i) for part in others for i in part.photos if i in shoot.photos)
+    others = {i for part in parts if any(one is not part for one in large) for i in part.photos}
+    return any(likeness.is_plain(i) for i in shoot.photos if i in others)
 
 
 def _patches(
