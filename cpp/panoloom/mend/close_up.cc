@@ -69,7 +69,8 @@ const Plane& CloseUp::Tile(int column, int row) {
   const auto [entry, fresh] = tiles_.try_emplace({column, row});
   Plane& grey = entry->second;
   if (!fresh) return grey;
-  const TileMap map(canvas_, column * kTileWidth, row * kTileHeight, part_.camera, texture_, TileMap::Use::kAnalysis);
+  const TileMap map(canvas_, column * kTileWidth, row * kTileHeight, part_.camera, texture_,
+                    TileMap::Use::kAnalysis);
   map.Sample(Interpolation::kLinear, channels_);
   to_grey_.Apply(channels_, {&grey, 1});
 

@@ -76,8 +76,11 @@ Comparison Compare(CloseUp& in_a, CloseUp& in_b, const Point& place, const Point
       .coherence = Anisotropy(edgier) / (edgier.trace() + kNoise),
       .tone = mean_a - mean_b,
       .texture = std::min(spread_a, spread_b),
-      .central = std::sqrt(difference.block<kMiddle, kMiddle>(kReach - kMiddle / 2, kReach - kMiddle / 2).square().mean()),
-          .shared = shared,
+      .central =
+          std::sqrt(difference.block<kMiddle, kMiddle>(kReach - kMiddle / 2, kReach - kMiddle / 2)
+                        .square()
+                        .mean()),
+      .shared = shared,
       .step = (mixed + damping * Mat2::Identity()).inverse() * pull};
 }
 

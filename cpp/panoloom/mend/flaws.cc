@@ -42,7 +42,8 @@ std::vector<Flaw> FlawsAlong(Sites& sites, const Meeting& pair, const Camera& ca
     const Site& worst = *std::ranges::max_element(
         stretch, {}, [](const Site& site) { return IsBroken(site) ? site.seen.misfit : 0; });
     if (!StandsOut(sites, worst)) continue;
-    flaws.push_back({worst.match ? Flaw::Kind::kBroken : Flaw::Kind::kCut, pair.a, pair.b, pixel(worst),
+    flaws.push_back(
+        {worst.match ? Flaw::Kind::kBroken : Flaw::Kind::kCut, pair.a, pair.b, pixel(worst),
          worst.match ? (pixel(worst, worst.match->shift) - pixel(worst)).norm() : length(stretch)});
   }
   for (const std::span<Site> stretch : Stretches(sites, HasToneStep, kOneFlaw)) {

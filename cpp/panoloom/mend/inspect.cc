@@ -50,7 +50,8 @@ std::optional<Site::Match> MatchAt(const Point& shift, const Comparison& seen) {
 
 std::span<const Site> Surroundings(const Sites& sites, const Site& site) {
   const ptrdiff_t place = &site - sites.data();
-  return {sites.begin() + std::max<ptrdiff_t>(place - kSurroundings, 0), sites.begin() + std::min(place + kSurroundings + 1, std::ssize(sites))};
+  return {sites.begin() + std::max<ptrdiff_t>(place - kSurroundings, 0),
+          sites.begin() + std::min(place + kSurroundings + 1, std::ssize(sites))};
 }
 
 // Waves and leaves have a likeness somewhere for a patch or two, and none for most.
@@ -60,7 +61,8 @@ void DropChanceMatches(Sites& sites) {
   for (Site& site : sites) {
     if (!site.match || !site.Differs() || StandsOut(sites, site)) continue;
     const std::span<const Site> near = Surroundings(sites, site);
-    if (std::ranges::count_if(near, lost) > kMostLost * std::ranges::count_if(near, &Site::Differs)) chance.push_back(&site);
+    if (std::ranges::count_if(near, lost) > kMostLost * std::ranges::count_if(near, &Site::Differs))
+      chance.push_back(&site);
   }
   for (Site* site : chance) site->match.reset();
 }
@@ -73,7 +75,8 @@ bool StandsOut(const Sites& sites, const Site& site) {
   std::vector<double> misfits;
   for (const Site& other : Surroundings(sites, site)) misfits.push_back(other.seen.misfit);
   const Comparison& seen = site.seen;
-  return seen.misfit > kProminence * Median(misfits) || (seen.misfit > kBoldMisfit && seen.coherence > kBoldCoherence);
+  return seen.misfit > kProminence * Median(misfits) ||
+         (seen.misfit > kBoldMisfit && seen.coherence > kBoldCoherence);
 }
 
 std::vector<std::span<Site>> Stretches(Sites& sites, const SiteTest& wanted, int margin) {

@@ -29,7 +29,8 @@ struct Site {
 using Sites = std::vector<Site>;
 using SiteTest = std::function<bool(const Site&)>;
 
-// Of one of the sites. Among waves or leaves, where all differ, only what differs far more is noticed.
+// Of one of the sites. Among waves or leaves, where all differ, only what differs far more is
+// noticed.
 bool StandsOut(const Sites& sites, const Site& site);
 
 // The runs of sites that lie at most `margin` sites from one that is wanted.

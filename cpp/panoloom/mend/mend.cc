@@ -100,7 +100,7 @@ class Mender {
     schedule_.Run(context_, [&](size_t k, const Meeting& pair) {
       if (seams_[k].stale) seams_[k] = Inspect(pair, to_match);
     });
-    ++pass_; // DBG
+    ++pass_;  // DBG
     owners_ = Owners::Of(plan_.grid, warped_, context_);
   }
 
@@ -124,7 +124,14 @@ class Mender {
     for (Sites& sites : walks) {
       inspector.Match(sites, to_match);
       for (const Site& site : sites) {
-        if (std::getenv("DBG")) { Vec2 s = site.match ? site.match->shift : Vec2(NAN, NAN); Vec2 p = site.place.cast<double>(); Vec3 r = canvas_.ToWorld(p), t = canvas_.ToWorld(p + s); fprintf(stderr, "%d %d %d %f %f %f %f %f %f %f %f %f %d\n", pass_, pair.a, pair.b, r[0], r[1], r[2], t[0], t[1], t[2], site.seen.misfit, site.seen.agreement, site.seen.coherence, int(IsBroken(site))); } // DBG
+        if (std::getenv("DBG")) {
+          Vec2 s = site.match ? site.match->shift : Vec2(NAN, NAN);
+          Vec2 p = site.place.cast<double>();
+          Vec3 r = canvas_.ToWorld(p), t = canvas_.ToWorld(p + s);
+          fprintf(stderr, "%d %d %d %f %f %f %f %f %f %f %f %f %d\n", pass_, pair.a, pair.b, r[0],
+                  r[1], r[2], t[0], t[1], t[2], site.seen.misfit, site.seen.agreement,
+                  site.seen.coherence, int(IsBroken(site)));
+        }  // DBG
         if (!site.Differs() && site.seen.shared.trace() < Square(kFaintGradient)) continue;
         const Vec2 place = CentreOf(site.place);
         const Vec3 ray = canvas_.ToWorld(place);
@@ -150,7 +157,8 @@ class Mender {
     // In pixels of the close-ups.
     const auto moved = [&](int photo, const Vec2& pixel) {
       const Camera& camera = cameras[photo];
-      return (repairs[photo].At(pixel) - camera.repair.At(pixel)).norm() * canvas_.scale / ScaleOf(camera);
+      return (repairs[photo].At(pixel) - camera.repair.At(pixel)).norm() * canvas_.scale /
+             ScaleOf(camera);
     };
     for (size_t k = 0; k < seams_.size(); ++k) {
       const Meeting& pair = schedule_.Meetings()[k];
@@ -171,7 +179,7 @@ class Mender {
     return edgels;
   }
 
-  int pass_ = 0; // DBG
+  int pass_ = 0;  // DBG
   Plan plan_;
   Proxies proxies_;
   const PixelSource& pixels_;

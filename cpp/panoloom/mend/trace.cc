@@ -19,11 +19,13 @@ Sides SidesBetween(const Patch<Node>& a, const Patch<Node>& b, const Rect& rect)
   for (int y = rect.y; y < rect.Bottom(); ++y) {
     Patch<Node>::Runs(a, rect, y, [&](int skipped, const Node* nodes, int count) {
       // Most nodes lie among their own, and need no look at b.
-      const Node *up = y > a.rect.y ? nodes - a.rect.width : nodes, *down = y + 1 < a.rect.Bottom() ? nodes + a.rect.width : nodes;
+      const Node *up = y > a.rect.y ? nodes - a.rect.width : nodes,
+                 *down = y + 1 < a.rect.Bottom() ? nodes + a.rect.width : nodes;
       for (int i = 0, x = rect.x + skipped; i < count; ++i, ++x) {
         if (!nodes[i].owned) continue;
         if ((i == 0 || !nodes[i - 1].owned) && is_b(x - 1, y)) sides.insert({{x, y + 1}, {x, y}});
-        if ((i + 1 == count || !nodes[i + 1].owned) && is_b(x + 1, y)) sides.insert({{x + 1, y}, {x + 1, y + 1}});
+        if ((i + 1 == count || !nodes[i + 1].owned) && is_b(x + 1, y))
+          sides.insert({{x + 1, y}, {x + 1, y + 1}});
         if (!up[i].owned && is_b(x, y - 1)) sides.insert({{x, y}, {x + 1, y}});
         if (!down[i].owned && is_b(x, y + 1)) sides.insert({{x + 1, y + 1}, {x, y + 1}});
       }

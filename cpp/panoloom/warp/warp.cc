@@ -38,7 +38,8 @@ std::vector<double> TapOffsets(double reduction) {
 TileMap::TileMap(const Canvas& canvas, int left, int top, const Camera& camera,
                  const Texture& texture, Use use)
     : camera_(camera), texture_(texture), size_(texture.raster.Bounds()) {
-  const int step = std::min(MeshStep(canvas, camera) * (use == Use::kAnalysis ? 2 : 1), kTileHeight);
+  const int step =
+      std::min(MeshStep(canvas, camera) * (use == Use::kAnalysis ? 2 : 1), kTileHeight);
   const int columns = kTileWidth / step + 1, rows = kTileHeight / step + 1;
   std::array<std::array<float, (kTileWidth / kFinestMesh + 1) * (kTileHeight / kFinestMesh + 1) +
                                    kRowSlack>,

@@ -35,7 +35,8 @@ class TileMap {
   enum class Use { kPicture, kAnalysis };
 
   // (left, top) is the tile's first pixel. Keeps a reference to the camera.
-  TileMap(const Canvas& canvas, int left, int top, const Camera& camera, const Texture& texture, Use use = Use::kPicture);
+  TileMap(const Canvas& canvas, int left, int top, const Camera& camera, const Texture& texture,
+          Use use = Use::kPicture);
 
   // Whether the whole tile lies at least this many full-size pixels inside the photo.
   bool IsInside(double by) const { return least_inset_ >= by; }

@@ -7,7 +7,6 @@ import pytest
 
 import scenes
 from aligned import whole
-from panoloom.pipeline import pile
 from scenes import Leaning, View
 
 SKY = 175, 200, 235
