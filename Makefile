@@ -78,7 +78,8 @@ lowest: build/test/installed
 	$(BIN)/pip install --quiet uv
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
 	$(BIN)/uv pip compile --python $(LOWEST) --resolution lowest-direct --no-deps --no-header \
-	  --no-annotate --extra cluster --extra raw --extra tiff pyproject.toml --output-file $(LOWEST)/pins.txt
+	  --no-annotate --extra cluster --extra raw --extra tiff --extra video pyproject.toml \
+	  --output-file $(LOWEST)/pins.txt
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --requirements $(LOWEST)/pins.txt \
 	  opencv-python-headless pillow pytest tifffile
 	mkdir $(LOWEST)/site && cp -R python/panoloom $(LOWEST)/site

@@ -1,4 +1,5 @@
 #include "bindings/pickle.h"
+#include "panoloom/geometry/frame_chooser.h"
 #include "panoloom/geometry/verify.h"
 
 namespace panoloom::bindings {
@@ -48,10 +49,30 @@ void BindLink(py::module_& m) {
       "cameras"_a, "links"_a, Unlocked());
 }
 
+void BindFrameChooser(py::module_& m) {
+  py::class_<FrameChooser>(m, "FrameChooser")
+      .def(py::init<int>(), "patience"_a)
+      .def_readonly_static("MOST_CANDIDATES", &FrameChooser::kMostCandidates)
+      .def(
+          "add",
+          [](FrameChooser& chooser, const py::array& luma, int bits) {
+            const PixelFormat format = FormatOf(luma, false);
+            const Raster rows(luma.data(), static_cast<int>(luma.shape(1)),
+                              static_cast<int>(luma.shape(0)), luma.strides(0) / luma.itemsize(),
+                              format);
+            const py::gil_scoped_release unlocked;
+            return chooser.Add(rows, bits);
+          },
+          "luma"_a, "bits"_a)
+      .def("finish", &FrameChooser::Finish)
+      .def("candidates", &FrameChooser::Candidates);
+}
+
 }  // namespace
 
 void BindGeometry(py::module_& m) {
   BindLink(m);
+  BindFrameChooser(m);
   py::class_<VerifyOptions>(m, "VerifyOptions")
       .def(py::init())
       .def_readwrite("max_ratio", &VerifyOptions::max_ratio)

@@ -41,6 +41,8 @@ class Camera:
     valid: ValidRegion = field(default=ValidRegion(), repr=False)
     placed_by: PlacedBy = field(default="given", repr=False)
     repair: Floats | None = field(default=None, repr=False)
+    frame: int | None = None
+    """Its number, from 0, if the photo is a frame of a video."""
 
     def __post_init__(self) -> None:
         reconstruction_of([self], drawn=[True])
@@ -52,6 +54,7 @@ def cameras_of(composition: Composition) -> tuple[Camera, ...]:
         Camera(
             index=frame.source.index,
             path=frame.source.path,
+            frame=frame.source.frame,
             width=frame.width,
             height=frame.height,
             rotation=None if found.flat else viewpoint.pose,

@@ -19,6 +19,7 @@ from panoloom.pipeline.align.given import Matches
 from panoloom.pipeline.frames.cache import PhotoCache
 from panoloom.pipeline.frames.masks import MaskLike
 from panoloom.pipeline.frames.series import with_all_series
+from panoloom.pipeline.frames.videos import with_chosen_frames
 from panoloom.pipeline.pile import Known, align_pile
 from panoloom.runtime.workers import Workers
 from panoloom.scene.arrays import Pixels
@@ -47,7 +48,7 @@ def align(
     matches: Matches | None = None,
     **options: "Unpack[Options]",
 ) -> Project:
-    """Sort photos, as paths or arrays in any order, into aligned panoramas.
+    """Sort photos, as paths or arrays in any order, and videos into aligned panoramas.
 
     A photo that cannot be read or joined is in the project's `unmatched`, with the reason. Arrays
     are not copied, and must stay as they are until the pictures are drawn. With `matches`, the
@@ -61,10 +62,12 @@ def align(
     picture, workers = Picture(**picture_options), Workers(**run_options)
     sources, cache = sources_of(_listed(photos), None, has_alpha), PhotoCache(workers.store)
     sources = with_all_series(sources, cache, workers)
+    sources, unread = with_chosen_frames(sources, cache, workers)
     excluded, kept = _by_index("exclude", exclude, sources), _by_index("keep", keep, sources)
     listed, files = listed_stations(positions, sources)
     known = Known(motion, lens, excluded, kept, listed=listed, matches=matches)
     alignment = align_pile(sources, known, picture, cache, workers)
+    alignment = replace(alignment, unmatched=[*unread, *alignment.unmatched])
     _core.return_freed_memory()
     masks = tuple(dict.fromkeys(_paths([*excluded.values(), *kept.values()])))
     project = project_of(replace(alignment, masks=masks, positions=files), cache)

@@ -40,7 +40,7 @@ def stitch(
 ) -> None:
     """Stitch every panorama among the photos.
 
-    Each INPUT is a photo, or a folder of them, in any order.
+    Each INPUT is a photo, a folder of photos or a video, in any order.
     """
     from panoloom.cli import jobs
 
@@ -66,7 +66,7 @@ def align(
 ) -> None:
     """Align the photos and save a project, to render later.
 
-    Each INPUT is a photo, or a folder of them, in any order.
+    Each INPUT is a photo, a folder of photos or a video, in any order.
     """
     from panoloom.cli import jobs
 

@@ -48,10 +48,12 @@ class Summary:
                 "height": panorama.height,
                 "projection": panorama.projection,
                 "images": [_absolute(camera.path) for camera in panorama.cameras],
+                "frames": [camera.frame for camera in panorama.cameras],
                 "verdict": asdict(verdict),
             }
         )
-        facts = f"{len(panorama.cameras)} photos, {panorama.width} × {panorama.height}, "
+        kind = "photos" if any(one.frame is None for one in panorama.cameras) else "frames"
+        facts = f"{len(panorama.cameras)} {kind}, {panorama.width} × {panorama.height}, "
         facts += panorama.projection
         if verdict.closed is not None:
             facts += ", circle closed" if verdict.closed else ", circle open"

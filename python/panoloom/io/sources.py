@@ -12,6 +12,7 @@ from panoloom.io import header, read
 from panoloom.io.alpha import cannot_be_alpha, guess_alpha
 from panoloom.io.formats import MAX_PIXELS, PHOTO_SUFFIXES
 from panoloom.io.read import Decoded
+from panoloom.io.video import is_video, open_video
 from panoloom.io.voids import VOID_BELOW, float_alpha
 from panoloom.scene.arrays import Pixels
 from panoloom.scene.errors import GuessWarning, PhotoError
@@ -55,6 +56,8 @@ def alpha_of_frames(frames: Sequence[PhotoLike], aligned: Source) -> bool | None
 
 def read_header(source: Source) -> Header:
     """Raises PhotoError."""
+    if source.path and (source.frame is not None or is_video(source.path)):
+        return open_video(source.path).header
     if source.path:
         return header.read_header(source.path, source.plane, source.series)
     array, own = _array_of(source), _format_of_array(source)
@@ -65,6 +68,10 @@ def read_header(source: Source) -> Header:
 
 def read_pixels(source: Source, white_balance: Sequence[float] | None = None) -> Decoded:
     """Raises PhotoError. `white_balance` is for RAW, as in a `PixelFormat`."""
+    if source.path and source.frame is not None:
+        return Decoded(dict(open_video(source.path).pictures([source.frame]))[source.frame])
+    if source.path and is_video(source.path):
+        raise PhotoError(str(source.path), "it is a video, but one picture is needed here")
     if source.path:
         decoded = read.read_photo(source.path, white_balance, source.plane, source.series)
         _check_alpha(source.path, decoded.alpha)

@@ -71,7 +71,8 @@ def _stations(frames: Sequence[Frame], known: Known, cache: PhotoCache) -> Mappi
     """None for a camera that is known to have turned, or whose poses are known otherwise."""
     if known.motion == "rotation" or known.lens == "fisheye" or known.priors:
         return {}
-    return stations_of({one.source: cache.header(one.source) for one in frames}, known.listed)
+    stills = [one.source for one in frames if one.source.frame is None]  # No stage shot a video.
+    return stations_of({source: cache.header(source) for source in stills}, known.listed)
 
 
 def _groups(linked: Linked) -> tuple[list[Group], list[Unmatched]]:

@@ -105,7 +105,9 @@ def _frame(record: schema.FrameRecord, folder: Path) -> Frame:
     if record.width * record.height > MAX_PIXELS:
         raise ValueError(f"a photo must have at most {MAX_PIXELS:,} pixels")
     path = _path(record.path, folder)
-    source = Source(record.index, path, series=record.series, stated_alpha=record.has_alpha)
+    source = Source(
+        record.index, path, series=record.series, stated_alpha=record.has_alpha, frame=record.frame
+    )
     excluded, kept = _mask(record.excluded, *size), _mask(record.kept, *size)
     return Frame(source, *size, excluded, kept, record.fingerprint)
 

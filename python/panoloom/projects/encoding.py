@@ -54,6 +54,7 @@ def _frame(frame: Frame, folder: Path) -> object:
         "excluded": _mask(frame.excluded),
         "kept": _mask(frame.kept),
         "fingerprint": frame.fingerprint,
+        "frame": frame.source.frame,
         "series": frame.source.series,
         "has_alpha": frame.source.stated_alpha,
     }

@@ -56,6 +56,7 @@ class FrameRecord(Record):
     excluded: MaskRecord | None
     kept: MaskRecord | None
     fingerprint: Annotated[str, Meta(pattern=rf"^{fingerprint.FORM.pattern}\Z")] | None
+    frame: Whole | None = None
     series: Whole | None = None
     has_alpha: bool | None = None
 

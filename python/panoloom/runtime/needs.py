@@ -23,6 +23,13 @@ _STRIP_ROWS, _STRIP_COLUMNS, _STRIP_COPIES = 256, 70_000, 3
 _ROW_SHARE, _RING = 0.8, 7
 
 
+def to_choose_frames(header: Header) -> Needs:
+    """A video's decoder and the frames that wait to be chosen; and two more for each thread."""
+    stored = _bytes(header) // 2  # Most videos have colour at half of their resolution.
+    waiting = _core.FrameChooser.MOST_CANDIDATES * stored
+    return Needs(header.decode_bytes + waiting, 2 * stored)
+
+
 def to_align(headers: Sequence[Header]) -> Needs:
     """Each photo's features, proxy and overlaps; and a thread's two photos, or its scale space."""
     features, grey = (_FEW_FEATURES, 0) if is_slide(headers) else (_FEATURES, _GREY_COPIES)

@@ -80,6 +80,7 @@ class Unmatched:
     @staticmethod
     def of(source: Source, reason: str, *, unreadable: bool = False) -> "Unmatched":
         reason = reason if source.series is None else f"in series {source.series}, {reason}"
+        reason = reason if source.frame is None else f"in frame {source.frame}, {reason}"
         return Unmatched(source.index, source.path, reason, unreadable)
 
 

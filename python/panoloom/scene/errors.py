@@ -13,6 +13,12 @@ class PhotoError(PanoloomError):
         self.photo = photo
         self.cause = cause
 
+    @staticmethod
+    def of(path: object, error: OSError) -> "PhotoError":
+        missing = isinstance(error, FileNotFoundError)
+        cause = "no such file" if missing else (error.strerror or "cannot be read").lower()
+        return PhotoError(str(path), cause)
+
     def __str__(self) -> str:
         return f"{self.photo}: {self.cause}"
 

@@ -25,6 +25,8 @@ class Source:
     """Which tile it is, from 0, if its file holds several."""
     stated_alpha: bool | None = None
     """What the caller said of alpha in arrays. It holds for those that take its place too."""
+    frame: int | None = None
+    """Its number, from 0, if its file is a video."""
 
     @property
     def name(self) -> str:
@@ -33,6 +35,8 @@ class Source:
     @property
     def part(self) -> str:
         """What follows the name of a file that it shares with others."""
+        if self.frame is not None:
+            return f" (frame {self.frame})"
         return "" if self.series is None else f" (series {self.series})"
 
     def __str__(self) -> str:

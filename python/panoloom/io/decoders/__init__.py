@@ -43,10 +43,8 @@ def open_photo(
     except (Damaged, pyvips.Error) as error:
         # libvips has one error buffer for all threads, so its text may be about another file.
         raise PhotoError(str(path), f"the {kind} file is damaged or cut short") from error
-    except FileNotFoundError as error:
-        raise PhotoError(str(path), "no such file") from error
     except OSError as error:
-        raise PhotoError(str(path), (error.strerror or "cannot be read").lower()) from error
+        raise PhotoError.of(path, error) from error
 
 
 def _identify(path: Path) -> str:
@@ -56,16 +54,17 @@ def _identify(path: Path) -> str:
         start = file.read(64)
     if not start:
         raise Refusal("the file is empty")
-    kind = _kind_of(start)
+    kind = kind_of(start)
     # Most RAW files are TIFF files too, whose first picture is only a thumbnail.
     if kind in (None, "TIFF") and PHOTO_SUFFIXES.get(path.suffix.lower()) == "RAW":
         return "RAW"
     if kind is None:
-        raise Refusal(f"not a {_SUPPORTED} file")
+        video = "" if path.suffix.lower() in PHOTO_SUFFIXES else ", nor a video"
+        raise Refusal(f"not a {_SUPPORTED} file{video}")
     return kind
 
 
-def _kind_of(start: bytes) -> str | None:
+def kind_of(start: bytes) -> str | None:
     if start[:4] == b"RIFF" and start[8:12] == b"WEBP":
         return "WebP"
     if start[4:8] == b"ftyp":

@@ -57,6 +57,8 @@ def find_links(
 
 def why_unlinked(linked: Linked, photo: int) -> str:
     survey, miss = linked.surveys[photo], linked.near_misses[photo]
+    if len(linked.surveys) == 1 and survey.frame.source.frame is not None:
+        return "it shows all that the video does; the camera must turn or slide"
     if len(linked.surveys) == 1:
         return "there is no other photo to join it to"
     if len(survey.features) < _FEW_FEATURES:

@@ -7,10 +7,12 @@ from statistics import mode
 from typing import NamedTuple
 
 from panoloom import _core
+from panoloom.io.read import Decoded
 from panoloom.io.sources import read_pixels
 from panoloom.pipeline.frames.cache import PhotoCache, unchanged
 from panoloom.pipeline.frames.conform import check_ranges, common_format
 from panoloom.pipeline.frames.fingerprint import fingerprint, same_view
+from panoloom.pipeline.frames.videos import read_ahead
 from panoloom.runtime import needs
 from panoloom.runtime.workers import Workers
 from panoloom.scene.arrays import Pixels
@@ -35,7 +37,11 @@ class FirstLook(NamedTuple):
 
 def first_look(source: Source, cache: PhotoCache, *, again: bool) -> FirstLook:
     """All that one decoding gives. The pixels go to the cache, as for `PhotoCache.pixels`."""
-    header, decoded = cache.header(source), read_pixels(source)
+    header = cache.header(source)
+    if source.frame is None:
+        decoded = read_pixels(source)
+    else:  # It was decoded when it was chosen.
+        decoded = Decoded(cache.pixels(source, again=again))
     cache.keep(source, unchanged(source, header, decoded.pixels), again=again)
     transparent = None
     if decoded.alpha is not None:
@@ -82,6 +88,7 @@ def proxies_of(
     proxies = [cache.proxy(frame.source, wanted) for frame in frames]
     unread = [k for k, proxy in enumerate(proxies) if proxy is None]
     if unread:
+        read_ahead([frames[k].source for k in unread], cache, workers)
         job = partial(_read, wanted=wanted, cache=cache, again=workers.executor is None)
         fresh = list(workers.spread("Reading", job, [frames[k].source for k in unread]))
         _check_views([frames[k] for k in unread], fresh)

@@ -102,7 +102,7 @@ def _photo(frame: Frame, folder: Path, losses: Losses) -> tuple[str, HuginPhoto]
     path = frame.source.path
     if path is None:
         raise ProjectError(f"{frame.source.name} is an array, and Hugin needs a file")
-    if frame.source.series is not None:
+    if frame.source.part:
         raise ProjectError(f"{frame.source.name} shares its file, and Hugin needs one for each")
     if not hugin_opens(path):
         text = "Hugin cannot open some photos; put upright TIFF copies in their place"

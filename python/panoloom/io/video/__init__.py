@@ -1,0 +1,64 @@
+"""Telling videos from photos, and opening them. PyAV is loaded only for a video."""
+
+import re
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from panoloom.io.decoders import kind_of
+from panoloom.io.formats import PHOTO_SUFFIXES
+from panoloom.scene.errors import PhotoError
+
+if TYPE_CHECKING:
+    from panoloom.io.video.reader import Video
+
+# How files start, by FFmpeg's names for their containers. These hold their frames themselves.
+# FFmpeg is never left to guess, since it also knows lists that lead to other files and to URLs.
+_SIGNATURES = {
+    "mov": rb"....(ftyp|moov|mdat|wide|free|skip)",
+    "matroska": rb"\x1a\x45\xdf\xa3",
+    "avi": rb"RIFF....AVI ",
+    "mpegts": rb"(G.{187}){3}|(....G.{187}){3}",
+    "mpeg": rb"\0\0\x01\xba",
+    "asf": rb"\x30\x26\xb2\x75\x8e\x66\xcf\x11",
+}
+_SIGNATURE_BYTES = 3 * 192
+
+
+def is_video(path: Path) -> bool:
+    """By its content. A file with a photo's suffix is not looked into."""
+    try:
+        return path.suffix.lower() not in PHOTO_SUFFIXES and _container(path) is not None
+    except OSError:
+        return False
+
+
+def open_video(path: Path) -> "Video":
+    """Raises PhotoError."""
+    try:
+        status = path.stat()
+        return _opened(path, (status.st_ino, status.st_size, status.st_mtime_ns))
+    except OSError as error:
+        raise PhotoError.of(path, error) from error
+
+
+@lru_cache(maxsize=8)
+def _opened(path: Path, version: object) -> "Video":
+    """Opening reads the whole file, and each of its frames asks for it."""
+    if (container := _container(path)) is None:
+        raise PhotoError(str(path), "it is not a video")
+    try:
+        from panoloom.io.video.reader import Video
+    except ImportError as error:
+        raise PhotoError(str(path), 'to read videos, run: pip install "panoloom[video]"') from error
+    return Video(path, container)
+
+
+def _container(path: Path) -> str | None:
+    if not path.is_file():
+        return None
+    with path.open("rb") as file:
+        start = file.read(_SIGNATURE_BYTES)
+    if kind_of(start):  # HEIC and AVIF start as MP4 does.
+        return None
+    return next((name for name, mark in _SIGNATURES.items() if re.match(mark, start, re.S)), None)
