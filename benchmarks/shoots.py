@@ -77,6 +77,16 @@ class Shoot:
             yield pyvips.Image.new_from_array(crop).resize(self.width / 160)
 
 
+def pan(count: int, width: int, degrees: float, hfov: float = 65) -> Iterator[pyvips.Image]:
+    """The 16:9 frames of a shaky pan."""
+    world = _World((degrees + 2 * hfov, hfov), _WORLD_PIXELS_A_PHOTO / hfov)
+    rng = np.random.default_rng(0)
+    for yaw in hfov + np.linspace(0, degrees, count):
+        pitch, roll = rng.normal(0, 0.03, 2)
+        view = scenes.View(yaw, pitch, roll, hfov, (width, width * 9 // 16))
+        yield world.seen_by(view).cast("uchar")
+
+
 class _World:
     """Shapes, under a grain that is as fine as any photo's pixels.
 

@@ -101,3 +101,12 @@ def test_each_departure_earns_its_place(cache):
 def test_tiles_places_a_whole_slide(cache):
     (row,), growth = tables(cache, "tiles", "--thousand")
     assert row["Placed"] == growth[1]["Placed"] == "12"
+
+
+def test_video_is_held_against_decoding_alone(cache):
+    ((row,),) = tables(cache, "video")
+    assert row["Frames"] == "30"
+    assert 3 <= int(row["Placed"]) <= 8
+    assert float(row["Floors"]) == pytest.approx(
+        float(row["Seconds"]) / float(row["Floor s"]), rel=0.02
+    )

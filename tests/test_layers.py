@@ -123,6 +123,7 @@ def test_no_python_modules_import_each_other_in_a_cycle():
     ("library", "places"),
     [
         ("pyvips", {"io", "cli"}),
+        ("av", {"io"}),
         ("psutil", {"runtime"}),
         ("click", {"cli"}),
         ("rich", {"cli"}),

@@ -40,6 +40,8 @@ std::vector<int> FrameChooser::Add(const Raster& luma, int bits) {
   if (!shot_.anchor) {
     shot_.step.Offer(now, now.sharpness - kEndWorth * distance());
   } else if (distance() > kShortestStep) {
+    // The pan has turned away from a step that is so far behind. An end stands for that side.
+    if (shot_.step.best && (shot_.step.best->place - now.place).norm() > kBestStep) shot_.step = {};
     shot_.step.Offer(now, now.sharpness - kStepWorth * std::abs(distance() - kBestStep));
   }
   for (int k = 0; k < 4; ++k) {
@@ -72,11 +74,14 @@ std::vector<int> FrameChooser::TakeStep(const std::optional<Vec2>& now) {
     }
     one = {};
   };
+  // The last ends are within a step of the anchor, and mostly make a further one needless.
+  const bool ends_first = !now && shot_.anchor;
   if (shot_.step.best) shot_.anchor = shot_.step.best->place;
-  decide(shot_.step, std::nullopt);
+  if (!ends_first) decide(shot_.step, std::nullopt);
   for (Candidate& end : shot_.ends) {
     if (end.best && (!now || (end.best->place - *now).norm() > kUndecided)) decide(end, now);
   }
+  if (ends_first) decide(shot_.step, std::nullopt);
   std::ranges::sort(frames);
   for (Candidate& end : shot_.ends) {
     if (end.best && !frames.empty() && end.best->frame <= frames.back()) end = {};

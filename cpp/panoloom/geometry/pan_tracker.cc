@@ -8,8 +8,9 @@ namespace {
 using Detail = Eigen::ArrayXXf;
 using Shift = Eigen::Array2i;
 
-// Below these, the reference is renewed, all shifts are tried, and the view is lost.
-constexpr double kFreshLikeness = 0.7, kSureLikeness = 0.5, kLeastLikeness = 0.35;
+// Below the first, the last frame and then all shifts are tried. Below the second, the view is
+// lost.
+constexpr double kSureLikeness = 0.5, kLeastLikeness = 0.35;
 // In pixels of the thumbnail. Further apart, a wide lens's views differ by more than a shift.
 constexpr double kFreshShift = 4;
 constexpr int kSearchStep = 2;  // The width of a peak.
@@ -34,7 +35,8 @@ double Likeness(const Detail& a, const Detail& b, const Shift& shift) {
 }
 
 // To the nearest peak, which parabolas place between the pixels.
-Peak Climb(const Detail& a, const Detail& b, Shift at) {
+Peak Climb(const Detail& a, const Detail& b, const Vec2& guess) {
+  Shift at = guess.array().round().cast<int>();
   const std::array<Shift, 4> moves = {Shift(-1, 0), Shift(1, 0), Shift(0, -1), Shift(0, 1)};
   for (double here = Likeness(a, b, at);;) {
     Eigen::Array4d round;
@@ -65,20 +67,26 @@ Peak Search(const Detail& a, const Detail& b) {
       }
     }
   }
-  return Climb(a, b, best);
+  return Climb(a, b, best.cast<double>());
 }
 
 }  // namespace
 
 std::optional<Vec2> PanTracker::Follow(const Detail& detail) {
   Peak peak{Vec2::Zero(), 0};
-  if ((Size(reference_) == Size(detail)).all()) {
-    peak = Climb(reference_, detail, (place_ + step_ - origin_).array().round().cast<int>());
+  if ((Size(last_) == Size(detail)).all()) {
+    peak = Climb(reference_, detail, place_ + step_ - origin_);
+    if (peak.likeness < kSureLikeness || (place_ - origin_).norm() > kFreshShift) {
+      reference_ = last_;
+      origin_ = place_;
+      peak = Climb(reference_, detail, step_);
+    }
     if (peak.likeness < kSureLikeness) {
       if (const Peak other = Search(reference_, detail); other.likeness > peak.likeness)
         peak = other;
     }
   }
+  last_ = detail;
   if (peak.likeness < kLeastLikeness) {
     reference_ = detail;
     origin_ = place_ = step_ = Vec2::Zero();
@@ -86,10 +94,6 @@ std::optional<Vec2> PanTracker::Follow(const Detail& detail) {
   }
   step_ = origin_ + peak.shift - place_;
   place_ += step_;
-  if (peak.likeness < kFreshLikeness || peak.shift.norm() > kFreshShift) {
-    reference_ = detail;
-    origin_ = place_;
-  }
   return Vec2(place_.array() / Size(detail).cast<double>());
 }
 

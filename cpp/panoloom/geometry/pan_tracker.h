@@ -15,7 +15,7 @@ class PanTracker {
 
  private:
   // Frames are compared with one some way back, or the errors of tiny steps would add up.
-  Eigen::ArrayXXf reference_;
+  Eigen::ArrayXXf reference_, last_;
   // In pixels of the thumbnail: the reference's place, the last frame's, and the last step.
   Vec2 origin_ = Vec2::Zero(), place_ = Vec2::Zero(), step_ = Vec2::Zero();
 };

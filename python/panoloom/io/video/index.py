@@ -1,6 +1,7 @@
 """Numbering the frames of a video, from its packets and without decoding them."""
 
 from array import array
+from collections.abc import Collection
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -11,6 +12,9 @@ from av.video import VideoStream
 from numpy.typing import NDArray
 
 _SHORT_BY_S = 0.5  # A whole file ends nearer than this to where it says that it does.
+# These codecs never write a run of zeros, yet FFmpeg decodes one into rubbish without a word.
+_ESCAPING_CODECS, _ZEROS = ("h264", "hevc"), bytes(64)
+_TRANSPORT_PACKET_BYTES = 188, 192
 _UNKNOWN = np.iinfo(np.int64).min
 
 
@@ -20,20 +24,24 @@ class Key(NamedTuple):
     packet: int
     frame: int
     time: int | None
-    position: int | None
+    extent: tuple[int | None, int]
+    """Its position and size, by which it is known after a seek."""
 
 
 class Index(NamedTuple):
     frames: NDArray[np.int64]
     """For each packet in the file's order, the number of its frame in the order of showing."""
     keys: list[Key]
+    blanked: Collection[int]
+    """The packets in which a part was lost, and reads as zeros."""
     cut: bool
     """Whether the file ends early."""
 
 
-def read_index(container: InputContainer, stream: VideoStream) -> Index:
+def read_index(container: InputContainer, stream: VideoStream, file_bytes: int) -> Index:
     times, hidden, end_s, whole = array("q"), array("b"), 0.0, False
     keys: list[Key] = []
+    blanked, escaping = set(), stream.codec_context.name in _ESCAPING_CODECS
     # Where the video states no length, that of the file may be its sound's.
     timed = [stream] if stream.duration else list(container.streams)
     with suppress(av.FFmpegError):
@@ -46,13 +54,19 @@ def read_index(container: InputContainer, stream: VideoStream) -> Index:
                 end_s = max(end_s, end * float(packet.time_base))
             if packet.stream_index == stream.index:
                 if packet.is_keyframe or not keys:
-                    keys.append(Key(len(times), 0, time, packet.pos))
+                    keys.append(Key(len(times), 0, time, (packet.pos, packet.size)))
+                if escaping and _ZEROS in bytes(packet).rstrip(b"\0"):
+                    blanked.add(len(times))
                 times.append(_UNKNOWN if packet.pts is None else packet.pts)
                 hidden.append(packet.is_discard)
         whole = True
     frames = _numbers(np.array(times), np.array(hidden, bool), [key.packet for key in keys])
     keys = [key._replace(frame=int(frames[key.packet])) for key in keys]
-    return Index(frames, keys, not whole or end_s < _stated_s(container, stream) - _SHORT_BY_S)
+    if container.format.name == "mpegts":  # It states no length, but is made of equal pieces.
+        whole &= any(file_bytes % size == 0 for size in _TRANSPORT_PACKET_BYTES)
+    cut = not whole or end_s < _stated_s(container, stream) - _SHORT_BY_S
+    padded = all(key.packet in blanked for key in keys)  # As AVC-Intra is, to a fixed size.
+    return Index(frames, keys, () if padded else blanked, cut)
 
 
 def _numbers(

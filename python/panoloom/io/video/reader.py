@@ -13,6 +13,7 @@ import av
 from av.container import InputContainer
 from av.stream import Disposition
 from av.video import VideoFrame, VideoStream
+from av.video.codeccontext import VideoCodecContext
 
 from panoloom.io.formats import MAX_PIXELS
 from panoloom.io.video.frames import FrameDecoder, Storage, header_of, luma_of
@@ -43,7 +44,7 @@ class Video:
     def __init__(self, path: Path, container: str) -> None:
         self._path, self._container = path, container
         with self._open() as (file, stream):
-            self._index = read_index(file, stream)
+            self._index = read_index(file, stream, path.stat().st_size)
             aspect, tags = stream.sample_aspect_ratio, file.metadata
         with closing(self._decode(0)) as stills:
             if not (first := next(filter(None, stills), None)):
@@ -56,22 +57,16 @@ class Video:
         self.length = int(self._index.frames.max()) + 1
 
     def stills(self, threads: int) -> Iterator[Still | None]:
-        """Those that are worth a look, in order. None stands for any that are damaged or missing.
-
-        Damage spreads to the frames just before it, and to all up to the next key frame.
-        """
+        """Those that are worth a look, in order. None stands for any that are lost."""
         waiting: deque[Still] = deque()
-        sound = True
         for still in self._decode(0, threads, thinned=self.length >= _LONG):
-            if still and (sound or still.frame.key_frame):
-                sound = True
-                waiting.append(still)
-                if len(waiting) > _USUAL_REORDERING:
-                    yield waiting.popleft()
-            elif sound:
-                sound = False
-                waiting.clear()
+            if not still:
+                waiting.clear()  # They may have been predicted from it.
                 yield None
+                continue
+            waiting.append(still)
+            if len(waiting) > _USUAL_REORDERING:
+                yield waiting.popleft()
         yield from waiting
         if self._index.cut:
             yield None
@@ -87,8 +82,9 @@ class Video:
 
     def pictures(self, numbers: Collection[int]) -> Iterator[tuple[int, Pixels]]:
         wanted = set(numbers)
-        for key in dict.fromkeys([self.key_of(min(wanted)), 0]):  # Some files mark false keys.
-            for still in filter(None, self._decode(key)):
+        # The quick way fails for a frame that `stills` would not give, and where keys are false.
+        for key, thinned in (self.key_of(min(wanted)), self.length >= _LONG), (0, False):
+            for still in filter(None, self._decode(key, thinned=thinned)):
                 if still.number in wanted:
                     wanted.remove(still.number)
                     yield still.number, self.picture(still)
@@ -101,36 +97,42 @@ class Video:
     def _decode(
         self, key: int, threads: int = 1, *, thinned: bool = False
     ) -> Generator[Still | None, None, None]:
-        """From the `key`-th key frame on, with None for each failure."""
+        """From the `key`-th key frame on, with None for each failure.
+
+        Damage spreads from frame to frame, so all up to the next key frame are left out too.
+        """
         with self._open() as (file, stream):
             codec = stream.codec_context
             codec.thread_type, codec.thread_count = "AUTO", threads
             if thinned and codec.name == "h264":
                 codec.skip_frame = "NONREF"
+            spoilt: int | None = None
             for packet in chain(self._packets(file, stream, key), [None]):
-                if packet is not None and packet.is_corrupt:
+                if (frames := _frames_of(codec, packet)) is None:
+                    spoilt = max(spoilt or 0, self.length if packet is None else packet.pts or 0)
                     yield None
-                    continue
-                try:
-                    frames = codec.decode(packet)
-                except av.FFmpegError:
-                    yield None
-                    continue
-                for frame in frames:
+                for frame in frames or ():
+                    if frame.pts is None:
+                        continue
                     if frame.is_corrupt:
+                        spoilt = max(spoilt or 0, frame.pts)
                         yield None
-                    elif frame.pts is not None:
+                    elif spoilt is None or (frame.key_frame and frame.pts > spoilt):
+                        spoilt = None
                         yield Still(frame.pts, frame)
 
     def _packets(
         self, file: InputContainer, stream: VideoStream, key: int
     ) -> "Iterator[av.Packet[Any]]":
         """Each has its frame's number for a time, which the decoder hands on to the frame."""
-        start = self._index.keys[key] if key else Key(0, 0, None, None)
+        start = self._index.keys[key] if key else Key(0, 0, None, (None, 0))
         with suppress(av.FFmpegError):  # The index ends there too, and has noted it.
             packets = _from_key(file, stream, start)
-            for number, packet in zip(self._index.frames[start.packet :], packets, strict=False):
-                packet.pts = int(number)
+            for k, packet in zip(
+                range(start.packet, len(self._index.frames)), packets, strict=False
+            ):
+                packet.pts = int(self._index.frames[k])
+                packet.is_corrupt |= k in self._index.blanked
                 yield packet
 
     @contextmanager
@@ -166,10 +168,20 @@ class Video:
             raise PhotoError.of(self._path, error) from error
 
 
+def _frames_of(
+    codec: VideoCodecContext, packet: "av.Packet[Any] | None"
+) -> list[VideoFrame] | None:
+    """None if it is damaged. Without a packet, the frames that the decoder still holds."""
+    with suppress(av.FFmpegError):
+        if packet is None or not packet.is_corrupt:
+            return codec.decode(packet)
+    return None
+
+
 def _from_key(file: InputContainer, stream: VideoStream, key: Key) -> "Iterator[av.Packet[Any]]":
     """Seeking may land early. If it lands late, there are no packets."""
     packets = (packet for packet in file.demux(stream) if packet.size)
-    if key.time is None or key.position is None:
+    if key.time is None or key.extent[0] is None:
         return islice(packets, key.packet, None)
     file.seek(key.time, stream=stream)
-    return dropwhile(lambda packet: packet.pos != key.position, packets)
+    return dropwhile(lambda packet: (packet.pos, packet.size) != key.extent, packets)
