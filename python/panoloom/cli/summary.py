@@ -48,11 +48,13 @@ class Summary:
                 "height": panorama.height,
                 "projection": panorama.projection,
                 "images": [_absolute(camera.path) for camera in panorama.cameras],
-                "frames": [camera.frame for camera in panorama.cameras],
                 "verdict": asdict(verdict),
             }
         )
-        kind = "photos" if any(one.frame is None for one in panorama.cameras) else "frames"
+        frames = [camera.frame for camera in panorama.cameras]
+        if set(frames) != {None}:
+            self._panoramas[-1]["frames"] = frames
+        kind = "photos" if None in frames else "frames"
         facts = f"{len(panorama.cameras)} {kind}, {panorama.width} × {panorama.height}, "
         facts += panorama.projection
         if verdict.closed is not None:

@@ -98,6 +98,17 @@ def test_a_slide_over_a_flat_subject_is_flat(tmp_path):
     assert picture.shape[:2] == pytest.approx((240, 960), abs=14)
 
 
+def test_a_long_video_needs_no_more_frames_than_a_short_one(tmp_path):
+    lap = films.slide(films.route((0, 0), (1.5, 0), (0, 0), step=0.03), (160, 120))
+    short, long = (
+        panoloom.align([films.write(tmp_path / f"{laps}.mp4", lap * laps)]) for laps in (1, 12)
+    )
+    assert len(long.panoramas[0].cameras) <= len(short.panoramas[0].cameras) + 1
+    long.save(tmp_path / "p.json")
+    again = panoloom.Project.load(tmp_path / "p.json").panoramas[0].render()
+    assert np.array_equal(again, long.panoramas[0].render())
+
+
 @pytest.mark.parametrize("gain", [0, 1])
 def test_a_camera_that_stands_still_is_told_so(tmp_path, gain):
     path = films.write(tmp_path / "a.mp4", [gain * films.slide([(0, 0)])[0]] * 20)

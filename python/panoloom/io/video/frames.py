@@ -32,8 +32,8 @@ _ORIENTATIONS = {
 }
 _HD_SIDE = 1280  # From here on, players take a video that names no matrix for BT.709.
 _WIDEST_PIXEL = 4  # No format has pixels further from square.
-# Without these, FFmpeg repeats the colour samples, and rounds the levels down.
-_EXACTLY = Interpolation.BICUBIC | Interpolation.FULL_CHR_H_INT | Interpolation.ACCURATE_RND
+# Without these, FFmpeg repeats the colour samples and rounds coarsely. PyAV names them from 18 on.
+_FULL_CHR_H_INT, _ACCURATE_RND = 0x2000, 0x40000
 # FFmpeg itself; and in RGB pictures, the frames that a decoder refers to or that wait their turn.
 _LIBRARY_BYTES, _DECODER_PICTURES = 40 << 20, 10
 
@@ -74,7 +74,7 @@ class FrameDecoder(Decoder):
             src_colorspace=_assumed_matrix(frame),
             src_color_range=frame.color_range,
             dst_color_range=ColorRange.JPEG,
-            interpolation=_EXACTLY,
+            interpolation=int(Interpolation.BICUBIC) | _FULL_CHR_H_INT | _ACCURATE_RND,
             threads=1,
         )
         if frame.interlaced_frame:

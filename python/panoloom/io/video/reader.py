@@ -25,6 +25,7 @@ from panoloom.scene.errors import PhotoError
 _USUAL_REORDERING, _MOST_REORDERING = 4, 16
 # From so many frames, there are enough to choose from without those that H.264 codes worst.
 _LONG = 240
+_MOST_THREADS = 16  # Each holds frames of its own, and FFmpeg advises against more.
 _DAMAGED = "the video is damaged or cut short, and no frame of it can be read"
 
 
@@ -103,7 +104,7 @@ class Video:
         """
         with self._open() as (file, stream):
             codec = stream.codec_context
-            codec.thread_type, codec.thread_count = "AUTO", threads
+            codec.thread_type, codec.thread_count = "AUTO", min(threads, _MOST_THREADS)
             if thinned and codec.name == "h264":
                 codec.skip_frame = "NONREF"
             spoilt: int | None = None
