@@ -50,9 +50,9 @@ void BindLink(py::module_& m) {
 }
 
 void BindFrameChooser(py::module_& m) {
+  m.attr("MOST_CANDIDATE_FRAMES") = FrameChooser::kMostCandidates;
   py::class_<FrameChooser>(m, "FrameChooser")
       .def(py::init<int>(), "patience"_a)
-      .def_readonly_static("MOST_CANDIDATES", &FrameChooser::kMostCandidates)
       .def(
           "add",
           [](FrameChooser& chooser, const py::array& luma, int bits) {

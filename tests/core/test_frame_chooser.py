@@ -14,7 +14,7 @@ def choose(frames, patience=8, bits=8):
         now = chooser.add(np.ascontiguousarray(frame[..., 1:2]), bits)
         assert set(now) <= set(held)
         held, chosen = chooser.candidates(), chosen + now
-        assert len(held) <= chooser.MOST_CANDIDATES
+        assert len(held) <= _core.MOST_CANDIDATE_FRAMES
         assert max(held, default=0) <= k
     chosen += chooser.finish()
     assert chosen == sorted(set(chosen))

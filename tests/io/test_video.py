@@ -27,6 +27,8 @@ KINDS = {
     "dvd.mpg": ("mpeg2video", GOOD | {"max_b_frames": 2}),
     "old.avi": ("mpeg4", GOOD),
     "microscope.avi": ("mjpeg", {"pix_fmt": "yuvj422p", "bit_rate": 9_000_000}),
+    "raw.avi": ("rawvideo", {"pix_fmt": "bgr24"}),
+    "editor.mov": ("prores", {"pix_fmt": "yuv422p10le"}),
     "windows.wmv": ("wmv2", GOOD),
     "lossless.mov": ("png", {"pix_fmt": "rgb24"}),
 }
@@ -46,6 +48,7 @@ def error(a, b):
 
 
 def which(pixels):
+    pixels = pixels / 257 if pixels.dtype == np.uint16 else pixels
     return int(np.argmin([error(pixels, frame) for frame in FRAMES]))
 
 
@@ -129,6 +132,15 @@ def test_hdr_shows_a_grey_card_as_grey_and_keeps_its_highlights(tmp_path, curve,
         levels.append(picture(path := one_frame(tmp_path / f"{signal}.mov", frame, **tags)).mean())
     assert np.divide(levels, 257) == pytest.approx([100, 225, 255], abs=4)
     assert read_header(Source(0, path)).format.profile == icc.named_profile("BT.2020")
+
+
+@pytest.mark.parametrize("stored", ["gray", "gray16le", "yuv444p"])
+def test_grey_and_odd_sizes_are_read(tmp_path, stored):
+    grey = FRAMES[0][:77, :99, 1:2].repeat(3, axis=2)
+    video = open_video(films.write(tmp_path / "a.mkv", [grey], "ffv1", pix_fmt=stored))
+    (still,) = video.stills(1)
+    assert still.luma()[0].shape == (77, 99, 1)
+    assert error(video.picture(still) / (257 if "16" in stored else 1), grey) < 1
 
 
 def test_pixels_are_made_square(tmp_path):

@@ -70,7 +70,9 @@ void DropChanceMatches(Sites& sites) {
   const auto lost = [](const Site& site) { return site.Differs() && !site.match; };
   std::vector<Site*> chance;
   for (Site& site : sites) {
-    if (!site.match || site.match->shift.norm() < kLeastShift || Prominence(sites, site) > kUnmistakable) continue;
+    if (!site.match || site.match->shift.norm() < kLeastShift ||
+        Prominence(sites, site) > kUnmistakable)
+      continue;
     const std::span<const Site> near = Surroundings(sites, site);
     if (std::ranges::count_if(near, lost) > kMostLost * std::ranges::count_if(near, &Site::Differs))
       chance.push_back(&site);
@@ -83,7 +85,8 @@ void DropChanceMatches(Sites& sites) {
 bool Site::Differs() const { return seen.misfit > kFaintMisfit && seen.agreement < kAfterOnePixel; }
 
 bool StandsOut(const Sites& sites, const Site& site) {
-  return Prominence(sites, site) > kProminence || (site.seen.misfit > kBoldMisfit && site.seen.coherence > kBoldCoherence);
+  return Prominence(sites, site) > kProminence ||
+         (site.seen.misfit > kBoldMisfit && site.seen.coherence > kBoldCoherence);
 }
 
 std::vector<std::span<Site>> Stretches(Sites& sites, const SiteTest& wanted, int margin) {

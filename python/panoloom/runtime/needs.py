@@ -26,7 +26,7 @@ _ROW_SHARE, _RING = 0.8, 7
 def to_choose_frames(header: Header) -> Needs:
     """A video's decoder and the frames that wait to be chosen; and two more for each thread."""
     stored = _bytes(header) // 2  # Most videos have colour at half of their resolution.
-    waiting = _core.FrameChooser.MOST_CANDIDATES * stored
+    waiting = _core.MOST_CANDIDATE_FRAMES * stored
     return Needs(header.decode_bytes + waiting, 2 * stored)
 
 

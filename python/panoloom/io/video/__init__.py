@@ -37,7 +37,7 @@ def open_video(path: Path) -> "Video":
     """Raises PhotoError."""
     try:
         status = path.stat()
-        return _opened(path, (status.st_ino, status.st_size, status.st_mtime_ns))
+        return _opened(path.absolute(), (status.st_ino, status.st_size, status.st_mtime_ns))
     except OSError as error:
         raise PhotoError.of(path, error) from error
 

@@ -55,7 +55,7 @@ def read_index(container: InputContainer, stream: VideoStream, file_bytes: int) 
             if packet.stream_index == stream.index:
                 if packet.is_keyframe or not keys:
                     keys.append(Key(len(times), 0, time, (packet.pos, packet.size)))
-                if escaping and _ZEROS in bytes(packet).rstrip(b"\0"):
+                if escaping and _ZEROS in bytes(packet).strip(b"\0"):
                     blanked.add(len(times))
                 times.append(_UNKNOWN if packet.pts is None else packet.pts)
                 hidden.append(packet.is_discard)
@@ -65,7 +65,7 @@ def read_index(container: InputContainer, stream: VideoStream, file_bytes: int) 
     if container.format.name == "mpegts":  # It states no length, but is made of equal pieces.
         whole &= any(file_bytes % size == 0 for size in _TRANSPORT_PACKET_BYTES)
     cut = not whole or end_s < _stated_s(container, stream) - _SHORT_BY_S
-    padded = all(key.packet in blanked for key in keys)  # As AVC-Intra is, to a fixed size.
+    padded = 2 * sum(key.packet in blanked for key in keys) > len(keys)  # As AVC-Intra is.
     return Index(frames, keys, () if padded else blanked, cut)
 
 
