@@ -51,7 +51,11 @@ class Summary:
                 "verdict": asdict(verdict),
             }
         )
-        facts = f"{len(panorama.cameras)} photos, {panorama.width} × {panorama.height}, "
+        frames = [camera.frame for camera in panorama.cameras]
+        if set(frames) != {None}:
+            self._panoramas[-1]["frames"] = frames
+        kind = "photos" if None in frames else "frames"
+        facts = f"{len(panorama.cameras)} {kind}, {panorama.width} × {panorama.height}, "
         facts += panorama.projection
         if verdict.closed is not None:
             facts += ", circle closed" if verdict.closed else ", circle open"
