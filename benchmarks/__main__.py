@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from benchmarks import ROOT, departures, distortion, kernels, rig, scale, stitch, tiles
+from benchmarks import ROOT, brackets, departures, distortion, kernels, rig, scale, stitch, tiles
 from benchmarks.measure import Settings
 
 
@@ -28,7 +28,7 @@ def main(context: click.Context, /, **settings: Any) -> None:
             context.invoke(command)
 
 
-for module in (stitch, scale, tiles, rig, kernels, distortion, departures):
+for module in (stitch, brackets, scale, tiles, rig, kernels, distortion, departures):
     main.add_command(module.command)
 
 main()

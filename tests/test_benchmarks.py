@@ -101,3 +101,8 @@ def test_each_departure_earns_its_place(cache):
 def test_tiles_places_a_whole_slide(cache):
     (row,), growth = tables(cache, "tiles", "--thousand")
     assert row["Placed"] == growth[1]["Placed"] == "12"
+
+
+def test_brackets_are_timed_beside_single_shots(cache):
+    [[row]] = tables(cache, "brackets")
+    assert row["Placed"] == "9"

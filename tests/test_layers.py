@@ -10,7 +10,7 @@ import pytest
 CPP = Path(__file__).parents[1] / "cpp"
 LAYERS = (
     *("base", "camera", "features", "matching", "geometry"),
-    *("adjust", "tiles", "align", "warp", "compose", "render", "mend", "stitch"),
+    *("adjust", "tiles", "align", "warp", "compose", "brackets", "render", "mend", "stitch"),
 )
 # For each file, as a path from cpp/, what it includes.
 INCLUDES = {

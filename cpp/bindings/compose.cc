@@ -1,5 +1,6 @@
 #include "bindings/spline.h"
 #include "panoloom/compose/gain.h"
+#include "panoloom/compose/radiance_exposure.h"
 
 namespace panoloom::bindings {
 
@@ -37,12 +38,15 @@ void BindCompose(py::module_& m) {
   m.def(
       "solve_exposures",
       [](const ProxyList& proxies, const Cameras& cameras, const std::vector<int>& lens_groups,
-         const std::vector<bool>& drawn, const Context& context, bool flat) {
+         const std::vector<bool>& drawn, const Context& context, bool flat, bool radiance) {
+        if (radiance)
+          return SolveRadianceExposures(Present(proxies), cameras, lens_groups, drawn, flat,
+                                        context);
         const auto solve = flat ? SolveFlatExposures : SolveExposures;
         return solve(Present(proxies), cameras, lens_groups, drawn, context);
       },
       "proxies"_a, "cameras"_a, "lens_groups"_a, "drawn"_a, "context"_a, "flat"_a = false,
-      Unlocked());
+      "radiance"_a = false, Unlocked());
   m.def(
       "solve_gains",
       [](const ProxyList& proxies, const Cameras& cameras, const Context& context) {

@@ -13,6 +13,7 @@ PYBIND11_MODULE(_core, m) {
   BindCompose(m);
   BindMend(m);
   BindRender(m);
+  BindBrackets(m);
   // Only tests ask for these, so users do not wait for them to be registered.
   m.def("load_kernels", [m]() mutable {
     if (!py::hasattr(m, "kernels")) {

@@ -3,6 +3,10 @@
 #include "bindings/pickle.h"
 
 namespace panoloom::bindings {
+
+// For Archive.
+static void Fields(Archive& walk, ToneMap& v) { walk(v.headroom, v.darkest, v.gains); }
+
 namespace {
 
 // Black and gain for each channel of the photos.
@@ -47,6 +51,7 @@ void BindRender(py::module_& m) {
       .value("linear", Interpolation::kLinear)
       .value("nearest", Interpolation::kNearest);
 
+  py::class_<ToneMap>(m, "ToneMap").def(Pickled<ToneMap>());
   py::class_<Plan>(m, "Plan")
       .def(py::init(&MakePlan), "proxies"_a, "cameras"_a, "exposures"_a, "sharpness"_a, "surface"_a,
            "seams"_a, "blend"_a, "bands"_a, "interpolation"_a, "context"_a, "owners"_a = py::none())
@@ -63,6 +68,13 @@ void BindRender(py::module_& m) {
             return Reblend(plan, frames, context);
           },
           "photos"_a, "linear"_a, "context"_a)
+      .def(
+          "map_tones",
+          [](const Plan& plan, const std::vector<const Reduced*>& proxies, float headroom,
+             const Context& context) {
+            return ToneMap::Of(plan, Present(proxies), headroom, context);
+          },
+          "proxies"_a, "headroom"_a, "context"_a, Unlocked())
       .def(Pickled<Plan>())
       .def("only",
            [](const Plan& plan, const std::vector<int>& photos) {
@@ -80,29 +92,29 @@ void BindRender(py::module_& m) {
           "render",
           [](const Plan& plan, const Canvas& canvas, const std::map<int, py::array>& photos,
              int left, int top, py::array out, bool alpha, const std::optional<WindowLists>& window,
-             const Context& context, const std::vector<float>& background) {
+             const Context& context, const std::vector<float>& background, const ToneMap* tones) {
             std::map<int, Raster> rasters;
             for (const auto& [photo, pixels] : photos)
               rasters[photo] = RasterOf(pixels, plan.format.linear);
             Target target = TargetOf(out, plan.format.linear, alpha, window);
             target.background = background;
             const py::gil_scoped_release unlocked;
-            Render(plan, canvas, rasters, left, top, target, context);
+            Render(plan, canvas, rasters, left, top, target, context, tones);
           },
           "canvas"_a, "photos"_a, "left"_a, "top"_a, "out"_a.noconvert(), "alpha"_a, "window"_a,
-          "context"_a, "background"_a = std::vector<float>())
+          "context"_a, "background"_a = std::vector<float>(), "tones"_a = py::none())
       .def(
           "render_layer",
           [](const Plan& plan, const Canvas& canvas, int photo, const py::array& pixels, int left,
              int top, py::array out, bool alpha, const std::optional<WindowLists>& window,
-             const Context& context) {
+             const Context& context, const ToneMap* tones) {
             const Raster raster = RasterOf(pixels, plan.format.linear);
             const Target target = TargetOf(out, plan.format.linear, alpha, window);
             const py::gil_scoped_release unlocked;
-            RenderLayer(plan, canvas, photo, raster, left, top, target, context);
+            RenderLayer(plan, canvas, photo, raster, left, top, target, context, tones);
           },
           "canvas"_a, "photo"_a, "pixels"_a, "left"_a, "top"_a, "out"_a.noconvert(), "alpha"_a,
-          "window"_a, "context"_a)
+          "window"_a, "context"_a, "tones"_a = py::none())
       .def(
           "owners",
           [](const Plan& plan, const Canvas& canvas, int left, int top, int width, int height,

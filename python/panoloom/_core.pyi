@@ -394,6 +394,7 @@ def solve_exposures(
     drawn: Sequence[bool],
     context: Context,
     flat: bool = ...,
+    radiance: bool = ...,
 ) -> list[Exposure]: ...
 def solve_gains(
     proxies: Sequence[Reduced], cameras: Sequence[Camera], context: Context
@@ -447,6 +448,8 @@ def mend_seams(
     context: Context,
 ) -> Mending: ...
 
+class ToneMap: ...
+
 class Plan:
     levels: Final[tuple[list[float], list[float]]]
     def __init__(
@@ -467,6 +470,7 @@ class Plan:
         self, canvas: Canvas, left: int, top: int, width: int, height: int
     ) -> list[int]: ...
     def reblend(self, photos: Sequence[Pixels], linear: bool, context: Context) -> Plan: ...
+    def map_tones(self, proxies: Sequence[Reduced], headroom: float, context: Context) -> ToneMap: ...
     def only(self, photos: Sequence[int]) -> Plan: ...
     def render(
         self,
@@ -479,6 +483,7 @@ class Plan:
         window: tuple[list[float], list[float]] | None,
         context: Context,
         background: Sequence[float] = ...,
+        tones: ToneMap | None = ...,
     ) -> None: ...
     def render_layer(
         self,
@@ -491,9 +496,22 @@ class Plan:
         alpha: bool,
         window: tuple[list[float], list[float]] | None,
         context: Context,
+        tones: ToneMap | None = ...,
     ) -> None: ...
     def owners(
         self, canvas: Canvas, left: int, top: int, width: int, height: int, context: Context
     ) -> NDArray[np.int32]: ...
+
+# brackets
+
+def find_brackets(
+    proxies: Sequence[Reduced], masks: Sequence[Mask], context: Context
+) -> list[list[int]]: ...
+def steady_bracket(shots: Sequence[Pixels], reference: int) -> tuple[list[Floats], list[Floats]]: ...
+def fit_response(steps: Sequence[tuple[Floats, float | None]]) -> tuple[list[float], list[float]]: ...
+def merge_bracket(
+    shots: Sequence[tuple[Pixels, Floats, float]], reference: int, response: Sequence[float], out: Pixels
+) -> None: ...
+def drifted(drift: Floats, width: int, height: int, pixels: ArrayLike) -> Floats: ...
 
 def load_kernels() -> Any: ...

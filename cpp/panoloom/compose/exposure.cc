@@ -8,6 +8,7 @@
 #include "panoloom/camera/overlaps.h"
 #include "panoloom/compose/dodging.h"
 #include "panoloom/compose/highlights.h"
+#include "panoloom/compose/radiance_exposure.h"
 #include "panoloom/compose/samples.h"
 #include "panoloom/compose/shading.h"
 
@@ -314,13 +315,18 @@ void FitRemainder(std::vector<Pair> pairs, std::span<const Camera> cameras,
   if (Reweigh(pairs, exposures) > kUnseen) FitLocalGains(pairs, cameras, exposures, context);
 }
 
-std::vector<Exposure> Solve(Proxies proxies, std::span<const Camera> cameras,
-                            std::span<const int> lens_groups, const std::vector<bool>& drawn,
-                            bool flat, const Context& context) {
+void Check(Proxies proxies, std::span<const Camera> cameras, std::span<const int> lens_groups,
+           const std::vector<bool>& drawn) {
   CheckProxies(proxies, cameras);
   if (lens_groups.size() != cameras.size() || drawn.size() != cameras.size()) {
     throw std::invalid_argument("each camera needs a lens group and a drawn flag");
   }
+}
+
+std::vector<Exposure> Solve(Proxies proxies, std::span<const Camera> cameras,
+                            std::span<const int> lens_groups, const std::vector<bool>& drawn,
+                            bool flat, const Context& context) {
+  Check(proxies, cameras, lens_groups, drawn);
   const bool linear = proxies[0]->pixels.Format().linear;
   const Levels levels = Levels::Of(proxies);
   std::vector<Exposure> exposures(cameras.size(), {.linear = linear});
@@ -368,6 +374,26 @@ std::vector<Exposure> SolveFlatExposures(Proxies proxies, std::span<const Camera
                                          std::span<const int> lens_groups,
                                          const std::vector<bool>& drawn, const Context& context) {
   return Solve(proxies, cameras, lens_groups, drawn, /*flat=*/true, context);
+}
+
+std::vector<Exposure> SolveRadianceExposures(Proxies proxies, std::span<const Camera> cameras,
+                                             std::span<const int> lens_groups,
+                                             const std::vector<bool>& drawn, bool flat,
+                                             const Context& context) {
+  Check(proxies, cameras, lens_groups, drawn);
+  const std::vector<Overlap> overlaps = DistinctOverlaps(cameras, 0);
+  std::vector<Exposure> exposures(cameras.size());
+  if (flat) {
+    exposures = SolveShading(proxies, cameras, lens_groups, drawn, overlaps, false, context)
+                    .value_or(exposures);
+  } else if (!overlaps.empty()) {
+    const GlobalFit fit(CompareAll(proxies, cameras, overlaps, false, context), lens_groups, 0);
+    exposures = fit.Exposures();
+    if (fit.Error() > kUnseen) FitLocalGains(fit.Pairs(), cameras, exposures, context);
+    KeepBrightness(cameras, drawn, exposures);
+  }
+  for (Exposure& exposure : exposures) exposure.linear = true;
+  return exposures;
 }
 
 }  // namespace panoloom

@@ -124,7 +124,9 @@ void Adopt(Proxies proxies, Plan& plan) {
     Correction& correction = plan.parts[i].correction;
     correction.offsets.clear();
     correction.positive = !levels.negative;
-    if (!plan.format.linear) correction.tone.peak = PeakOf(proxies[i]->pixels);
+    // Without a peak nothing is rolled off, so plain factors stay plain.
+    if (!plan.format.linear && !correction.linear)
+      correction.tone.peak = PeakOf(proxies[i]->pixels);
   }
 }
 

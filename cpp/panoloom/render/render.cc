@@ -118,6 +118,13 @@ bool BlendTile(const Plan& plan, const Canvas& canvas, const std::map<int, Raste
   return false;
 }
 
+void Develop(const ToneMap* tones, const Plan& plan, const Canvas& canvas, const Rect& tile,
+             const Target& out, Planes values) {
+  if (tones == nullptr) return;
+  out.format.type == SampleType::kFloat32 ? tones->ToLight(values)
+                                          : tones->ToPicture(plan, canvas, tile, values);
+}
+
 // `origin` is where the target's first pixel lies in the tile.
 void Deliver(Scratch& scratch, const Plane* cover, const Rect& origin, const Target& out) {
   for (size_t c = 0; cover != nullptr && c < out.background.size(); ++c) {
@@ -177,7 +184,7 @@ void ForEachTile(const Plan& plan, const Canvas& canvas, const Rect& region, con
 }  // namespace
 
 void Render(const Plan& plan, const Canvas& canvas, const std::map<int, Raster>& photos, int left,
-            int top, const Target& out, const Context& context) {
+            int top, const Target& out, const Context& context, const ToneMap* tones) {
   CheckTarget(plan, out);
   const Rect region = out.Bounds().Moved(left, top);
   for (const int photo : PhotosFor(plan, canvas, region)) {
@@ -188,19 +195,21 @@ void Render(const Plan& plan, const Canvas& canvas, const std::map<int, Raster>&
     const bool whole = BlendTile(plan, canvas, photos, near, tile, scratch, total);
     if (plan.format.type == SampleType::kFloat32)
       FillHoles(plan, canvas, photos, near, tile, scratch);
+    Develop(tones, plan, canvas, tile, out, scratch.sums);
     Deliver(scratch, whole ? nullptr : &total, region.Moved(-tile.x, -tile.y), out);
   };
   ForEachTile(plan, canvas, region, context, draw);
 }
 
 void RenderLayer(const Plan& plan, const Canvas& canvas, int photo, const Raster& raster, int left,
-                 int top, const Target& out, const Context& context) {
+                 int top, const Target& out, const Context& context, const ToneMap* tones) {
   if (photo < 0 || photo >= std::ssize(plan.parts)) throw std::invalid_argument("no such photo");
   CheckTarget(plan, out);
   CheckPhoto(plan, raster);
   const Rect region = out.Bounds().Moved(left, top);
   const auto draw = [&](const Rect& tile, std::span<const int>, Scratch& scratch) {
     const Plane cover = DrawAlone(plan, canvas, tile, photo, raster, scratch.sums);
+    Develop(tones, plan, canvas, tile, out, scratch.sums);
     Deliver(scratch, &cover, region.Moved(-tile.x, -tile.y), out);
   };
   ForEachTile(plan, canvas, region, context, draw);

@@ -6,19 +6,22 @@
 #include <map>
 
 #include "panoloom/render/locator.h"
+#include "panoloom/render/tone_map.h"
 #include "panoloom/warp/target.h"
 
 namespace panoloom {
 
 // `photos` must hold those that PhotosFor names, in the plan's format. They may come reduced to any
 // size, which for a small picture is quicker and cleaner. Where the photo that owns a pixel has no
-// data, another is drawn that has.
+// data, another is drawn that has. Photos that hold radiance need `tones`; floats then take their
+// light, and integers a picture of it.
 void Render(const Plan& plan, const Canvas& canvas, const std::map<int, Raster>& photos, int left,
-            int top, const Target& out, const Context& context);
+            int top, const Target& out, const Context& context, const ToneMap* tones = nullptr);
 
 // All of one photo, in the colours that it has in the picture.
 void RenderLayer(const Plan& plan, const Canvas& canvas, int photo, const Raster& raster, int left,
-                 int top, const Target& out, const Context& context);
+                 int top, const Target& out, const Context& context,
+                 const ToneMap* tones = nullptr);
 
 // The photo that weighs most in each pixel, or -1.
 void RenderOwners(const Plan& plan, const Canvas& canvas, int left, int top, View<int32_t> out,

@@ -76,6 +76,11 @@ class Panorama:
         return self._drawing.composition.reconstruction.links
 
     @property
+    def brackets(self) -> list[list[int]]:
+        """For each view that is merged, the places in `cameras` of its shots, the darkest first."""
+        return [shots for shots in self._drawing.composition.brackets.values() if shots[1:]]
+
+    @property
     def rms(self) -> float:
         """The root mean square of the ties' errors, in pixels of the photos."""
         return self._drawing.composition.reconstruction.rms
@@ -131,8 +136,8 @@ class Panorama:
             raise ValueError(f"there must be {len(old.frames)} photos, not {len(photos)}")
         stated = old.frames[0].source.stated_alpha if has_alpha is None else has_alpha
         sources = sources_of(photos, [frame.source.index for frame in old.frames], stated)
-        pairs = zip(old.frames, sources, strict=True)
-        frames = [replace(frame, source=source, fingerprint=None) for frame, source in pairs]
+        new = {source.index: source for source in sources}
+        frames = [replace(one, source=one.source.among(new), fingerprint=None) for one in old.frames]
         return replace(self, _drawing=Drawing(replace(old, frames=frames), self._drawing.cache))
 
     def to_canvas(self, i: int, xy: ArrayLike) -> Floats:
@@ -178,7 +183,8 @@ class Panorama:
         """Fix the seams and gains of these photos, to draw new frames of the same cameras."""
         drawing, workers = self._for(options)
         rig = replace(drawing, composition=drawing.composition.for_other_photos())
-        return Renderer(rig.painter(workers), len(drawing.composition.frames), workers.threads)
+        indices = [frame.source.index for frame in drawing.composition.frames]
+        return Renderer(rig.painter(workers), indices, workers.threads)
 
     def write(
         self,

@@ -13,10 +13,10 @@ from panoloom.scene.arrays import Pixels
 class Renderer:
     """Comes from `Panorama.renderer`. Cameras, seams and gains are fixed. Thread-safe."""
 
-    def __init__(self, painter: Painter, cameras: int, threads: int) -> None:
+    def __init__(self, painter: Painter, indices: Sequence[int], threads: int) -> None:
         self.width, self.height = painter.canvas.width, painter.canvas.height
         self._painter = painter
-        self._cameras = cameras
+        self._indices = indices
         self._threads = threads
 
     def __call__(self, frames: Sequence[PhotoLike], *, out: Pixels | None = None) -> Pixels:
@@ -24,10 +24,10 @@ class Renderer:
 
         It has the frames' sample type and channels. To give `out` spares allocating it each time.
         """
-        if len(frames) != self._cameras:
-            raise ValueError(f"there must be {self._cameras} frames, not {len(frames)}")
+        if len(frames) != len(self._indices):
+            raise ValueError(f"there must be {len(self._indices)} frames, not {len(frames)}")
         has_alpha = alpha_of_frames(frames, self._painter.plan.frames[0].source)
-        sources = sources_of(frames, has_alpha=has_alpha)
+        sources = dict(zip(self._indices, sources_of(frames, has_alpha=has_alpha), strict=True))
         painter = painter_for_frames(self._painter, sources, self._threads)
         own = painter.plan.format.stored
         shape = (self.height, self.width, own.samples)[: 2 if own.samples == 1 else 3]

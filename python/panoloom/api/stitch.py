@@ -24,7 +24,7 @@ from panoloom.runtime.workers import Workers
 from panoloom.scene.arrays import Pixels
 from panoloom.scene.errors import CanvasError, LeftOutWarning, LimitError, MaskError, PhotoError
 from panoloom.scene.frame import Source
-from panoloom.scene.options import LensKind, Motion, Options, Picture, check_choice, split
+from panoloom.scene.options import Hdr, LensKind, Motion, Options, Picture, check_choice, split
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -40,6 +40,7 @@ def align(
     *,
     motion: Motion = "auto",
     lens: LensKind = "auto",
+    hdr: Hdr = "auto",
     exclude: MasksLike | None = None,
     keep: MasksLike | None = None,
     positions: PositionsLike | None = None,
@@ -54,16 +55,18 @@ def align(
     photos are joined by those instead of being searched for overlaps. `positions` are the top-left
     corners of tiles in pixels, as far as they are known; the tiles' own pixels overrule them.
     `has_alpha` says whether the last channel of arrays is alpha; by default their values decide.
+    `hdr` says which brackets are merged: those of a panorama, also one that stands alone, or none.
     """
     check_choice("motion", motion, Motion)
     check_choice("lens", lens, LensKind)
+    check_choice("hdr", hdr, Hdr)
     picture_options, run_options = split(options)
     picture, workers = Picture(**picture_options), Workers(**run_options)
     sources, cache = sources_of(_listed(photos), None, has_alpha), PhotoCache(workers.store)
     sources = with_all_series(sources, cache, workers)
     excluded, kept = _by_index("exclude", exclude, sources), _by_index("keep", keep, sources)
     listed, files = listed_stations(positions, sources)
-    known = Known(motion, lens, excluded, kept, listed=listed, matches=matches)
+    known = Known(motion, lens, excluded, kept, listed=listed, matches=matches, hdr=hdr)
     alignment = align_pile(sources, known, picture, cache, workers)
     _core.return_freed_memory()
     masks = tuple(dict.fromkeys(_paths([*excluded.values(), *kept.values()])))
@@ -79,6 +82,7 @@ def stitch(
     *,
     motion: Motion = "auto",
     lens: LensKind = "auto",
+    hdr: Hdr = "auto",
     exclude: MasksLike | None = None,
     keep: MasksLike | None = None,
     positions: PositionsLike | None = None,
@@ -100,6 +104,7 @@ def stitch(
         photos,
         motion=motion,
         lens=lens,
+        hdr=hdr,
         exclude=exclude,
         keep=keep,
         positions=positions,

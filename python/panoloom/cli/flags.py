@@ -121,6 +121,13 @@ alignment = _together(
         show_default=True,
         help="The kind of lens.",
     ),
+    click.option(
+        "--hdr",
+        type=_choice(options.Hdr),
+        default=Settings.hdr,
+        show_default=True,
+        help="Merge brackets: those of a panorama, also one that stands alone, or none.",
+    ),
     _mask("--exclude", "Never draw or match what the mask marks."),
     _mask("--keep", "Always draw what the mask marks."),
     click.option(
@@ -134,7 +141,7 @@ alignment = _together(
 writing = _together(
     output(
         "panorama.jpg",
-        "A .jpg, .png, .tif, .ome.tif, .webp, .avif or .dzi file. Several are numbered.",
+        "A .jpg, .png, .tif, .ome.tif, .webp, .avif, .dzi, .hdr or .exr file. Several are numbered.",
     ),
     click.option(
         "--quality",

@@ -44,6 +44,7 @@ def stitch(inputs: Sequence[Path], outputs: Outputs, settings: Settings) -> NoRe
                 photos,
                 motion=settings.motion,
                 lens=settings.lens,
+                hdr=settings.hdr,
                 exclude=exclude,
                 keep=keep,
                 positions=settings.positions,

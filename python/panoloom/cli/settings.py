@@ -14,6 +14,7 @@ class Settings:
     recursive: bool = False
     motion: options.Motion = "auto"
     lens: options.LensKind = "auto"
+    hdr: options.Hdr = "auto"
     exclude: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()
     positions: Path | None = None

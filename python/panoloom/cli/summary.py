@@ -41,18 +41,22 @@ class Summary:
 
     def finished(self, panorama: Panorama, output: Path | None) -> None:
         verdict = panorama.verdict
+        images = [_absolute(camera.path) for camera in panorama.cameras]
         self._panoramas.append(
             {
                 "output": _absolute(output),
                 "width": panorama.width,
                 "height": panorama.height,
                 "projection": panorama.projection,
-                "images": [_absolute(camera.path) for camera in panorama.cameras],
+                "images": images,
+                "brackets": [[images[i] for i in shots] for shots in panorama.brackets],
                 "verdict": asdict(verdict),
             }
         )
-        facts = f"{len(panorama.cameras)} photos, {panorama.width} × {panorama.height}, "
-        facts += panorama.projection
+        facts = f"{len(panorama.cameras)} photos"
+        if count := len(panorama.brackets):
+            facts += f" with {count} bracket{'s' * (count > 1)}"
+        facts += f", {panorama.width} × {panorama.height}, {panorama.projection}"
         if verdict.closed is not None:
             facts += ", circle closed" if verdict.closed else ", circle open"
         if verdict.error is not None:

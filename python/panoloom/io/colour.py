@@ -55,6 +55,39 @@ def embeddable(profile: bytes | None, *, grey: bool) -> bytes | None:
     return profile if rgb and icc.space_of(profile) == b"GRAY" else None
 
 
+def linear_profile(profile: bytes | None) -> bytes | None:
+    """The same primaries for linear light. Untagged floats are taken for those of sRGB."""
+    if icc.space_of(profile) != b"RGB " or same_space(profile, None):
+        return None
+    colours = _primaries(profile).T
+    xyz = np.vstack([colours.sum(0), colours])
+    return icc.rgb_profile("Linear", tuple((xyz[:, :2].T / xyz.sum(1)).T.ravel()), icc.LEVELS)
+
+
+def to_linear_srgb(colours: Pixels, profile: bytes | None, *, linear: bool) -> Pixels:
+    """RGB floats as light. Unless they are `linear` already, they run from 0 to 1."""
+    if not linear:
+        colours = np.interp(colours, icc.LEVELS, _tone_curve(profile)).astype(np.float32)
+    if same_space(profile, None):
+        return colours
+    srgb_from_own = np.linalg.solve(_primaries(None), _primaries(profile))
+    return np.asarray(colours @ srgb_from_own.T.astype(np.float32))
+
+
+@lru_cache(maxsize=64)
+def _tone_curve(profile: bytes | None) -> NDArray[np.float64]:
+    if same_space(profile, None):
+        return icc.SRGB_CURVE
+    light = _measure(icc.LEVELS.repeat(3).reshape(1, -1, 3), _as_rgb(profile), "xyz")[0, :, 1]
+    return np.asarray(light / light[-1])
+
+
+@lru_cache(maxsize=64)
+def _primaries(profile: bytes | None) -> NDArray[np.float64]:
+    """The XYZ of red, green and blue as columns."""
+    return np.asarray(_measure(np.eye(3)[None], _as_rgb(profile), "xyz")[0].T)
+
+
 @lru_cache(maxsize=64)
 def _as_rgb(profile: bytes | None) -> bytes | None:
     """The profile for three channels, which repeat a grey photo's one. None if it is damaged."""
@@ -90,7 +123,7 @@ def _cube(profile: bytes | None) -> NDArray[np.float64]:
 
 def _gamut(profile: bytes | None) -> float:
     """The volume that the primaries span."""
-    return abs(float(np.linalg.det(_measure(np.eye(3)[None], _as_rgb(profile), "xyz")[0])))
+    return abs(float(np.linalg.det(_primaries(profile))))
 
 
 def _measure(levels: NDArray[np.float64], profile: bytes | None, pcs: str) -> NDArray[np.float64]:

@@ -19,7 +19,15 @@ _SANE_ALTITUDE_M = 100_000
 
 
 def read_exif(main: Values, width: int, height: int) -> Exif:
-    return Exif(focal=_focal_px(main, width, height), lens=_lens(main))
+    return Exif(_focal_px(main, width, height), _lens(main), _exposure(main))
+
+
+def _exposure(main: Values) -> float | None:
+    """A manual lens tells no aperture, but keeps it through a bracket."""
+    if not (seconds := number(main, Tag.EXPOSURE_TIME)):
+        return None
+    iso, aperture = number(main, Tag.ISO) or 100, number(main, Tag.F_NUMBER) or 1
+    return math.log2(seconds) + math.log2(iso / 100) - 2 * math.log2(aperture)
 
 
 def _focal_px(main: Values, width: int, height: int) -> float | None:

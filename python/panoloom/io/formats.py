@@ -34,7 +34,11 @@ PICTURE_SUFFIXES = {
     ".dzi": "Deep Zoom",
     ".ome.tif": "OME-TIFF",
     ".ome.tiff": "OME-TIFF",
+    ".hdr": "Radiance HDR",
+    ".exr": "OpenEXR",
 }
+PROBE_FORMATS = "Radiance HDR", "OpenEXR"
+"""They hold linear light, as floats."""
 EXACT_FORMATS = "TIFF", "OME-TIFF"
 """They hold every sample type and any number of channels."""
 
@@ -46,7 +50,8 @@ def picture_format(path: Path) -> str:
     """The format to write, or OutputError."""
     if (suffix := split_name(path)[1].lower()) not in PICTURE_SUFFIXES:
         raise OutputError(
-            f"{path}: the name must end in .jpg, .png, .tif, .ome.tif, .webp, .avif or .dzi"
+            f"{path}: the name must end in .jpg, .png, .tif, .ome.tif, .webp, .avif, .dzi, "
+            ".hdr or .exr"
         )
     return PICTURE_SUFFIXES[suffix]
 
@@ -64,8 +69,11 @@ def tiles_folder(path: Path) -> Path:
 
 
 def check_depth(path: Path, depth: int | None) -> None:
-    if depth == 32 and picture_format(path) not in EXACT_FORMATS:
-        raise OutputError(f"{path}: only a TIFF (.tif) holds 32-bit floats")
+    kind = picture_format(path)
+    if depth == 32 and kind not in (*EXACT_FORMATS, *PROBE_FORMATS):
+        raise OutputError(f"{path}: only a TIFF (.tif), .hdr or .exr holds 32-bit floats")
+    if depth in (8, 16) and kind in PROBE_FORMATS:
+        raise OutputError(f"{path}: {kind} holds only floats; leave the depth out")
 
 
 def check_stack(path: Path, stack: Stack) -> None:

@@ -86,13 +86,15 @@ def read_pixels(source: Source, white_balance: Sequence[float] | None = None) ->
 def is_plain(source: Source) -> bool:
     """Whether it is an array that the core can read where it lies."""
     array = source.array
-    if type(array) is not np.ndarray or source.alpha:
+    if type(array) is not np.ndarray or source.alpha or source.bracket:
         return False
     return array.flags.c_contiguous and array.flags.aligned and array.dtype.isnative
 
 
 def version_of(source: Source) -> object:
     """Changes when a file does."""
+    if source.bracket:
+        return [version_of(shot.source) for shot in source.bracket.shots]
     try:
         status = source.path.stat() if source.path else None
     except OSError:

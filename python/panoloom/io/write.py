@@ -14,9 +14,10 @@ from panoloom.io.encoders.deepzoom import DeepZoomEncoder
 from panoloom.io.encoders.jpeg import JpegEncoder
 from panoloom.io.encoders.ome import OmeEncoder
 from panoloom.io.encoders.png import PngEncoder
+from panoloom.io.encoders.probes import ExrEncoder, RgbeEncoder
 from panoloom.io.encoders.tiff import TiffEncoder
 from panoloom.io.encoders.whole import AvifEncoder, WebpEncoder
-from panoloom.io.formats import EXACT_FORMATS, picture_format
+from panoloom.io.formats import EXACT_FORMATS, PROBE_FORMATS, picture_format
 from panoloom.scene.errors import OutputError
 from panoloom.scene.metadata import Metadata
 from panoloom.scene.options import check_whole
@@ -41,6 +42,8 @@ _FORMATS = {
     "WebP": _Format(WebpEncoder, 16_383, UINT8, alpha=True),
     "AVIF": _Format(AvifEncoder, 16_384, UINT16, alpha=True),
     "Deep Zoom": _Format(DeepZoomEncoder, 10_000_000, UINT8, alpha=False),
+    "Radiance HDR": _Format(RgbeEncoder, 10_000_000, FLOAT32, alpha=False),
+    "OpenEXR": _Format(ExrEncoder, 10_000_000, FLOAT32, alpha=True),
 }
 
 
@@ -54,13 +57,15 @@ def fit(path: Path, layout: Layout) -> Layout:
             f"{path}: {layout.width} × {layout.height} pixels is too large for {kind}; "
             f"{advice} --max-size {held.max_side}"
         )
+    if kind in PROBE_FORMATS and (channels := layout.format.channels) not in (1, 3):
+        raise OutputError(f"{path}: {kind} cannot hold {channels} channels; write a TIFF (.tif)")
     return replace(layout, format=_nearest(layout.format, kind))
 
 
 def _nearest(wanted: PixelFormat, kind: str) -> PixelFormat:
     """Data that a format cannot hold exactly becomes a picture to look at."""
     held = _FORMATS[kind]
-    if kind in EXACT_FORMATS:
+    if kind in (*EXACT_FORMATS, *PROBE_FORMATS):
         return replace(wanted, alpha=wanted.alpha and held.alpha)
     if kind == "PNG" and wanted.dtype.kind == "u" and wanted.channels in (1, 3):
         return wanted

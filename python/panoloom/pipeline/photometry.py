@@ -32,6 +32,7 @@ def solve_photometry(
         [reconstruction.drawn[i] for i in order],
         workers.context(),
         reconstruction.flat,
+        common.is_radiance,
     )
     lights = dict(zip(order, map(Light.of, exposures), strict=True))
     return tuple(lights[i] for i in range(len(frames)))

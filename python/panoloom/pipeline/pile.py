@@ -9,6 +9,7 @@ from panoloom.pipeline.align.given import Matches, given_links, given_priors
 from panoloom.pipeline.align.groups import Group, Placed, align_group, align_options
 from panoloom.pipeline.align.links import Linked, find_links, why_unlinked
 from panoloom.pipeline.align.surveys import survey_frames
+from panoloom.pipeline.brackets.finding import find_brackets
 from panoloom.pipeline.frames.cache import PhotoCache
 from panoloom.pipeline.frames.opening import Masks, open_frames
 from panoloom.pipeline.frames.stations import stations_of
@@ -20,7 +21,7 @@ from panoloom.scene.composition import Alignment, Composition, Unmatched
 from panoloom.scene.errors import PhotoError
 from panoloom.scene.frame import Frame, Source
 from panoloom.scene.lens import ValidRegion
-from panoloom.scene.options import LensKind, Motion, Picture
+from panoloom.scene.options import Hdr, LensKind, Motion, Picture
 from panoloom.scene.station import Station
 
 
@@ -38,6 +39,7 @@ class Known:
     """Positions from a caller or a file."""
     matches: Matches | None = None
     """With these, the photos are not searched for overlaps."""
+    hdr: Hdr = "auto"
 
 
 def align_pile(
@@ -46,6 +48,14 @@ def align_pile(
     frames, refused = open_frames(sources, known.exclude, known.keep, cache, workers)
     stations = _stations(frames, known, cache)
     surveys, unreadable = survey_frames(frames, known.valid, stations, cache, workers)
+    merged = None
+    # Matches and priors speak of single photos.
+    wanted = known.hdr != "never" and known.matches is None and not known.priors
+    if cameras := wanted and find_brackets(surveys, workers):
+        from panoloom.pipeline.brackets.merging import merge_brackets
+
+        merged = merge_brackets(surveys, cameras, cache, workers)
+        surveys, unreadable = merged.surveys, [*unreadable, *merged.unreadable]
     priors = given_priors(surveys, known.priors, len(sources))
     if known.matches is None:
         linked = find_links(surveys, priors, cache, workers)
@@ -53,18 +63,23 @@ def align_pile(
         links = given_links(surveys, known.matches, len(sources))
         linked = Linked(surveys, links, priors, [None] * len(surveys))
     groups, alone = _groups(linked)
-    del surveys, linked  # The groups have all that is still needed.
+    del surveys, cameras, linked  # The groups have all that is still needed.
 
     compositions, unmatched = [], [*refused, *unreadable, *alone]
     for found in _compose(groups, align_options(known.motion, known.lens), cache, workers):
         if isinstance(found, Unmatched):
             unmatched.append(found)
         else:  # A cluster gives back copies of the sources, which the cache does not know.
-            frames = [replace(one, source=sources[one.source.index]) for one in found.frames]
+            frames = [replace(one, source=one.source.among(sources)) for one in found.frames]
             compositions.append(replace(found, frames=tuple(frames), options=options))
     for photo in unmatched:
         cache.release(sources[photo.index])
-    return Alignment(compositions, sorted(unmatched, key=lambda photo: photo.index))
+    alignment = Alignment(compositions, sorted(unmatched, key=lambda photo: photo.index))
+    if merged:
+        from panoloom.pipeline.brackets.members import with_all_shots
+
+        return with_all_shots(alignment, merged, known.hdr, options)
+    return alignment
 
 
 def _stations(frames: Sequence[Frame], known: Known, cache: PhotoCache) -> Mapping[int, Station]:
@@ -117,6 +132,10 @@ def _finish(
 ) -> Sequence[Composition | Unmatched]:
     members, found = tuple(frames[index] for index in placed.indices), placed.reconstruction
     try:
+        if any(frame.source.bracket for frame in members):
+            from panoloom.pipeline.brackets.merging import all_as_radiance
+
+            members = all_as_radiance(members, cache, workers)
         photometry = solve_photometry(members, found, cache, workers)
         composition = Composition(members, found, photometry, blemishes=placed.blemishes)
         return [with_seams(composition, cache, workers)]
@@ -126,4 +145,4 @@ def _finish(
 
 def _failed(sources: Iterable[Source], error: PhotoError) -> list[Unmatched]:
     """One panorama's failure does not lose the others."""
-    return [Unmatched.of(source, f"its panorama failed: {error}") for source in sources]
+    return [Unmatched.of(source, f"{Unmatched.FAILED}: {error}") for source in sources]

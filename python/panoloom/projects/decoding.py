@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import partial
+from itertools import compress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -19,7 +20,7 @@ from panoloom.projects import schema
 from panoloom.scene.arrays import Floats
 from panoloom.scene.canvas import Canvas, View
 from panoloom.scene.composition import Alignment, Composition, Unmatched
-from panoloom.scene.frame import Frame, Source
+from panoloom.scene.frame import Bracket, Frame, Shot, Source
 from panoloom.scene.lens import Lens, ValidRegion
 from panoloom.scene.mask import Mask
 from panoloom.scene.options import Picture
@@ -83,6 +84,8 @@ def _composition(record: schema.PanoramaRecord, place: str, folder: Path) -> Com
         if not len(frames) == len(record.reconstruction.viewpoints) == len(record.photometry):
             raise ValueError("viewpoints and photometry must have one item for each frame")
     reconstruction = _reconstruction(record.reconstruction, f"{place}.reconstruction", frames)
+    if record.brackets:
+        frames = _merged(record.brackets, f"{place}.brackets", frames, reconstruction.drawn)
     photometry = _each(f"{place}.photometry", record.photometry, _light)
     with _at(f"{place}.options"):
         options = _options(record.options)
@@ -94,6 +97,30 @@ def _composition(record: schema.PanoramaRecord, place: str, folder: Path) -> Com
         seams = _seams(record.seams, len(frames)) if record.seams else None
     blemishes = _each(f"{place}.flaws", record.flaws, partial(_blemish, photos=len(frames)))
     return Composition(frames, reconstruction, photometry, options, canvas, seams, blemishes)
+
+
+def _merged(
+    records: Sequence[schema.BracketRecord], place: str, frames: Sequence[Frame], drawn: Sequence[bool]
+) -> tuple[Frame, ...]:
+    brackets = _each(place, records, partial(_bracket, frames=frames))
+    sources = {bracket.source.index: bracket.source for bracket in brackets}
+    indices = [frame.source.index for frame in frames]
+    with _at(place):
+        if len(set(indices)) < len(indices) or set(compress(indices, drawn)) - sources.keys():
+            raise ValueError("each drawn frame must be a reference, and no index occur twice")
+    return tuple(replace(one, source=sources.get(one.source.index, one.source)) for one in frames)
+
+
+def _bracket(record: schema.BracketRecord, frames: Sequence[Frame]) -> Bracket:
+    if max(one.frame for one in record.shots) >= len(frames) or record.reference >= len(record.shots):
+        raise ValueError("frame must be a place in frames, and reference one in shots")
+    if record.response != sorted(record.response) or any(record.shots[record.reference].drift):
+        raise ValueError("response must not fall, and the reference must have no drift")
+    shots = (
+        Shot(frames[one.frame].source, one.stops, np.reshape(one.drift, (2, -1)))
+        for one in record.shots
+    )
+    return Bracket(tuple(shots), record.reference, tuple(record.response))
 
 
 def _path(name: str | None, folder: Path) -> Path | None:

@@ -1,5 +1,6 @@
 """From an alignment to the JSON values that schema.py describes."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from panoloom.io.paths import relative_name
 from panoloom.projects.schema import FORMAT, VERSION
 from panoloom.scene.arrays import Floats
 from panoloom.scene.composition import Alignment, Composition
-from panoloom.scene.frame import Frame
+from panoloom.scene.frame import Bracket, Frame
 from panoloom.scene.mask import Mask
 from panoloom.scene.photometry import Light
 from panoloom.scene.reconstruction import Reconstruction
@@ -42,7 +43,20 @@ def _panorama(composition: Composition, folder: Path) -> object:
         "photometry": [_light(light) for light in composition.photometry],
         "seams": composition.seams and _seams(composition.seams),
         "flaws": composition.blemishes,
+        "brackets": [
+            _bracket(bracket, places)
+            for i, places in composition.brackets.items()
+            if (bracket := composition.frames[i].source.bracket)
+        ],
     }
+
+
+def _bracket(bracket: Bracket, places: Sequence[int]) -> object:
+    shots = [
+        {"frame": place, "stops": shot.stops, "drift": shot.drift.ravel()}
+        for place, shot in zip(places, bracket.shots, strict=True)
+    ]
+    return {"shots": shots, "reference": bracket.reference, "response": bracket.response}
 
 
 def _frame(frame: Frame, folder: Path) -> object:

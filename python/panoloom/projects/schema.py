@@ -20,6 +20,7 @@ VERSION = 2
 _LARGEST = 1e9
 _MOST_BUMPS = 20_000
 _MOST_NODES = 2**24
+_MOST_STOPS = 40
 
 Number = Annotated[float, Meta(ge=-_LARGEST, le=_LARGEST)]
 Distance = Annotated[float, Meta(ge=0, le=_LARGEST)]
@@ -149,6 +150,20 @@ class SeamsRecord(Record):
     runs: list[list[Node]]
 
 
+class ShotRecord(Record):
+    frame: Whole
+    """A place in `frames`."""
+    stops: Annotated[float, Meta(ge=0, le=_MOST_STOPS)]
+    drift: Annotated[list[Number], Meta(min_length=20, max_length=20)]
+
+
+class BracketRecord(Record):
+    shots: Annotated[list[ShotRecord], Meta(min_length=1, max_length=255)]
+    reference: Whole
+    """A place in `shots`."""
+    response: Annotated[list[Annotated[float, Meta(ge=0, le=1)]], Meta(min_length=256, max_length=256)]
+
+
 class PanoramaRecord(Record):
     options: dict[str, Any]
     """`Picture` checks these, as it does for every caller."""
@@ -158,6 +173,7 @@ class PanoramaRecord(Record):
     photometry: list[LightRecord]
     seams: SeamsRecord | None = None
     flaws: list[BlemishRecord] = []
+    brackets: list[BracketRecord] = []
 
 
 class UnmatchedRecord(Record):

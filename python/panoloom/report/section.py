@@ -93,6 +93,7 @@ def _crops(frames: Sequence[Frame], crops: Sequence[Crop]) -> str:
 
 def _rows(composition: Composition) -> Iterator[str]:
     frames, found = composition.frames, composition.reconstruction
+    merged_into = composition.merged_into
     own: list[list[Link]] = [[] for _ in frames]
     for link in found.links:
         own[link.a].append(link)
@@ -104,7 +105,9 @@ def _rows(composition: Composition) -> Iterator[str]:
         name = f"<bdi>{escape(frame.source.name)}</bdi>"
         if found.follows_stage(i):
             name += " <small>placed by the stage</small>"
-        if not found.drawn[i]:
+        if i in merged_into:
+            name += f" <small>merged into {merged_into[i] + 1}</small>"
+        elif not found.drawn[i]:
             name += " <small>not drawn</small>"
         yield (
             f'<tr><td>{i + 1}</td><th scope="row">{name}</th>'

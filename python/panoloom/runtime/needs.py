@@ -15,6 +15,8 @@ _FEW_FEATURES = 420_000
 _GREY_COPIES, _SCALE_SPACE = 4, 24
 # Bytes a node of the plan's grid: for the seams, and for the blend of each channel.
 _SEAMS, _BLEND = 30, 4
+# Bytes a cell of each shot of a bracket, while ghosts are sought.
+_GHOST_CELL = 32
 # With more photos than this, the plan's grid grows coarser, as render/plan.cc says.
 _MANY_PHOTOS, _MOST_NODES, _COARSEST = 24, 10e6, 0.15
 # A strip has up to so many rows and columns, and is held up to three times while it is encoded.
@@ -55,6 +57,14 @@ def to_draw_any(headers: Sequence[Header]) -> Needs:
     ring = max(_RING * (header.exif.focal or row) for header in headers)
     strip = int(min(_ROW_SHARE * row, ring, _STRIP_COLUMNS)) * _STRIP_ROWS
     return to_draw(headers, strip * _common_pixel(headers, alpha=True) * _STRIP_COPIES)
+
+
+def to_merge(headers: Sequence[Header]) -> int:
+    """The peak bytes of one bracket: its shots, the cells on which they are compared, the result."""
+    first = headers[0]
+    pixels, cell = first.width * first.height, max(_core.working_factor(first.width, first.height), 2)
+    shots = len(headers) * (_common_pixel(headers) * pixels + _GHOST_CELL * pixels // cell**2)
+    return shots + max(2 * first.format.channels * pixels, *(one.decode_bytes for one in headers))
 
 
 def fit_the_disk_cache(headers: Sequence[Header]) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import compress
 from math import inf
 from pathlib import Path
+from typing import ClassVar
 
 from panoloom import _core
 from panoloom.scene.canvas import Canvas
@@ -51,6 +52,21 @@ class Composition:
     def drawn_frames(self) -> list[Frame]:
         return list(compress(self.frames, self.reconstruction.drawn))
 
+    @property
+    def brackets(self) -> dict[int, list[int]]:
+        """The places of each bracket's shots, from the darkest up, by that of its reference."""
+        places = {frame.source.index: i for i, frame in enumerate(self.frames)}
+        return {
+            i: [places[shot.source.index] for shot in frame.source.bracket.shots]
+            for i, frame in enumerate(self.frames)
+            if frame.source.bracket
+        }
+
+    @property
+    def merged_into(self) -> dict[int, int]:
+        """For each shot of a bracket but its reference, the place of that."""
+        return {k: i for i, shots in self.brackets.items() for k in shots if k != i}
+
     def for_other_photos(self) -> "Composition":
         """They need not be identical where they overlap, nor leave its seams free."""
         found, seams = self.reconstruction, self.seams
@@ -76,6 +92,9 @@ class Unmatched:
     path: Path | None
     reason: str
     unreadable: bool = False
+
+    FAILED: ClassVar[str] = "its panorama failed"
+    """How the reason starts if the photo itself did join."""
 
     @staticmethod
     def of(source: Source, reason: str, *, unreadable: bool = False) -> "Unmatched":

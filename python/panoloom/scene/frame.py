@@ -1,9 +1,10 @@
 """A photo as an input: where its pixels are, and which of them count."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from panoloom.scene.arrays import Pixels
+from panoloom.scene.arrays import Floats, Pixels
 from panoloom.scene.mask import Mask
 from panoloom.scene.stack import Plane
 
@@ -25,6 +26,8 @@ class Source:
     """Which tile it is, from 0, if its file holds several."""
     stated_alpha: bool | None = None
     """What the caller said of alpha in arrays. It holds for those that take its place too."""
+    bracket: "Bracket | None" = field(default=None, repr=False)
+    """With one, its pixels are the radiance of all these shots, of which it is the reference."""
 
     @property
     def name(self) -> str:
@@ -37,6 +40,47 @@ class Source:
 
     def __str__(self) -> str:
         return f"{self.path}{self.part}" if self.path else self.name
+
+    def among(self, sources: "Mapping[int, Source] | Sequence[Source]") -> "Source":
+        """The one that has its index there; for a bracket, merged from those that have."""
+        if not self.bracket:
+            return sources[self.index]
+        if all(shot.source is sources[shot.source.index] for shot in self.bracket.shots):
+            return self
+        shots = (replace(shot, source=sources[shot.source.index]) for shot in self.bracket.shots)
+        return replace(self.bracket, shots=tuple(shots)).source
+
+
+@dataclass(frozen=True, eq=False)
+class Shot:
+    """One exposure of a bracket."""
+
+    source: Source
+    stops: float
+    """How much more light it took than the white of the merged photo stands for."""
+    drift: Floats
+    """2 × 10 terms of a cubic: what to add to a pixel of the reference to find it here."""
+
+
+@dataclass(frozen=True, eq=False)
+class Bracket:
+    """Photos of one view at several exposures."""
+
+    shots: Sequence[Shot]
+    """From the darkest up."""
+    reference: int
+    """The place of the shot whose pixels the others are moved to."""
+    response: Sequence[float]
+    """The light that gives each of 256 grey levels."""
+
+    @property
+    def source(self) -> Source:
+        return replace(self.shots[self.reference].source, bracket=self)
+
+    @property
+    def headroom(self) -> float:
+        """The stops that it holds above the white of its reference."""
+        return self.shots[self.reference].stops
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,6 +14,8 @@ class Exif:
     """Focal length in pixels of the decoded photo: a guess, which the matches may overrule."""
     lens: str = ""
     """Equal for photos of one camera, lens and zoom setting. Empty if unknown."""
+    exposure: float | None = None
+    """In stops from one second at f/1 and ISO 100. More gives a brighter photo."""
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,8 @@ class PixelFormat:
     """Only for format 1: a lower white, from which values are scaled up while they are drawn."""
     voids: Voids | None = None
     """Of integers that mark where they have no data. They are read and drawn as floats with NaN."""
+    merged_from: np.dtype[Any] | None = None
+    """The sample type of a bracket's shots, if it holds the fourth root of their radiance."""
 
     @staticmethod
     def of(
@@ -58,7 +60,18 @@ class PixelFormat:
     @property
     def stored(self) -> "PixelFormat":
         """With the sample type that its file or array has."""
+        if self.merged_from is not None:
+            return replace(self, dtype=self.merged_from, merged_from=None)
         return replace(self, dtype=self.voids.dtype) if self.voids else self
+
+    @property
+    def merged(self) -> "PixelFormat":
+        """That of a bracket whose shots have this one."""
+        return replace(self, dtype=UINT16, merged_from=self.dtype)
+
+    @property
+    def is_radiance(self) -> bool:
+        return self.merged_from is not None
 
     @property
     def samples(self) -> int:

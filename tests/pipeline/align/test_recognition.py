@@ -160,9 +160,9 @@ def test_a_little_more_than_one_view_is_a_panorama(other):
     assert error(whole(scenes.shoot_all(scenes.world(), [View(), other])), [View(), other]) < 0.3
 
 
-def test_a_bracketed_sweep_is_drawn_from_its_best_exposures():
+def test_a_bracketed_sweep_that_is_not_merged_is_drawn_from_its_best_exposures():
     views = [replace(view, stops=stops) for view in scenes.row(4) for stops in (-2, 0, 2)]
-    panorama = exact(views)
+    panorama = exact(views, hdr="never")
     assert [camera.drawn for camera in panorama.cameras] == [view.stops == 0 for view in views]
     plain = whole(scenes.shoot_all(scenes.world(), scenes.row(4)))
     brightness = [

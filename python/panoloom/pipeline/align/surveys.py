@@ -44,6 +44,7 @@ def survey_frames(
     stations: Mapping[int, Station],
     cache: PhotoCache,
     workers: Workers,
+    stage: str = "Reading",
 ) -> tuple[list[Survey], list[Unmatched]]:
     """The surveys come sorted by their content, so that no result depends on the input's order."""
     headers = [cache.header(frame.source) for frame in frames]
@@ -51,7 +52,7 @@ def survey_frames(
     jobs = [(frame, valid.get(frame.source.index, ValidRegion())) for frame in frames]
     surveys, unmatched = [], []
     survey = partial(_survey, cache=cache, again=again, lightly=is_slide(headers))
-    results = workers.spread("Reading", survey, jobs)
+    results = workers.spread(stage, survey, jobs)
     for frame, found in zip(frames, results, strict=True):
         if isinstance(found, Unmatched):
             unmatched.append(found)
@@ -60,7 +61,7 @@ def survey_frames(
         own, station = replace(found.frame, source=frame.source), stations.get(frame.source.index)
         surveys.append(replace(found, frame=own, station=station or Station()))
         cache.keep_proxy(frame.source, found.proxy)
-    return sorted(surveys, key=_content), unmatched
+    return sorted(surveys, key=by_content), unmatched
 
 
 def fine_features(survey: Survey, cache: PhotoCache) -> _core.Features:
@@ -128,7 +129,7 @@ def _holes(working: _core.Reduced, frame: Frame) -> Mask | None:
     return Mask(np.ascontiguousarray(cells), working.factor) if holes.any() else None
 
 
-def _content(survey: Survey) -> tuple[int, str, float, int]:
+def by_content(survey: Survey) -> tuple[int, str, float, int]:
     """Blank tiles may be identical, and then go by their numbers."""
     exif = survey.header.exif
     return _core.content_hash(survey.proxy), exif.lens, exif.focal or 0, survey.station.number or 0

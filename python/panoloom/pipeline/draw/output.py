@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from panoloom.io.formats import check_depth, check_stack
+from panoloom.io.formats import PROBE_FORMATS, check_depth, check_stack, picture_format
 from panoloom.io.write import fit, make_encoder, write_strips
 from panoloom.pipeline.draw.drawing import Drawing
 from panoloom.pipeline.draw.framing import wants_alpha
@@ -96,6 +96,7 @@ def to_file(
 def _checked_layout(drawing: Drawing, path: Path, depth: Depth | None, workers: Workers) -> Layout:
     """From the headers alone, so that a refusal comes at once and names what is enough."""
     check_depth(path, depth)
+    depth = 32 if picture_format(path) in PROBE_FORMATS else depth
     canvas, frames = drawing.canvas, drawing.composition.drawn_frames
     own = format_of(frames, drawing.cache)
     check_stack(path, stack_of(frames, drawing.cache))
@@ -103,7 +104,7 @@ def _checked_layout(drawing: Drawing, path: Path, depth: Depth | None, workers: 
     wanted = output_format(own, own.alpha or gaps, depth)
     layout = fit(path, Layout(canvas.width, canvas.height, wanted))
     # These show their gaps by a value, and need no alpha for them.
-    if layout.format.voids or (layout.format.linear and layout.format.dtype == FLOAT32):
+    if layout.format.voids or (own.linear and layout.format.linear and layout.format.dtype == FLOAT32):
         layout = fit(path, replace(layout, format=replace(layout.format, alpha=own.alpha)))
     headers = [drawing.cache.header(frame.source) for frame in frames]
     encoder = make_encoder(path, layout, Metadata(), _COSTLIEST_QUALITY)

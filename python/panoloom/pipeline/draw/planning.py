@@ -35,6 +35,8 @@ class Plan:
     """Only a flat subject has one."""
     shared_levels: Window | None = None
     """Those of another plane, so that all of a stack are shown alike."""
+    tones: _core.ToneMap | None = None
+    """Only radiance has them."""
 
     @property
     def levels(self) -> Window:
@@ -99,12 +101,14 @@ def make_plan(
         )
     except ValueError as error:
         raise CanvasError(str(error)) from error
-    background = None
+    background = tones = None
+    if headrooms := [frame.source.bracket.headroom for frame in frames if frame.source.bracket]:
+        tones = core.map_tones(proxies, sum(headrooms) / len(headrooms), context)
     if reconstruction.flat:
         sketch = sketch_canvas(cameras, _view(composition, canvas))
-        background = Background.of(core, [proxy.pixels for proxy in proxies], sketch)
+        background = Background.of(core, [proxy.pixels for proxy in proxies], sketch, tones)
     _core.return_freed_memory()
-    return Plan(core, members, frames, common, background)
+    return Plan(core, members, frames, common, background, tones=tones)
 
 
 def _applied_options(composition: Composition, canvas: Canvas) -> Picture:

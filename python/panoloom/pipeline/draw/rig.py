@@ -1,6 +1,6 @@
 """Drawing new frames from cameras that do not move."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
 from panoloom.pipeline.draw.background import Background
@@ -13,14 +13,13 @@ from panoloom.scene.errors import PhotoError
 from panoloom.scene.frame import Frame, Source
 
 
-def painter_for_frames(first: Painter, sources: Sequence[Source], threads: int) -> Painter:
+def painter_for_frames(first: Painter, sources: Mapping[int, Source], threads: int) -> Painter:
     """With the first painter's seams and gains, and a blend of its own.
 
-    There is a source for each photo of the composition.
+    There is a source for the index of each photo of the composition.
     """
     plan, cache = first.plan, PhotoCache(Store.unlimited())
-    aligned = zip(plan.members, plan.frames, strict=True)
-    frames = [Frame(sources[i], old.width, old.height) for i, old in aligned]
+    frames = [Frame(old.source.among(sources), old.width, old.height) for old in plan.frames]
     common = format_of(frames, cache)
     if not (stack := stack_of(frames, cache)).is_single:
         raise PhotoError(str(frames[0].source), f"it is {stack}, but a frame is one picture")
@@ -33,5 +32,5 @@ def painter_for_frames(first: Painter, sources: Sequence[Source], threads: int) 
         workers.run("Reading", painter.pixels, absent)
     photos = [cache.pixels(frame.source, common) for frame in frames]
     core = plan.core.reblend(photos, common.linear, workers.context())
-    background = plan.background and Background.of(core, photos, plan.background.sketch)
+    background = plan.background and Background.of(core, photos, plan.background.sketch, plan.tones)
     return replace(painter, plan=replace(painter.plan, core=core, background=background))

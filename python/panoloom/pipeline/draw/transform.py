@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from panoloom.io.colour import linear_profile
 from panoloom.io.voids import store_with_voids
 from panoloom.pipeline.draw.planning import Plan, Window
 from panoloom.scene.arrays import Pixels
@@ -23,6 +24,8 @@ _MOST_RANGES = 4  # That a warning lists.
 
 def output_format(own: PixelFormat, alpha: bool, depth: Depth | None) -> PixelFormat:
     """Data that is asked for in fewer bits becomes a picture to look at."""
+    if own.is_radiance and depth == 32:
+        return PixelFormat(FLOAT32, own.channels, alpha, True, linear_profile(own.profile))
     own = replace(own.stored, alpha=alpha)
     if depth is None or depth == 8 * own.dtype.itemsize:
         return own
@@ -71,6 +74,8 @@ def warn_of_loss(name: str, plan: Plan, out: PixelFormat, stacklevel: int) -> No
 def what_is_lost(plan: Plan, out: PixelFormat) -> str | None:
     """In words and with advice, if values are stretched or crushed, or channels mixed."""
     own = plan.format
+    if own.is_radiance:
+        return None
     ranges = [(black, black + 255 / gain) for black, gain in zip(*_levels(plan), strict=True)]
     full = own.stored.full_scale
     narrow = [(low, high) for low, high in ranges if low or not np.isclose(high, full)]

@@ -9,10 +9,11 @@ from panoloom import _core
 from panoloom.io.read import Kernel, resize
 from panoloom.io.sources import is_plain, read_header, read_pixels, version_of
 from panoloom.pipeline.frames.conform import conformed, conforms
+from panoloom.pipeline.frames.radiance import merged_header, merged_pixels
 from panoloom.runtime.store import Slot, Store
 from panoloom.scene.arrays import Pixels
 from panoloom.scene.errors import PhotoError
-from panoloom.scene.frame import Frame, Source
+from panoloom.scene.frame import Bracket, Frame, Source
 from panoloom.scene.header import Header
 from panoloom.scene.pixels import PixelFormat
 
@@ -33,7 +34,7 @@ _OWN: _Form = None, None
 class _Entry:
     def __init__(self, source: Source, store: Store) -> None:
         self.version = version_of(source)
-        self.header = read_header(source)
+        self.header = _read_header(source)
         self.proxies: dict[PixelFormat | None, _core.Reduced] = {}
         self.slots: dict[_Form, Slot] = defaultdict(partial(Slot, store))
 
@@ -109,6 +110,8 @@ class PhotoCache:
 
     def release(self, source: Source) -> None:
         self._entries.pop(source, None)
+        for shot in source.bracket.shots if source.bracket else ():
+            self.release(shot.source)
 
     def release_pixels(self, source: Source) -> None:
         if entry := self._entries.get(source):
@@ -136,6 +139,10 @@ class PhotoCache:
         (wanted, size), entry = form, self._entry(source)
         if size:
             return resize(self.pixels(source, wanted, again=False), *size)
+        if source.bracket:
+            if wanted:
+                entry.slots.pop(_OWN, None)
+            return self._merge(source.bracket, wanted or entry.header.format)
         if not wanted:
             return decode(source, entry.header)
         own = entry.header.format
@@ -145,6 +152,19 @@ class PhotoCache:
             pixels = decode(source, entry.header, wanted.white_balance)
         entry.slots.pop(_OWN, None)  # From now on they are drawn as they are wanted.
         return conformed(pixels, own, wanted)
+
+    def _merge(self, bracket: Bracket, wanted: PixelFormat) -> Pixels:
+        shots = [self.pixels(shot.source, wanted.stored, again=False) for shot in bracket.shots]
+        for shot in bracket.shots:
+            self.release_pixels(shot.source)
+        return merged_pixels(bracket, shots)
+
+
+def _read_header(source: Source) -> Header:
+    if not source.bracket:
+        return read_header(source)
+    shots = [shot.source for shot in source.bracket.shots]
+    return merged_header(shots, list(map(read_header, shots)), source.bracket.reference)
 
 
 def decode(source: Source, header: Header, balance: tuple[float, ...] | None = None) -> Pixels:

@@ -19,6 +19,8 @@ _TOP_PERCENTILE = 99  # Below hot pixels.
 
 def common_format(sources: Sequence[Source], formats: Sequence[PixelFormat]) -> PixelFormat:
     """The least that loses nothing of any photo. Raises PhotoError if there is none."""
+    if all(one.is_radiance for one in formats):
+        return common_format(sources, [one.stored for one in formats]).merged
     dtype = np.result_type(*{one.dtype for one in formats})
     channels, alpha = max(one.channels for one in formats), any(one.alpha for one in formats)
     # 16-bit grey is data by itself, but beside photographs it is one more of them.

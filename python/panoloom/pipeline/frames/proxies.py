@@ -7,6 +7,7 @@ from statistics import mode
 from typing import NamedTuple
 
 from panoloom import _core
+from panoloom.io.read import Decoded
 from panoloom.io.sources import read_pixels
 from panoloom.pipeline.frames.cache import PhotoCache, unchanged
 from panoloom.pipeline.frames.conform import check_ranges, common_format
@@ -35,8 +36,12 @@ class FirstLook(NamedTuple):
 
 def first_look(source: Source, cache: PhotoCache, *, again: bool) -> FirstLook:
     """All that one decoding gives. The pixels go to the cache, as for `PhotoCache.pixels`."""
-    header, decoded = cache.header(source), read_pixels(source)
-    cache.keep(source, unchanged(source, header, decoded.pixels), again=again)
+    header = cache.header(source)
+    if source.bracket:
+        decoded = Decoded(cache.pixels(source, again=again), None)
+    else:
+        decoded = read_pixels(source)
+        cache.keep(source, unchanged(source, header, decoded.pixels), again=again)
     transparent = None
     if decoded.alpha is not None:
         hidden = decoded.alpha <= header.format.full_scale / 2

@@ -95,6 +95,7 @@ def judge(drawing: Drawing) -> Verdict:
         shown = [link for link in links if found.drawn[link.a] and found.drawn[link.b]]
         worst = max(shown or links, key=lambda link: strain(link, frames))
         thinnest, loose = _bottleneck(len(frames), links)
+        loose = sorted(set(loose) - composition.merged_into.keys())
         if staged:  # The stage joins the parts, and accounts for its own tiles.
             linked = {i for link in links for i in (link.a, link.b)}
             loose = sorted(set(loose) - linked - set(staged))
@@ -108,7 +109,7 @@ def judge(drawing: Drawing) -> Verdict:
     elif staged:
         cause = "No ties join the tiles, so they lie where the stage's positions say."
         findings.append(("unchecked", f"{cause} Check the seams, or scan with more overlap."))
-    else:
+    elif not (composition.merged_into and len(drawn) == 1):
         findings.append(
             ("unchecked", "It has no ties to check the alignment by. Align the photos to get some.")
         )

@@ -62,6 +62,9 @@ def _lines(composition: Composition, folder: Path, losses: Losses) -> Iterator[s
 
     if exposure == "gain":
         losses.add("the gains of exposure 'gain' are not kept; optimise the photometry in Hugin")
+    if composition.brackets:
+        losses.add("brackets are not merged: only the middle shot of each is active, with no gains")
+        exposure = "none"
     photos: list[HuginPhoto] = []
     masks: list[str] = []
     lenses: dict[tuple[float, ...], int] = {}

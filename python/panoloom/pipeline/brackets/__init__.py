@@ -1,0 +1,1 @@
+"""A bracket passes through the pipeline as one photo, which holds radiance."""
