@@ -18,7 +18,9 @@ _GAMMA = 2.2
 @click.pass_obj
 def command(settings: Settings) -> None:
     """Hand-held brackets to a tone-mapped JPEG. Three shots should cost at most 3.5 times one."""
-    shoots = [Shoot(3, 1, 30, 640)] if settings.tiny else [Shoot(6, 1, 30, 1632), Shoot(4, 1, 30, 5656)]
+    shoots = (
+        [Shoot(3, 1, 30, 640)] if settings.tiny else [Shoot(6, 1, 30, 1632), Shoot(4, 1, 30, 5656)]
+    )
     header = "Views", "Placed", "One shot s", "Three shots s", "Times as long", "MB"
     show("Brackets", header, (_compare(shoot, settings) for shoot in shoots))
 

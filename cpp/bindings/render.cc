@@ -71,10 +71,10 @@ void BindRender(py::module_& m) {
       .def(
           "map_tones",
           [](const Plan& plan, const std::vector<const Reduced*>& proxies, float headroom,
-             const Context& context) {
-            return ToneMap::Of(plan, Present(proxies), headroom, context);
+             float footroom, const Context& context) {
+            return ToneMap::Of(plan, Present(proxies), headroom, footroom, context);
           },
-          "proxies"_a, "headroom"_a, "context"_a, Unlocked())
+          "proxies"_a, "headroom"_a, "footroom"_a, "context"_a, Unlocked())
       .def(Pickled<Plan>())
       .def("only",
            [](const Plan& plan, const std::vector<int>& photos) {

@@ -49,7 +49,9 @@ def read_exr(path, shape):
 def test_rgbe_keeps_each_pixel_to_a_percent(tmp_path):
     packed = np.frombuffer(write(tmp_path / "a.hdr", LIGHT).read_bytes()[-4 * 150 * 37 :], np.uint8)
     packed = packed.reshape(150, 37, 4).astype(int)
-    assert (abs(np.ldexp(packed[..., :3], packed[..., 3:] - 136) - LIGHT) / LIGHT[..., :1]).max() < 0.005
+    assert (
+        abs(np.ldexp(packed[..., :3], packed[..., 3:] - 136) - LIGHT) / LIGHT[..., :1]
+    ).max() < 0.005
     if pyvips.type_find("VipsOperation", "radload"):
         read = pyvips.Image.radload(str(tmp_path / "a.hdr")).rad2float().numpy()
         assert read == pytest.approx(LIGHT, rel=0.03)

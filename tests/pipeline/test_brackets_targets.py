@@ -3,6 +3,7 @@
 import numpy as np
 
 from panoloom import _core
+from panoloom.scene.photometry import Light
 from simd import target  # noqa: F401
 
 LEVELS = np.arange(256) / 255
@@ -24,10 +25,16 @@ def test_radiance_is_drawn_as_light_or_in_rising_tones():
     light = np.broadcast_to(np.geomspace(1e-4, 1, 128)[:, None], (64, 128, 3))
     photo, context = np.ascontiguousarray(WHITE * light**0.25, np.uint16), _core.Context(1)
     proxies, surface = [_core.shrink(photo, 1)], _core.Surface(_core.Projection.planar)
-    cameras, exposures = [_core.Camera(_core.Lens(128, 64, 100), np.eye(3))], [_core.Exposure(linear=True)]
+    cameras, exposures = (
+        [_core.Camera(_core.Lens(128, 64, 100), np.eye(3))],
+        [Light(linear=True).to_core()],
+    )
     ways = _core.SeamMethod.nearest, _core.Blend.none, None, _core.Interpolation.linear
     plan = _core.Plan(proxies, cameras, exposures, [0], surface, *ways, context)
-    tones, canvas = plan.map_tones(proxies, 3, context), _core.Canvas(surface, 100, (-64, -32), 128, 64)
+    tones, canvas = (
+        plan.map_tones(proxies, 3, 6, context),
+        _core.Canvas(surface, 100, (-64, -32), 128, 64),
+    )
     floats, levels = np.empty(photo.shape, "f4"), np.empty(photo.shape, "u2")
     for out in (floats, levels):
         plan.render(canvas, {0: photo}, 0, 0, out, False, None, context, (), tones)

@@ -13,12 +13,18 @@ using Bytes = Image<uint8_t>;
 constexpr float kSureStops = 0.5F, kLikelyStops = 0.22F;
 // In levels: noise, and a camera's black that is not zero.
 constexpr int kSlack = 4;
-// In cells: how far a likely difference may lie from a sure one, the holes that are closed, and the
-// margin round a ghost, in which the trust fades.
-constexpr int kReach = 6, kHole = 4, kMargin = 3;
+// In levels. A black shot may have a cast up to here, so less is no sign of light; and up
+// to the second, a cell may be mere grain.
+constexpr int kBlack = 14, kGrainy = 48;
+// In cells: how far a likely difference may lie from a sure one, the holes that are closed, the
+// margin round a ghost, and a fade beyond it that is wide enough to hide a drifting cloud's
+// outline.
+constexpr int kReach = 6, kHole = 4, kMargin = 2, kFade = 24;
 // A darker shot takes over a ghost of so many cells, if this share of it is burnt.
 constexpr int kLeastCells = 150;
 constexpr double kMostBurnt = 0.2;
+// A brighter one takes over if this share is black.
+constexpr double kMostBlack = 0.8;
 // Ghosts within this share of the photo may be one walker, and must come from one shot, unless that
 // is darker by more than these stops.
 constexpr double kStride = 0.15, kMostNoise = 3.3;
@@ -62,25 +68,24 @@ Bytes Tabulate(const Rect& cells, const Value& value) {
   return made;
 }
 
-// The highest sample of each cell, as 8 bits.
+// The highest level in each cell.
 template <typename T>
-Buffer Peaks(const Raster& photo, int cell) {
+Bytes Peaks(const Raster& photo, int cell) {
   const int channels = photo.format.channels, samples = channels * photo.width;
-  Buffer peaks(CeilDiv(photo.width, cell), CeilDiv(photo.height, cell), {SampleType::kUint8, 1});
-  std::vector<T> line(static_cast<size_t>(peaks.Width()) * cell * channels);
+  Bytes peaks(CeilDiv(photo.width, cell), CeilDiv(photo.height, cell));
+  const int run = cell * channels;
+  std::vector<T> line(static_cast<size_t>(peaks.Width()) * run);
   for (int y = 0; y < peaks.Height(); ++y) {
     std::ranges::fill(line, 0);
+    T* highest = line.data();
     for (int row = y * cell; row < std::min((y + 1) * cell, photo.height); ++row) {
       const T* in = photo.At<T>(0, row);
-      std::transform(in, in + samples, line.data(), line.data(),
-                     [](T a, T b) { return std::max(a, b); });
+      for (int i = 0; i < samples; ++i) highest[i] = std::max(highest[i], in[i]);
     }
-    const T* first = line.data();
-    for (int x = 0; x < peaks.Width(); ++x) {
+    for (int x = 0; x < peaks.Width(); ++x, highest += run) {
       T peak = 0;
-      for (const T* end = first + cell * channels; first != end; ++first)
-        peak = std::max(peak, *first);
-      peaks.Row<uint8_t>(y)[x] = static_cast<uint8_t>(peak / (kFullScale<T> / 255));
+      for (int i = 0; i < run; ++i) peak = std::max(peak, highest[i]);
+      peaks(x, y) = static_cast<uint8_t>(peak / (kFullScale<T> / 255));
     }
   }
   return peaks;
@@ -96,8 +101,8 @@ struct Seen {
   static Seen Of(const Shot& shot, int cell) {
     const Raster& photo = shot.pixels;
     const Buffer means = Shrink(photo, cell).pixels;
-    const Buffer peaks = photo.format.type == SampleType::kUint8 ? Peaks<uint8_t>(photo, cell)
-                                                                 : Peaks<uint16_t>(photo, cell);
+    const Bytes peaks = photo.format.type == SampleType::kUint8 ? Peaks<uint8_t>(photo, cell)
+                                                                : Peaks<uint16_t>(photo, cell);
     const Rect cells = means.Bounds();
     const int channels = photo.format.channels;
     const Bytes empty(cells.width, cells.height);
@@ -112,15 +117,24 @@ struct Seen {
         simd::Insets(xs, ys, cells.width, cells.height, insets);
         const Rect part = cells.Meet({left, top, kTileWidth, kTileHeight});
         for (int y = top; y < part.Bottom(); ++y) {
-          for (int x = left, i = (y - top) * kTileWidth; x < part.Right(); ++x, ++i) {
-            if (insets[i] <= 0.01F) continue;
-            seen.inside(x, y) = 1;
-            seen.burnt(x, y) = Raster(peaks).Value(Round(xs[i]), Round(ys[i]), 0) > kBurntLevel;
-            for (int c = 0; c < channels; ++c) {
-              seen.levels[c](x, y) =
-                  static_cast<uint8_t>(std::min(per_unit * values[c][i] + 0.5F, 255.0F));
-              seen.top(x, y) = std::max(seen.top(x, y), seen.levels[c](x, y));
+          const int first = (y - top) * kTileWidth, count = part.width;
+          uint8_t *strongest = &seen.top(left, y), *burnt = &seen.burnt(left, y),
+                  *inside = &seen.inside(left, y);
+          for (int c = 0; c < channels; ++c) {
+            const float* in = &values[c][first];
+            uint8_t* out = &seen.levels[c](left, y);
+            for (int x = 0; x < count; ++x) {
+              out[x] =
+                  static_cast<uint8_t>(std::min(static_cast<int>(per_unit * in[x] + 0.5F), 255));
+              strongest[x] = std::max(strongest[x], out[x]);
             }
+          }
+          for (int x = 0, i = first; x < count; ++x, ++i) {
+            inside[x] = insets[i] > 0.01F;
+            // Inside, a position is above -0.5, so the cast rounds down.
+            const float column = xs[i] + 0.5F, row = ys[i] + 0.5F;
+            burnt[x] =
+                inside[x] && peaks(static_cast<int>(column), static_cast<int>(row)) > kBurntLevel;
           }
         }
       }
@@ -140,9 +154,9 @@ using Ceilings = std::array<uint8_t, 256>;
 Ceilings CeilingsFor(const Curve& response, double stops) {
   Ceilings ceilings;
   for (int level = 0; level < 256; ++level) {
-    const float light = response.At(static_cast<float>(level + kSlack));
+    const float light = response.At(std::max(static_cast<float>(level), kBlackLevel) + kSlack);
     const float most = response.LevelOf(light * static_cast<float>(std::exp2(stops))) + kSlack;
-    ceilings[level] = static_cast<uint8_t>(std::min(most, 255.0F));
+    ceilings[level] = static_cast<uint8_t>(std::clamp<float>(most, kBlack, 255));
   }
   return ceilings;
 }
@@ -155,6 +169,8 @@ bool Outshines(const Seen& a, const Seen& b, const Ceilings& ceilings, int x, in
     // The weak channels of a strong colour do not follow the curve.
     const int leak = (b.top(x, y) - in_b) / 6;
     if (in_a <= ceilings[in_b + leak]) continue;
+    // In the grain of the shade, only a whole patch that is brighter counts.
+    if (in_a < kGrainy && a.lowest[c](x, y) <= ceilings[in_b + leak]) continue;
     if (in_a > ceilings[std::min((in_b + b.highest[c](x, y)) / 2 + leak, 255)] ||
         (in_a + a.lowest[c](x, y)) / 2 > ceilings[in_b + leak]) {
       return true;
@@ -201,18 +217,23 @@ class Judge {
     return ghosts;
   }
 
-  // The brightest shot, from the reference down, that is not burnt at these cells.
+  // The nearest shot to the reference that is neither burnt nor black at these cells.
   int AnchorFor(std::span<const Eigen::Vector2i> cells, int reference) const {
     if (std::ssize(cells) < kLeastCells) return reference;
-    const auto burnt_share = [&](int k) {
-      const auto burnt = [&](const Eigen::Vector2i& at) {
-        return seen_[k].top(at.x(), at.y()) > kBurntLevel;
+    const auto share_above = [&](int k, float level) {
+      const auto above = [&](const Eigen::Vector2i& at) {
+        return seen_[k].top(at.x(), at.y()) > level;
       };
-      return static_cast<double>(std::ranges::count_if(cells, burnt)) / cells.size();
+      return static_cast<double>(std::ranges::count_if(cells, above)) / cells.size();
     };
+    const auto burnt_share = [&](int k) { return share_above(k, kBurntLevel); };
     int anchor = reference;
     // What is burnt in all, such as the sun, is no reason to take the darkest.
     while (anchor > 0 && burnt_share(anchor) > burnt_share(0) + kMostBurnt) --anchor;
+    while (anchor >= reference && anchor + 1 < std::ssize(seen_) &&
+           1 - share_above(anchor, kBlack) > kMostBlack && burnt_share(anchor + 1) < kMostBurnt) {
+      ++anchor;
+    }
     return anchor;
   }
 
@@ -281,7 +302,7 @@ std::vector<Ghost> Connected(Bytes marked) {
   return ghosts;
 }
 
-// Returns whether any ghost is better taken from a darker shot.
+// Returns whether any ghost is better taken from another shot.
 bool MoveAnchors(const Judge& judge, std::span<const Shot> shots, std::span<const Bytes> masks,
                  int reference, Bytes& anchors) {
   std::vector<Ghost> ghosts = Connected(Tabulate(judge.Cells(), [&](int x, int y) {
@@ -293,7 +314,8 @@ bool MoveAnchors(const Judge& judge, std::span<const Shot> shots, std::span<cons
   for (const Ghost& ghost : ghosts) {
     int anchor = ghost.anchor;
     for (const Ghost& other : ghosts) {
-      if (other.anchor < anchor && !other.bounds.Grown(stride).Meet(ghost.bounds).Empty() &&
+      if (other.anchor < std::min(anchor, reference) &&
+          !other.bounds.Grown(stride).Meet(ghost.bounds).Empty() &&
           shots[reference].stops - shots[other.anchor].stops < kMostNoise) {
         anchor = other.anchor;
       }
@@ -307,16 +329,34 @@ bool MoveAnchors(const Judge& judge, std::span<const Shot> shots, std::span<cons
   return moved;
 }
 
-// Falls from one at the rim of a ghost's margin to zero within it.
-Field TrustOutside(const Bytes& ghosts, int cell) {
-  const Bytes inner = Eroded(ghosts, 1), core = Eroded(inner, 1);
-  // The weights of shots differ by large factors, so an even fade would be a step.
-  constexpr std::array<float, 4> kTrusts{1, 0.25F, 0.04F, 0};
-  Field trust{{ghosts.Width(), ghosts.Height()}, 0, 0, cell};
-  for (int y = 0; y < ghosts.Height(); ++y) {
-    for (int x = 0; x < ghosts.Width(); ++x) {
-      trust.nodes(x, y) = kTrusts[ghosts(x, y) + inner(x, y) + core(x, y)];
+// Zero on the ghosts, and rising round them. `outweighs` is the shot's weight over the reference's.
+Field TrustOutside(const Bytes& ghosts, float outweighs, int cell) {
+  // Chamfer distances, in thirds of a cell.
+  constexpr int kFar = 3 * kFade;
+  const Rect cells = ghosts.Bounds();
+  Bytes distances = Tabulate(cells, [&](int x, int y) { return ghosts(x, y) ? 0 : kFar; });
+  for (const int way : {1, -1}) {
+    for (int y = way > 0 ? 0 : cells.height - 1; y >= 0 && y < cells.height; y += way) {
+      uint8_t* row = distances.Row(y);
+      const uint8_t* last = distances.Row(std::clamp(y - way, 0, cells.height - 1));
+      int before = kFar;
+      for (int x = way > 0 ? 0 : cells.width - 1; x >= 0 && x < cells.width; x += way) {
+        const int corner =
+            std::min(last[std::max(x - 1, 0)], last[std::min(x + 1, cells.width - 1)]);
+        before = std::min({int{row[x]}, before + 3, last[x] + 3, corner + 4});
+        row[x] = static_cast<uint8_t>(before);
+      }
     }
+  }
+  // It is the shot's share in the result that has to rise evenly, not its weight.
+  std::array<float, kFar + 1> trusts;
+  for (int k = 0; k <= kFar; ++k) {
+    const float share = static_cast<float>(k) / kFar;
+    trusts[k] = share / (1 + outweighs * (1 - share));
+  }
+  Field trust{{cells.width, cells.height}, 0, 0, cell};
+  for (int y = 0; y < cells.height; ++y) {
+    for (int x = 0; x < cells.width; ++x) trust.nodes(x, y) = trusts[distances(x, y)];
   }
   return trust;
 }
@@ -325,13 +365,17 @@ Field TrustOutside(const Bytes& ghosts, int cell) {
 
 std::vector<Field> TrustShots(std::span<const Shot> shots, int reference, const Curve& response) {
   const Raster& photo = shots[reference].pixels;
-  const int cell = std::max(WorkingFactor(photo.width, photo.height), 2);
+  const int cell =
+      std::clamp(3 * WorkingFactor(photo.width, photo.height) / 2, 2, kMaxShrinkFactor);
   const Judge judge(shots, response, cell);
   Bytes anchors = Tabulate(judge.Cells(), [&](int, int) { return reference; });
   std::vector<Bytes> ghosts = judge.Ghosts(anchors);
   if (MoveAnchors(judge, shots, ghosts, reference, anchors)) ghosts = judge.Ghosts(anchors);
   std::vector<Field> trusts;
-  for (const Bytes& own : ghosts) trusts.push_back(TrustOutside(own, cell));
+  for (size_t k = 0; k < shots.size(); ++k) {
+    const auto outweighs = static_cast<float>(std::exp2(shots[k].stops - shots[reference].stops));
+    trusts.push_back(TrustOutside(ghosts[k], outweighs, cell));
+  }
   return trusts;
 }
 

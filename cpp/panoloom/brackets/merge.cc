@@ -10,6 +10,9 @@
 namespace panoloom {
 namespace {
 
+// A black shot counts this little, unless it is the brightest.
+constexpr float kLeastRise = 0.02F;
+
 void Check(std::span<const Shot> shots, int reference, const Target& out) {
   std::vector<Raster> rasters;
   for (const Shot& shot : shots) rasters.push_back(shot.pixels);
@@ -35,20 +38,27 @@ void MergeBracket(std::span<const Shot> shots, int reference, const Curve& respo
   const float per_cell = 1.0F / static_cast<float>(trusts[0].step);
   const auto cell = [&](int pixel) { return (static_cast<float>(pixel) + 0.5F) * per_cell - 0.5F; };
   std::vector<Plane> values(out.format.channels), sums(out.format.channels);
-  Plane x, y, insets, trust, total;
+  Plane x, y, insets, trust, total, inside;
+  inside.fill(1);
   for (int top = 0; top < photo.height; top += kTileHeight) {
     for (int left = 0; left < photo.width; left += kTileWidth) {
       std::ranges::fill(sums, Plane{}), total = {};
       for (size_t k = 0; k < shots.size(); ++k) {
         const Shot& shot = shots[k];
-        shot.drift.Map(photo, 1, left, top, x, y);
-        const bool still = shot.drift.pixels.isZero();
-        simd::Sample(shot.pixels, still ? Interpolation::kLinear : Interpolation::kCubic, x, y,
-                     values);
-        simd::Insets(x, y, photo.width, photo.height, insets);
+        const Rect tile{left, top, kTileWidth, kTileHeight};
+        const bool copied = shot.drift.pixels.isZero() && photo.Meet(tile) == tile;
+        if (copied) {
+          simd::LoadTile(shot.pixels, left, top, values);
+        } else {
+          shot.drift.Map(photo, 1, left, top, x, y);
+          simd::Sample(shot.pixels, Interpolation::kCubic, x, y, values);
+          simd::Insets(x, y, photo.width, photo.height, insets);
+        }
         simd::Enlarge(trusts[k].nodes, {cell(left), cell(top), per_cell}, trust);
         simd::AddShot(values, shot.pixels.format.FullScale(), lights.data(),
-                      static_cast<float>(std::exp2(shot.stops)), trust, insets, sums, total);
+                      static_cast<float>(std::exp2(shot.stops)),
+                      k + 1 < shots.size() ? kLeastRise : 1, trust, copied ? inside : insets, sums,
+                      total);
       }
       simd::EncodeRadiance(total, sums);
       StoreTile(sums, nullptr, -left, -top, out);

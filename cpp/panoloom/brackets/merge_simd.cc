@@ -11,12 +11,42 @@ HWY_BEFORE_NAMESPACE();
 namespace panoloom::simd::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
+template <typename T, int kChannels>
+void LoadAs(const Raster& photo, int left, int top, Planes out) {
+  const hn::CappedTag<float, 16> d;
+  const hn::RebindToSigned<decltype(d)> whole;
+  const hn::Rebind<T, decltype(d)> narrow;
+  for (int y = 0; y < kTileHeight; ++y) {
+    for (int x = 0; x < kTileWidth; x += static_cast<int>(hn::Lanes(d))) {
+      const T* in = photo.At<T>(left + x, top + y);
+      hn::Vec<decltype(narrow)> samples[3];
+      if constexpr (kChannels == 3) {
+        hn::LoadInterleaved3(narrow, in, samples[0], samples[1], samples[2]);
+      } else {
+        samples[0] = hn::LoadU(narrow, in);
+      }
+      for (int c = 0; c < kChannels; ++c) {
+        hn::Store(hn::ConvertTo(d, hn::PromoteTo(whole, samples[c])), d,
+                  &out[c][y * kTileWidth + x]);
+      }
+    }
+  }
+}
+
+void LoadTile(const Raster& photo, int left, int top, Planes out) {
+  const bool bytes = photo.format.type == SampleType::kUint8;
+  const auto grey = bytes ? LoadAs<uint8_t, 1> : LoadAs<uint16_t, 1>;
+  const auto colour = bytes ? LoadAs<uint8_t, 3> : LoadAs<uint16_t, 3>;
+  (out.size() == 1 ? grey : colour)(photo, left, top, out);
+}
+
 void AddShot(ConstPlanes values, float full_scale, const float* lights, float exposure,
-             const Plane& trust, const Plane& insets, Planes sums, Plane& total) {
-  // In grey levels of the strongest channel: where a shot's weight rises, and where it falls.
+             float least_rise, const Plane& trust, const Plane& insets, Planes sums, Plane& total) {
+  // In grey levels: where a shot's weight rises with its mean channel, which noise sways least, and
+  // where it falls with its strongest.
   constexpr float kRiseFrom = 2, kRiseTo = 40, kFallFrom = 200, kFallTo = 248;
-  // Where all are black the brightest counts, and where all are burnt the darkest.
-  constexpr float kWhenBlack = 0.02F, kWhenBurnt = 1e-6F;
+  // Where all are burnt, the darkest counts.
+  constexpr float kWhenBurnt = 1e-6F;
   const hn::CappedTag<float, 16> d;
   const auto zero = hn::Zero(d), one = hn::Set(d, 1);
   const auto ramp = [&](auto value, float from, float to) HWY_ATTR {
@@ -26,9 +56,10 @@ void AddShot(ConstPlanes values, float full_scale, const float* lights, float ex
   };
   const auto last = hn::Set(d, kLights - 1), per_unit = hn::Set(d, (kLights - 1) / full_scale);
   for (size_t i = 0; i < kTileArea; i += hn::Lanes(d)) {
-    auto top = zero;
-    for (const Plane& plane : values) top = hn::Max(top, hn::Load(d, &plane[i]));
-    const auto rise = hn::Max(ramp(top, kRiseFrom, kRiseTo), hn::Set(d, kWhenBlack));
+    const auto red = hn::Load(d, &values.front()[i]), blue = hn::Load(d, &values.back()[i]);
+    const auto green = hn::Load(d, &values[values.size() / 2][i]);
+    const auto top = hn::Max(hn::Max(red, green), blue), sum = hn::Add(hn::Add(red, green), blue);
+    const auto rise = hn::Max(ramp(sum, 3 * kRiseFrom, 3 * kRiseTo), hn::Set(d, least_rise));
     const auto both = hn::Mul(rise, ramp(top, kFallTo, kFallFrom));
     auto weight = hn::MulAdd(hn::Mul(both, both), hn::Set(d, exposure),
                              hn::Set(d, kWhenBurnt / (exposure * exposure)));
@@ -62,10 +93,16 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace panoloom::simd {
 
+HWY_EXPORT(LoadTile);
+void LoadTile(const Raster& photo, int left, int top, Planes out) {
+  HWY_DYNAMIC_DISPATCH(LoadTile)(photo, left, top, out);
+}
+
 HWY_EXPORT(AddShot);
 void AddShot(ConstPlanes values, float full_scale, const float* lights, float exposure,
-             const Plane& trust, const Plane& insets, Planes sums, Plane& total) {
-  HWY_DYNAMIC_DISPATCH(AddShot)(values, full_scale, lights, exposure, trust, insets, sums, total);
+             float least_rise, const Plane& trust, const Plane& insets, Planes sums, Plane& total) {
+  HWY_DYNAMIC_DISPATCH(AddShot)(values, full_scale, lights, exposure, least_rise, trust, insets,
+                                sums, total);
 }
 
 HWY_EXPORT(EncodeRadiance);

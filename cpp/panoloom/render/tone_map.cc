@@ -18,12 +18,14 @@ constexpr double kPlaces = 700, kNear = 1.6;
 constexpr float kTexture = 1.3F;
 // In stops below white: mid-grey, and how far towards it the scene's median is brought. The rest
 // keeps a night dark and snow bright.
-constexpr float kMidGrey = -2.5F, kAdaptation = 0.75F, kDarkestKey = -4;
+constexpr float kMidGrey = -2.35F, kAdaptation = 0.75F, kDarkestKey = -4;
 // All but these shares of the scene come within so many stops of the median, or of white.
-constexpr float kShadeShare = 0.03F, kShadeRoom = 2.6F, kLightShare = 0.99F,
-                kLightBelowWhite = 0.4F;
+constexpr float kShadeShare = 0.03F, kShadeRoom = 2.2F, kLightShare = 0.99F,
+                kLightBelowWhite = 0.2F;
+// In stops beyond the brightest shot. Lifting the shade further would show mostly noise.
+constexpr float kMostLift = 0.7F;
 // More light never gives a darker pixel, or a glow would turn into a ring.
-constexpr float kLeastSlope = 0.15F;
+constexpr float kLeastSlope = 0.1F;
 
 // The places: every `step`th node of the grid.
 struct Lattice {
@@ -92,21 +94,23 @@ float StopsBelow(const ToneCurve& counts, float share) {
   return 0;
 }
 
-// Where large areas of each brightness go, in stops from white.
+// Where large areas of each brightness go, in stops from white. The shade is squeezed evenly, which
+// keeps its blacks. Lamps may be ever so bright, so the light is squeezed more and more.
 class Compression {
  public:
   // `white` is that of the well-exposed shot.
   Compression(const ToneCurve& counts, float white) : median_(StopsBelow(counts, 0.5F)) {
     key_ = std::max(std::lerp(median_ - white, kMidGrey, kAdaptation), kDarkestKey);
-    shade_ =
-        Squeeze(median_ - StopsBelow(counts, kShadeShare), kShadeRoom + 0.5F * (key_ - kMidGrey));
+    const float depth = median_ - StopsBelow(counts, kShadeShare);
+    const float room = kShadeRoom + 0.5F * (key_ - kMidGrey);
+    shade_ = room / std::max(depth, room);
     light_ = Squeeze(StopsBelow(counts, kLightShare) - median_,
                      std::max(-key_ - kLightBelowWhite, 1.0F));
   }
 
   float operator()(float stops) const {
-    const float off = stops - median_, squeeze = off < 0 ? shade_ : light_;
-    return key_ + std::copysign(std::log1p(squeeze * std::abs(off)) / squeeze, off);
+    const float off = stops - median_;
+    return key_ + (off < 0 ? shade_ * off : std::log1p(light_ * off) / light_);
   }
 
  private:
@@ -130,8 +134,13 @@ ToneCurve CurveAmong(const ToneCurve& counts, const Compression& compression) {
   const ToneCurve own = ToneCurve::LinSpaced(0, kStops - 1);
   // What is rarer than this has no neighbours, and stands for itself.
   const float rare = 0.002F * counts.sum() + 1e-20F;
-  const ToneCurve base = ((kAlike * (counts * own).matrix()).array() + rare * own) /
+  const ToneCurve mean = ((kAlike * (counts * own).matrix()).array() + rare * own) /
                          ((kAlike * counts.matrix()).array() + rare);
+  // A second step towards the mode (mean shift) spares more of a strong texture.
+  const ToneCurve base = mean.unaryExpr([&](float stops) {
+    const int below = std::min(static_cast<int>(stops), kStops - 2);
+    return std::lerp(mean[below], mean[below + 1], stops - static_cast<float>(below));
+  });
   ToneCurve rising = base.unaryExpr(compression) + own - base, falling = rising;
   for (int k = 1, back = kStops - 2; k < kStops; ++k, --back) {
     rising[k] = std::max(rising[k], rising[k - 1] + kLeastSlope);
@@ -142,7 +151,8 @@ ToneCurve CurveAmong(const ToneCurve& counts, const Compression& compression) {
 
 }  // namespace
 
-ToneMap ToneMap::Of(const Plan& plan, Proxies proxies, float headroom, const Context& context) {
+ToneMap ToneMap::Of(const Plan& plan, Proxies proxies, float headroom, float footroom,
+                    const Context& context) {
   if (proxies.size() != plan.parts.size()) throw std::invalid_argument("each part needs its proxy");
   const Lattice lattice = Lattice::Over(plan);
   Histograms counts = Count(plan, proxies, lattice, context);
@@ -170,7 +180,8 @@ ToneMap ToneMap::Of(const Plan& plan, Proxies proxies, float headroom, const Con
     const Eigen::VectorXf say = (1 + apart / Square(near)).square().inverse();
     const ToneCurve curve = CurveAmong(counts.lazyProduct(say), compression);
     for (int k = map.darkest; k < kStops; ++k) {
-      const float gain = std::exp2((curve[k] - static_cast<float>(k - simd::kWhiteStop)) / 2);
+      const float stops = curve[k] - static_cast<float>(k - simd::kWhiteStop);
+      const float gain = std::exp2(std::min(stops, headroom + footroom + kMostLift) / 2);
       for (int x = place % lattice.columns; x < columns; x += lattice.columns) {
         map.gains[k - map.darkest].nodes(x, place / lattice.columns) = gain;
       }

@@ -19,8 +19,10 @@ struct ToneMap {
   int darkest = 0;
   std::vector<Field> gains;
 
-  // The proxies are those of the plan.
-  static ToneMap Of(const Plan& plan, Proxies proxies, float headroom, const Context& context);
+  // The proxies are those of the plan. `footroom` is the stops from the well-exposed shot to the
+  // brightest, which limit how far the shade is lifted.
+  static ToneMap Of(const Plan& plan, Proxies proxies, float headroom, float footroom,
+                    const Context& context);
 
   // Both leave samples in which 65535 is white: that of the well-exposed shot, and the picture's.
   void ToLight(Planes tile) const;

@@ -63,7 +63,7 @@ void AddGains(const Plane& stops, float stop, const Plane& gains, Plane& sums) {
 // Mid-grey lands as in sRGB. A toe gives the contrast of a camera's picture, and a shoulder lets
 // the two stops above white fade into it.
 void Develop(const Plane& gains, Plane& values) {
-  constexpr float kSlope = 1.36F, kToe = 0.1F;
+  constexpr float kSlope = 1.3F, kToe = 0.07F;
   for (int i = 0; i < kTileArea; i += kLanes) {
     const auto root = hn::Mul(RootOfLight(&values[i]), hn::Load(d, &gains[i]));
     const auto level =

@@ -137,7 +137,9 @@ class Panorama:
         stated = old.frames[0].source.stated_alpha if has_alpha is None else has_alpha
         sources = sources_of(photos, [frame.source.index for frame in old.frames], stated)
         new = {source.index: source for source in sources}
-        frames = [replace(one, source=one.source.among(new), fingerprint=None) for one in old.frames]
+        frames = [
+            replace(one, source=one.source.among(new), fingerprint=None) for one in old.frames
+        ]
         return replace(self, _drawing=Drawing(replace(old, frames=frames), self._drawing.cache))
 
     def to_canvas(self, i: int, xy: ArrayLike) -> Floats:

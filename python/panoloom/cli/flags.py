@@ -141,7 +141,8 @@ alignment = _together(
 writing = _together(
     output(
         "panorama.jpg",
-        "A .jpg, .png, .tif, .ome.tif, .webp, .avif, .dzi, .hdr or .exr file. Several are numbered.",
+        "A .jpg, .png, .tif, .ome.tif, .webp, .avif, .dzi, .hdr or .exr file. "
+        "Several are numbered.",
     ),
     click.option(
         "--quality",

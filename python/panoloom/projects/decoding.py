@@ -100,7 +100,10 @@ def _composition(record: schema.PanoramaRecord, place: str, folder: Path) -> Com
 
 
 def _merged(
-    records: Sequence[schema.BracketRecord], place: str, frames: Sequence[Frame], drawn: Sequence[bool]
+    records: Sequence[schema.BracketRecord],
+    place: str,
+    frames: Sequence[Frame],
+    drawn: Sequence[bool],
 ) -> tuple[Frame, ...]:
     brackets = _each(place, records, partial(_bracket, frames=frames))
     sources = {bracket.source.index: bracket.source for bracket in brackets}
@@ -112,7 +115,9 @@ def _merged(
 
 
 def _bracket(record: schema.BracketRecord, frames: Sequence[Frame]) -> Bracket:
-    if max(one.frame for one in record.shots) >= len(frames) or record.reference >= len(record.shots):
+    if max(one.frame for one in record.shots) >= len(frames) or record.reference >= len(
+        record.shots
+    ):
         raise ValueError("frame must be a place in frames, and reference one in shots")
     if record.response != sorted(record.response) or any(record.shots[record.reference].drift):
         raise ValueError("response must not fall, and the reference must have no drift")

@@ -161,7 +161,9 @@ class BracketRecord(Record):
     shots: Annotated[list[ShotRecord], Meta(min_length=1, max_length=255)]
     reference: Whole
     """A place in `shots`."""
-    response: Annotated[list[Annotated[float, Meta(ge=0, le=1)]], Meta(min_length=256, max_length=256)]
+    response: Annotated[
+        list[Annotated[float, Meta(ge=0, le=1)]], Meta(min_length=256, max_length=256)
+    ]
 
 
 class PanoramaRecord(Record):

@@ -60,9 +60,12 @@ def to_draw_any(headers: Sequence[Header]) -> Needs:
 
 
 def to_merge(headers: Sequence[Header]) -> int:
-    """The peak bytes of one bracket: its shots, the cells on which they are compared, the result."""
+    """The peak bytes of one bracket: its shots, the cells that compare them, and the result."""
     first = headers[0]
-    pixels, cell = first.width * first.height, max(_core.working_factor(first.width, first.height), 2)
+    pixels, cell = (
+        first.width * first.height,
+        max(3 * _core.working_factor(first.width, first.height) // 2, 2),
+    )
     shots = len(headers) * (_common_pixel(headers) * pixels + _GHOST_CELL * pixels // cell**2)
     return shots + max(2 * first.format.channels * pixels, *(one.decode_bytes for one in headers))
 

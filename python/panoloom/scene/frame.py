@@ -82,6 +82,11 @@ class Bracket:
         """The stops that it holds above the white of its reference."""
         return self.shots[self.reference].stops
 
+    @property
+    def footroom(self) -> float:
+        """The stops from its reference to its brightest shot."""
+        return self.shots[-1].stops - self.headroom
+
 
 @dataclass(frozen=True, eq=False)
 class Frame:

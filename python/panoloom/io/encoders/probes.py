@@ -1,4 +1,4 @@
-"""Light probes for 3D programs: Radiance's RGBE and OpenEXR, in linear light and sRGB's primaries."""
+"""Light probes for 3D programs: RGBE and OpenEXR, in linear light with sRGB's primaries."""
 
 import struct
 import zlib
@@ -33,7 +33,7 @@ class _ProbeEncoder(StreamEncoder):
 
 
 class RgbeEncoder(_ProbeEncoder):
-    """Rows are stored flat. Run lengths gain little on a photograph, and every reader takes both."""
+    """Rows are stored flat. Run lengths would gain little on a photograph."""
 
     def _encode(self, strip: Pixels) -> bytes:
         light = np.nan_to_num(self._light(strip)).clip(0, _RGBE_RANGE[1])

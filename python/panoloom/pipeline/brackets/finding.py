@@ -43,7 +43,9 @@ def _completed(brackets: list[Shots], surveys: Sequence[Survey]) -> list[Shots]:
 
     But it was taken in a run whose exposures go up and down as those of the other brackets do.
     """
-    timed = [one for one in surveys if one.header.exif.exposure is not None and one.frame.source.path]
+    timed = [
+        one for one in surveys if one.header.exif.exposure is not None and one.frame.source.path
+    ]
     timed.sort(key=lambda one: (one.header.tags.date or datetime.min, str(one.frame.source)))
     runs = [[one for one in timed if one in bracket] for bracket in brackets]
     if (length := max(map(len, runs))) < 2:

@@ -44,7 +44,10 @@ class _Steadied(NamedTuple):
 
 
 def merge_brackets(
-    surveys: Sequence[Survey], cameras: Sequence[Sequence[Shots]], cache: PhotoCache, workers: Workers
+    surveys: Sequence[Survey],
+    cameras: Sequence[Sequence[Shots]],
+    cache: PhotoCache,
+    workers: Workers,
 ) -> Merged:
     """Raises LimitError if a whole bracket does not fit the memory."""
     brackets = [shots for own in cameras for shots in own]
@@ -72,10 +75,14 @@ def merge_brackets(
     return Merged(sorted([*merged, *rest], key=by_content), unreadable, shots_of)
 
 
-def all_as_radiance(frames: Sequence[Frame], cache: PhotoCache, workers: Workers) -> tuple[Frame, ...]:
+def all_as_radiance(
+    frames: Sequence[Frame], cache: PhotoCache, workers: Workers
+) -> tuple[Frame, ...]:
     """Among brackets, a single photo becomes a bracket of one, with the likeliest response."""
     by_print = sorted(frames, key=lambda frame: frame.fingerprint or "")
-    known = [(cache.header(one.source).lens_key, b) for one in by_print if (b := one.source.bracket)]
+    known = [
+        (cache.header(one.source).lens_key, b) for one in by_print if (b := one.source.bracket)
+    ]
     stops = median(bracket.headroom for _, bracket in known)
 
     def converted(frame: Frame) -> Frame:

@@ -24,11 +24,15 @@ class Background:
     """On which it was measured."""
 
     @staticmethod
-    def of(plan: _core.Plan, photos: Sequence[Pixels], sketch: Canvas, tones: _core.ToneMap | None) -> "Background":
+    def of(
+        plan: _core.Plan, photos: Sequence[Pixels], sketch: Canvas, tones: _core.ToneMap | None
+    ) -> "Background":
         """The plan's photos may be reduced."""
         drawn = np.empty((sketch.height, sketch.width, photos[0].shape[2] + 1), photos[0].dtype)
         [sheet], context = sketch.sheets(), _core.Context(1)
-        plan.render(sheet.canvas, dict(enumerate(photos)), 0, 0, drawn, True, None, context, (), tones)
+        plan.render(
+            sheet.canvas, dict(enumerate(photos)), 0, 0, drawn, True, None, context, (), tones
+        )
         shot = drawn[..., -1] > 0
         rim = drawn[shot & (_ends(shot) | _ends(shot.T).T), :-1]
         known = (channel[np.isfinite(channel)] for channel in rim.T)

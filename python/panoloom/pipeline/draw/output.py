@@ -104,7 +104,9 @@ def _checked_layout(drawing: Drawing, path: Path, depth: Depth | None, workers: 
     wanted = output_format(own, own.alpha or gaps, depth)
     layout = fit(path, Layout(canvas.width, canvas.height, wanted))
     # These show their gaps by a value, and need no alpha for them.
-    if layout.format.voids or (own.linear and layout.format.linear and layout.format.dtype == FLOAT32):
+    if layout.format.voids or (
+        own.linear and layout.format.linear and layout.format.dtype == FLOAT32
+    ):
         layout = fit(path, replace(layout, format=replace(layout.format, alpha=own.alpha)))
     headers = [drawing.cache.header(frame.source) for frame in frames]
     encoder = make_encoder(path, layout, Metadata(), _COSTLIEST_QUALITY)

@@ -82,7 +82,9 @@ class Painter:
             part = out[:, columns]
             needed = core.photos_for(canvas, x, top, part.shape[1], height)
             photos = {k: self.pixels(k) for k in needed}
-            core.render(canvas, photos, x, top, part, output.alpha, window, context, fill, self.plan.tones)
+            core.render(
+                canvas, photos, x, top, part, output.alpha, window, context, fill, self.plan.tones
+            )
             del photos  # Unmapped before the next are mapped.
 
     def draw_layer_into(
@@ -99,7 +101,9 @@ class Painter:
         )
         for canvas, x, columns in self._pieces(left, out.shape[1]):
             place = x, top, out[:, columns], output.alpha
-            self.plan.core.render_layer(canvas, photo, pixels, *place, window, context, self.plan.tones)
+            self.plan.core.render_layer(
+                canvas, photo, pixels, *place, window, context, self.plan.tones
+            )
 
     def owners(self, left: int, top: int, width: int, height: int) -> NDArray[np.int32]:
         """The photo that weighs most in each pixel, or -1."""

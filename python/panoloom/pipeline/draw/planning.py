@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from statistics import fmean
 
 from panoloom import _core
 from panoloom.pipeline.draw.background import Background, sketch_canvas
@@ -102,8 +103,13 @@ def make_plan(
     except ValueError as error:
         raise CanvasError(str(error)) from error
     background = tones = None
-    if headrooms := [frame.source.bracket.headroom for frame in frames if frame.source.bracket]:
-        tones = core.map_tones(proxies, sum(headrooms) / len(headrooms), context)
+    if brackets := [frame.source.bracket for frame in frames if frame.source.bracket]:
+        tones = core.map_tones(
+            proxies,
+            fmean(one.headroom for one in brackets),
+            max(one.footroom for one in brackets),
+            context,
+        )
     if reconstruction.flat:
         sketch = sketch_canvas(cameras, _view(composition, canvas))
         background = Background.of(core, [proxy.pixels for proxy in proxies], sketch, tones)
