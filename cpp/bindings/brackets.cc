@@ -2,6 +2,7 @@
 #include "panoloom/brackets/find.h"
 #include "panoloom/brackets/merge.h"
 #include "panoloom/brackets/steady.h"
+#include "panoloom/render/tone_map.h"
 
 namespace panoloom::bindings {
 namespace {
@@ -43,6 +44,7 @@ void Merge(const std::vector<std::tuple<py::array, Pixels, double>>& given, int 
 }  // namespace
 
 void BindBrackets(py::module_& m) {
+  py::class_<Latitude>(m, "Latitude").def(py::init<float, float>(), "headroom"_a, "footroom"_a);
   m.def(
       "find_brackets",
       [](const std::vector<const Reduced*>& proxies, const std::vector<Mask>& masks,

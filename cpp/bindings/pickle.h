@@ -118,6 +118,7 @@ class Archive {
   void Walk(Patch<float>& v) { (*this)(v.rect, v.period, v.values); }
   void Walk(Plan& v) {
     (*this)(v.grid, v.blend, v.interpolation, v.format, v.levels.black, v.levels.gain, v.parts);
+    (*this)(v.tones.latitude, v.tones.darkest, v.tones.gains);
     bool whole = v.bands != nullptr;
     Walk(whole);
     if (!whole) return;

@@ -3,10 +3,6 @@
 #include "bindings/pickle.h"
 
 namespace panoloom::bindings {
-
-// For Archive.
-static void Fields(Archive& walk, ToneMap& v) { walk(v.headroom, v.darkest, v.gains); }
-
 namespace {
 
 // Black and gain for each channel of the photos.
@@ -28,10 +24,11 @@ Target TargetOf(py::array& out, bool linear, bool alpha, const std::optional<Win
 Plan MakePlan(const std::vector<const Reduced*>& proxies, const std::vector<Camera>& cameras,
               const std::vector<Exposure>& exposures, const std::vector<double>& sharpness,
               const Surface& surface, SeamMethod seams, Blend blend, std::optional<int> bands,
-              Interpolation interpolation, const Context& context, const Owners* owners) {
+              Interpolation interpolation, const Context& context, const Owners* owners,
+              std::optional<Latitude> latitude) {
   const py::gil_scoped_release unlocked;
   return PlanPicture(Present(proxies), cameras, exposures, sharpness, surface,
-                     {seams, blend, bands, interpolation, owners}, context);
+                     {seams, blend, bands, interpolation, owners, latitude}, context);
 }
 
 }  // namespace
@@ -40,7 +37,8 @@ void BindRender(py::module_& m) {
   py::enum_<SeamMethod>(m, "SeamMethod")
       .value("graphcut", SeamMethod::kGraphCut)
       .value("dp", SeamMethod::kPath)
-      .value("nearest", SeamMethod::kNearest);
+      .value("nearest", SeamMethod::kNearest)
+      .value("detour", SeamMethod::kDetour);
   py::enum_<Blend>(m, "Blend")
       .value("multiband", Blend::kMultiband)
       .value("linear", Blend::kLinear)
@@ -51,10 +49,10 @@ void BindRender(py::module_& m) {
       .value("linear", Interpolation::kLinear)
       .value("nearest", Interpolation::kNearest);
 
-  py::class_<ToneMap>(m, "ToneMap").def(Pickled<ToneMap>());
   py::class_<Plan>(m, "Plan")
       .def(py::init(&MakePlan), "proxies"_a, "cameras"_a, "exposures"_a, "sharpness"_a, "surface"_a,
-           "seams"_a, "blend"_a, "bands"_a, "interpolation"_a, "context"_a, "owners"_a = py::none())
+           "seams"_a, "blend"_a, "bands"_a, "interpolation"_a, "context"_a, "owners"_a = py::none(),
+           "latitude"_a = py::none())
       .def_property_readonly(
           "levels",
           [](const Plan& plan) { return WindowLists(plan.levels.black, plan.levels.gain); })
@@ -68,17 +66,11 @@ void BindRender(py::module_& m) {
             return Reblend(plan, frames, context);
           },
           "photos"_a, "linear"_a, "context"_a)
-      .def(
-          "map_tones",
-          [](const Plan& plan, const std::vector<const Reduced*>& proxies, float headroom,
-             float footroom, const Context& context) {
-            return ToneMap::Of(plan, Present(proxies), headroom, footroom, context);
-          },
-          "proxies"_a, "headroom"_a, "footroom"_a, "context"_a, Unlocked())
       .def(Pickled<Plan>())
       .def("only",
            [](const Plan& plan, const std::vector<int>& photos) {
              Plan part{plan.grid, plan.blend, plan.interpolation, plan.format, plan.levels};
+             part.tones = plan.tones;
              for (const int photo : photos) part.parts.push_back(plan.parts.at(photo));
              return part;
            })
@@ -92,29 +84,29 @@ void BindRender(py::module_& m) {
           "render",
           [](const Plan& plan, const Canvas& canvas, const std::map<int, py::array>& photos,
              int left, int top, py::array out, bool alpha, const std::optional<WindowLists>& window,
-             const Context& context, const std::vector<float>& background, const ToneMap* tones) {
+             const Context& context, const std::vector<float>& background) {
             std::map<int, Raster> rasters;
             for (const auto& [photo, pixels] : photos)
               rasters[photo] = RasterOf(pixels, plan.format.linear);
             Target target = TargetOf(out, plan.format.linear, alpha, window);
             target.background = background;
             const py::gil_scoped_release unlocked;
-            Render(plan, canvas, rasters, left, top, target, context, tones);
+            Render(plan, canvas, rasters, left, top, target, context);
           },
           "canvas"_a, "photos"_a, "left"_a, "top"_a, "out"_a.noconvert(), "alpha"_a, "window"_a,
-          "context"_a, "background"_a = std::vector<float>(), "tones"_a = py::none())
+          "context"_a, "background"_a = std::vector<float>())
       .def(
           "render_layer",
           [](const Plan& plan, const Canvas& canvas, int photo, const py::array& pixels, int left,
              int top, py::array out, bool alpha, const std::optional<WindowLists>& window,
-             const Context& context, const ToneMap* tones) {
+             const Context& context) {
             const Raster raster = RasterOf(pixels, plan.format.linear);
             const Target target = TargetOf(out, plan.format.linear, alpha, window);
             const py::gil_scoped_release unlocked;
-            RenderLayer(plan, canvas, photo, raster, left, top, target, context, tones);
+            RenderLayer(plan, canvas, photo, raster, left, top, target, context);
           },
           "canvas"_a, "photo"_a, "pixels"_a, "left"_a, "top"_a, "out"_a.noconvert(), "alpha"_a,
-          "window"_a, "context"_a, "tones"_a = py::none())
+          "window"_a, "context"_a)
       .def(
           "owners",
           [](const Plan& plan, const Canvas& canvas, int left, int top, int width, int height,

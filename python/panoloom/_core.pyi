@@ -386,6 +386,7 @@ class SeamMethod(Enum):
     graphcut = ...
     dp = ...
     nearest = ...
+    detour = ...
 
 def solve_exposures(
     proxies: Sequence[Reduced],
@@ -446,9 +447,8 @@ def mend_seams(
     pixels: Callable[[int], Pixels],
     cropped: bool,
     context: Context,
+    latitude: Latitude | None = ...,
 ) -> Mending: ...
-
-class ToneMap: ...
 
 class Plan:
     levels: Final[tuple[list[float], list[float]]]
@@ -465,14 +465,12 @@ class Plan:
         interpolation: Interpolation,
         context: Context,
         owners: Owners | None = ...,
+        latitude: Latitude | None = ...,
     ) -> None: ...
     def photos_for(
         self, canvas: Canvas, left: int, top: int, width: int, height: int
     ) -> list[int]: ...
     def reblend(self, photos: Sequence[Pixels], linear: bool, context: Context) -> Plan: ...
-    def map_tones(
-        self, proxies: Sequence[Reduced], headroom: float, footroom: float, context: Context
-    ) -> ToneMap: ...
     def only(self, photos: Sequence[int]) -> Plan: ...
     def render(
         self,
@@ -485,7 +483,6 @@ class Plan:
         window: tuple[list[float], list[float]] | None,
         context: Context,
         background: Sequence[float] = ...,
-        tones: ToneMap | None = ...,
     ) -> None: ...
     def render_layer(
         self,
@@ -498,13 +495,15 @@ class Plan:
         alpha: bool,
         window: tuple[list[float], list[float]] | None,
         context: Context,
-        tones: ToneMap | None = ...,
     ) -> None: ...
     def owners(
         self, canvas: Canvas, left: int, top: int, width: int, height: int, context: Context
     ) -> NDArray[np.int32]: ...
 
 # brackets
+
+class Latitude:
+    def __init__(self, headroom: float, footroom: float) -> None: ...
 
 def find_brackets(
     proxies: Sequence[Reduced], masks: Sequence[Mask], context: Context

@@ -10,6 +10,7 @@ import pytest
 import tifffile
 
 import bracketed
+import near
 import panoloom
 import scenes
 from aligned import error, whole
@@ -107,6 +108,17 @@ def test_a_walker_is_solid_and_there_once(places):
     rows, columns = np.minimum(picture.shape, plain.shape)[:2]
     changed = abs(np.log2(picture[:rows, :columns, 1] / plain[:rows, :columns, 1])) > 0.7
     assert changed.sum() / disc < 1.3
+
+
+def test_seams_are_repaired_as_those_of_single_shots():
+    """A faint railing that parallax has moved by four pixels."""
+    rail = [(near.rail(60), (105, 105, 105))]
+    photos = [near.shoot(view, rail, (0, 4 * k)) for k, view in enumerate(near.PAIR)]
+    shots = [bracketed.develop((one / 255) ** 2.2, up) for one in photos for up in (-3, 0, 1.5)]
+    panorama = whole(shots)
+    assert len(panorama.brackets) == 2
+    assert any(camera.repair is not None for camera in panorama.cameras)
+    assert panorama.verdict.flaws == ()
 
 
 def test_what_stands_alone_is_merged_only_if_asked():

@@ -3,7 +3,6 @@
 import numpy as np
 
 from panoloom import _core
-from panoloom.scene.photometry import Light
 from simd import target  # noqa: F401
 
 LEVELS = np.arange(256) / 255
@@ -27,17 +26,14 @@ def test_radiance_is_drawn_as_light_or_in_rising_tones():
     proxies, surface = [_core.shrink(photo, 1)], _core.Surface(_core.Projection.planar)
     cameras, exposures = (
         [_core.Camera(_core.Lens(128, 64, 100), np.eye(3))],
-        [Light(linear=True).to_core()],
+        [_core.Exposure()],
     )
     ways = _core.SeamMethod.nearest, _core.Blend.none, None, _core.Interpolation.linear
-    plan = _core.Plan(proxies, cameras, exposures, [0], surface, *ways, context)
-    tones, canvas = (
-        plan.map_tones(proxies, 3, 6, context),
-        _core.Canvas(surface, 100, (-64, -32), 128, 64),
-    )
+    plan = _core.Plan(proxies, cameras, exposures, [0], surface, *ways, context, None, _core.Latitude(3, 6))
+    canvas = _core.Canvas(surface, 100, (-64, -32), 128, 64)
     floats, levels = np.empty(photo.shape, "f4"), np.empty(photo.shape, "u2")
     for out in (floats, levels):
-        plan.render(canvas, {0: photo}, 0, 0, out, False, None, context, (), tones)
+        plan.render(canvas, {0: photo}, 0, 0, out, False, None, context)
     assert abs(floats / 65535 / (8 * light) - 1).max() < 0.01
     row = levels[32, :, 1] / 257
     assert np.diff(row).min() > 0

@@ -392,7 +392,6 @@ std::vector<Exposure> SolveRadianceExposures(Proxies proxies, std::span<const Ca
     if (fit.Error() > kUnseen) FitLocalGains(fit.Pairs(), cameras, exposures, context);
     KeepBrightness(cameras, drawn, exposures);
   }
-  for (Exposure& exposure : exposures) exposure.linear = true;
   return exposures;
 }
 

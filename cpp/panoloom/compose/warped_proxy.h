@@ -51,11 +51,15 @@ inline int Distance(const Rgb& p, const Rgb& q) {
 }
 
 struct WarpedProxy {
+  // Changes the values of a tile before they become grey levels.
+  using Develop = std::function<void(const Rect&, Planes)>;
+
   Patch<Node> nodes;
 
   // `rect` is the part of the grid to cover, and `levels` leads from samples to grey levels.
   static WarpedProxy Of(const Canvas& grid, const Rect& rect, const Reduced& proxy,
-                        const Camera& camera, const Correction& correction, const Window& levels);
+                        const Camera& camera, const Correction& correction, const Window& levels,
+                        const Develop& develop = {});
 
   // The smallest rectangle round the owned nodes.
   Rect OwnedRect() const;

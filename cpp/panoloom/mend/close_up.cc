@@ -69,7 +69,8 @@ const Plane& CloseUp::Tile(int column, int row) {
   const auto [entry, fresh] = tiles_.try_emplace({column, row});
   Plane& grey = entry->second;
   if (!fresh) return grey;
-  const TileMap map(canvas_, column * kTileWidth, row * kTileHeight, part_.camera, texture_);
+  const TileMap map(canvas_, column * kTileWidth, row * kTileHeight, part_.camera, texture_,
+                    TileMap::Use::kAnalysis);
   map.Sample(Interpolation::kLinear, channels_);
   to_grey_.Apply(channels_, {&grey, 1});
 
@@ -80,6 +81,12 @@ const Plane& CloseUp::Tile(int column, int row) {
   part_.correction.Apply({.channels = 1},
                          [&](const Field& field, Plane& out) { field.Enlarge(on_grid, out); },
                          {&grey, 1});
+  if (!plan_.tones.Empty()) {
+    constexpr float kLevel = kFullScale<uint16_t> / 255.0F;
+    for (float& value : grey) value *= kLevel;
+    plan_.tones.ToPicture(plan_, canvas_, column * kTileWidth, row * kTileHeight, {&grey, 1});
+    for (float& value : grey) value /= kLevel;
+  }
   if (map.IsInside(0)) return grey;
   Plane insets;
   map.Insets(insets);

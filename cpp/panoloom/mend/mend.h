@@ -18,6 +18,6 @@ struct Mending {
 Mending MendSeams(Proxies proxies, std::span<const Camera> cameras,
                   std::span<const Exposure> exposures, std::span<const double> sharpness,
                   const Surface& surface, const PixelSource& pixels, bool cropped,
-                  const Context& context);
+                  const Context& context, std::optional<Latitude> latitude = {});
 
 }  // namespace panoloom

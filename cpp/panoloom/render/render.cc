@@ -118,11 +118,11 @@ bool BlendTile(const Plan& plan, const Canvas& canvas, const std::map<int, Raste
   return false;
 }
 
-void Develop(const ToneMap* tones, const Plan& plan, const Canvas& canvas, const Rect& tile,
-             const Target& out, Planes values) {
-  if (tones == nullptr) return;
-  out.format.type == SampleType::kFloat32 ? tones->ToLight(values)
-                                          : tones->ToPicture(plan, canvas, tile, values);
+void Develop(const Plan& plan, const Canvas& canvas, const Rect& tile, const Target& out,
+             Planes values) {
+  if (plan.tones.Empty()) return;
+  if (out.format.type == SampleType::kFloat32) return plan.tones.ToLight(values);
+  plan.tones.ToPicture(plan, canvas, tile.x, tile.y, values);
 }
 
 // `origin` is where the target's first pixel lies in the tile.
@@ -184,7 +184,7 @@ void ForEachTile(const Plan& plan, const Canvas& canvas, const Rect& region, con
 }  // namespace
 
 void Render(const Plan& plan, const Canvas& canvas, const std::map<int, Raster>& photos, int left,
-            int top, const Target& out, const Context& context, const ToneMap* tones) {
+            int top, const Target& out, const Context& context) {
   CheckTarget(plan, out);
   const Rect region = out.Bounds().Moved(left, top);
   for (const int photo : PhotosFor(plan, canvas, region)) {
@@ -195,21 +195,21 @@ void Render(const Plan& plan, const Canvas& canvas, const std::map<int, Raster>&
     const bool whole = BlendTile(plan, canvas, photos, near, tile, scratch, total);
     if (plan.format.type == SampleType::kFloat32)
       FillHoles(plan, canvas, photos, near, tile, scratch);
-    Develop(tones, plan, canvas, tile, out, scratch.sums);
+    Develop(plan, canvas, tile, out, scratch.sums);
     Deliver(scratch, whole ? nullptr : &total, region.Moved(-tile.x, -tile.y), out);
   };
   ForEachTile(plan, canvas, region, context, draw);
 }
 
 void RenderLayer(const Plan& plan, const Canvas& canvas, int photo, const Raster& raster, int left,
-                 int top, const Target& out, const Context& context, const ToneMap* tones) {
+                 int top, const Target& out, const Context& context) {
   if (photo < 0 || photo >= std::ssize(plan.parts)) throw std::invalid_argument("no such photo");
   CheckTarget(plan, out);
   CheckPhoto(plan, raster);
   const Rect region = out.Bounds().Moved(left, top);
   const auto draw = [&](const Rect& tile, std::span<const int>, Scratch& scratch) {
     const Plane cover = DrawAlone(plan, canvas, tile, photo, raster, scratch.sums);
-    Develop(tones, plan, canvas, tile, out, scratch.sums);
+    Develop(plan, canvas, tile, out, scratch.sums);
     Deliver(scratch, &cover, region.Moved(-tile.x, -tile.y), out);
   };
   ForEachTile(plan, canvas, region, context, draw);

@@ -1,7 +1,5 @@
 #include "panoloom/render/tone_map.h"
 
-#include <stdexcept>
-
 #include "panoloom/render/locator.h"
 #include "panoloom/render/tone_simd.h"
 
@@ -18,7 +16,8 @@ constexpr double kPlaces = 700, kNear = 1.6;
 constexpr float kTexture = 1.3F;
 // In stops below white: mid-grey, and how far towards it the scene's median is brought. The rest
 // keeps a night dark and snow bright.
-constexpr float kMidGrey = -2.35F, kAdaptation = 0.75F, kDarkestKey = -4;
+constexpr float kMidGrey = -2.35F, kLifting = 0.75F, kDimming = 0.35F, kDarkestKey = -4,
+                kBrightestKey = -1.2F;
 // All but these shares of the scene come within so many stops of the median, or of white.
 constexpr float kShadeShare = 0.03F, kShadeRoom = 2.2F, kLightShare = 0.99F,
                 kLightBelowWhite = 0.2F;
@@ -100,7 +99,9 @@ class Compression {
  public:
   // `white` is that of the well-exposed shot.
   Compression(const ToneCurve& counts, float white) : median_(StopsBelow(counts, 0.5F)) {
-    key_ = std::max(std::lerp(median_ - white, kMidGrey, kAdaptation), kDarkestKey);
+    const float shot = median_ - white;
+    key_ = std::max(std::lerp(shot, kMidGrey, shot < kMidGrey ? kLifting : kDimming), kDarkestKey);
+    key_ = std::min(key_, kBrightestKey);
     const float depth = median_ - StopsBelow(counts, kShadeShare);
     const float room = kShadeRoom + 0.5F * (key_ - kMidGrey);
     shade_ = room / std::max(depth, room);
@@ -151,9 +152,8 @@ ToneCurve CurveAmong(const ToneCurve& counts, const Compression& compression) {
 
 }  // namespace
 
-ToneMap ToneMap::Of(const Plan& plan, Proxies proxies, float headroom, float footroom,
+ToneMap ToneMap::Of(const Plan& plan, Proxies proxies, const Latitude& latitude,
                     const Context& context) {
-  if (proxies.size() != plan.parts.size()) throw std::invalid_argument("each part needs its proxy");
   const Lattice lattice = Lattice::Over(plan);
   Histograms counts = Count(plan, proxies, lattice, context);
   Eigen::Matrix3Xf rays(3, lattice.Count());
@@ -166,12 +166,12 @@ ToneMap ToneMap::Of(const Plan& plan, Proxies proxies, float headroom, float foo
     counts.col(place) *= static_cast<float>(std::max(std::cos(at.y()), 0.05));
   }
   const ToneCurve all = counts.rowwise().sum();
-  const Compression compression(all, simd::kWhiteStop - headroom);
+  const Compression compression(all, simd::kWhiteStop - latitude.headroom);
 
   // A ring is laid out twice, so that any tile lies within it.
   const int columns = lattice.ring ? 2 * lattice.columns + 1 : lattice.columns;
   const auto near = static_cast<float>(kNear * lattice.step / plan.grid.scale);
-  ToneMap map{headroom, std::max(Floor(StopsBelow(all, 0.001F)) - 1, 0)};
+  ToneMap map{latitude, std::max(Floor(StopsBelow(all, 0.001F)) - 1, 0)};
   map.gains.assign(kStops - map.darkest,
                    {{columns, lattice.rows}, lattice.left, lattice.top, lattice.step});
   context.ParallelFor(lattice.Count(), [&](size_t index) {
@@ -181,7 +181,8 @@ ToneMap ToneMap::Of(const Plan& plan, Proxies proxies, float headroom, float foo
     const ToneCurve curve = CurveAmong(counts.lazyProduct(say), compression);
     for (int k = map.darkest; k < kStops; ++k) {
       const float stops = curve[k] - static_cast<float>(k - simd::kWhiteStop);
-      const float gain = std::exp2(std::min(stops, headroom + footroom + kMostLift) / 2);
+      const float gain =
+          std::exp2(std::min(stops, latitude.headroom + latitude.footroom + kMostLift) / 2);
       for (int x = place % lattice.columns; x < columns; x += lattice.columns) {
         map.gains[k - map.darkest].nodes(x, place / lattice.columns) = gain;
       }
@@ -191,11 +192,13 @@ ToneMap ToneMap::Of(const Plan& plan, Proxies proxies, float headroom, float foo
 }
 
 void ToneMap::ToLight(Planes tile) const {
-  for (Plane& plane : tile) simd::DecodeRadiance(kFullScale<uint16_t> * std::exp2(headroom), plane);
+  for (Plane& plane : tile)
+    simd::DecodeRadiance(kFullScale<uint16_t> * std::exp2(latitude.headroom), plane);
 }
 
-void ToneMap::ToPicture(const Plan& plan, const Canvas& canvas, const Rect& rect,
+void ToneMap::ToPicture(const Plan& plan, const Canvas& canvas, int left, int top,
                         Planes tile) const {
+  const Rect rect{left, top, kTileWidth, kTileHeight};
   Visit visit{0, std::nullopt};
   if (canvas.surface == plan.grid.surface) {
     const double step = plan.grid.scale / canvas.scale;

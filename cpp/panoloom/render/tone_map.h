@@ -7,26 +7,39 @@
 
 #include <vector>
 
-#include "panoloom/render/plan.h"
+#include "panoloom/base/context.h"
+#include "panoloom/compose/field.h"
+#include "panoloom/compose/levels.h"
+#include "panoloom/warp/canvas.h"
 
 namespace panoloom {
 
-struct ToneMap {
-  // The stops from the white of a well-exposed shot up to kRadianceWhite.
+struct Plan;
+
+// What brackets hold beyond their middle shot, in stops.
+struct Latitude {
+  // From its white up to kRadianceWhite.
   float headroom = 0;
-  // A gain for each stop of radiance from `darkest` on, as simd::StopsOf counts them, over the
-  // grid.
+  // To the brightest shot. This limits how far the shade is lifted.
+  float footroom = 0;
+};
+
+struct ToneMap {
+  Latitude latitude;
+  // A gain over the grid for each stop from `darkest` on, as simd::StopsOf counts them.
   int darkest = 0;
   std::vector<Field> gains;
 
-  // The proxies are those of the plan. `footroom` is the stops from the well-exposed shot to the
-  // brightest, which limit how far the shade is lifted.
-  static ToneMap Of(const Plan& plan, Proxies proxies, float headroom, float footroom,
+  // The proxies are those of the plan.
+  static ToneMap Of(const Plan& plan, Proxies proxies, const Latitude& latitude,
                     const Context& context);
 
-  // Both leave samples in which 65535 is white: that of the well-exposed shot, and the picture's.
+  // Photos that hold no radiance have an empty one.
+  bool Empty() const { return gains.empty(); }
+  // Both leave samples in which 65535 is white: that of the middle shot, and the picture's.
   void ToLight(Planes tile) const;
-  void ToPicture(const Plan& plan, const Canvas& canvas, const Rect& rect, Planes tile) const;
+  // The tile starts at (left, top) of the canvas.
+  void ToPicture(const Plan& plan, const Canvas& canvas, int left, int top, Planes tile) const;
 };
 
 }  // namespace panoloom

@@ -184,8 +184,9 @@ class Panorama:
     def renderer(self, **options: "Unpack[Options]") -> Renderer:
         """Fix the seams and gains of these photos, to draw new frames of the same cameras."""
         drawing, workers = self._for(options)
-        rig = replace(drawing, composition=drawing.composition.for_other_photos())
-        indices = [frame.source.index for frame in drawing.composition.frames]
+        own = drawing.composition
+        rig = replace(drawing, composition=replace(own.for_other_photos(), seams=own.seams))
+        indices = [frame.source.index for frame in own.frames]
         return Renderer(rig.painter(workers), indices, workers.threads)
 
     def write(

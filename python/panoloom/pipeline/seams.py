@@ -9,6 +9,7 @@ from panoloom import _core
 from panoloom.pipeline.draw.views import choose_view
 from panoloom.pipeline.frames.cache import PhotoCache
 from panoloom.pipeline.frames.proxies import format_of, proxies_of
+from panoloom.pipeline.frames.radiance import latitude_of
 from panoloom.runtime import needs
 from panoloom.runtime.workers import Workers
 from panoloom.scene.canvas import View
@@ -46,6 +47,7 @@ def with_seams(composition: Composition, cache: PhotoCache, workers: Workers) ->
         lambda k: cache.pixels(frames[k].source, common),
         not found.flat and view == default,
         workers.context(),
+        latitude_of(frames),
     )
     viewpoints, runs = list(found.viewpoints), [np.empty((0, 3), np.int32)] * len(found.drawn)
     for i, repair, owned in zip(members, mending.repairs, mending.owners.runs, strict=True):

@@ -49,7 +49,7 @@ def _one_view(survey: Survey, options: Picture) -> Composition:
     found = Reconstruction([Viewpoint(lens, np.eye(3))], [True], [0.0])
     if options.projection == "auto":
         options = replace(options, projection="planar")
-    return Composition([survey.frame], found, [Light(linear=True)], options)
+    return Composition([survey.frame], found, [Light()], options)
 
 
 def _with_shots(composition: Composition, merged: Merged) -> Composition:

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from statistics import fmean
 
 from panoloom import _core
 from panoloom.pipeline.draw.background import Background, sketch_canvas
 from panoloom.pipeline.draw.guessed_depth import restated
 from panoloom.pipeline.frames.cache import PhotoCache
 from panoloom.pipeline.frames.proxies import format_of, proxies_of
+from panoloom.pipeline.frames.radiance import latitude_of
 from panoloom.runtime import needs
 from panoloom.runtime.workers import Workers
 from panoloom.scene.canvas import Canvas, View
@@ -36,8 +36,6 @@ class Plan:
     """Only a flat subject has one."""
     shared_levels: Window | None = None
     """Those of another plane, so that all of a stack are shown alike."""
-    tones: _core.ToneMap | None = None
-    """Only radiance has them."""
 
     @property
     def levels(self) -> Window:
@@ -82,10 +80,11 @@ def make_plan(
             exposures = _core.solve_gains(proxies, cameras, context)
         case "none":
             exposures = [_core.Exposure() for _ in members]
-    seams, owners = options.seams, None
-    if composition.seams and seams == "graphcut":
+    seams: str = options.seams
+    owners = None
+    if composition.seams and seams == "graphcut" and composition.seams.are_among(members):
         owners = composition.seams.to_core(members)
-        seams = "nearest" if composition.seams.settled else seams
+        seams = "nearest" if composition.seams.settled else "detour"
     try:
         core = _core.Plan(
             proxies,
@@ -99,22 +98,16 @@ def make_plan(
             _core.Interpolation.__members__[options.interpolation],
             context,
             owners,
+            latitude_of(frames),
         )
     except ValueError as error:
         raise CanvasError(str(error)) from error
-    background = tones = None
-    if brackets := [frame.source.bracket for frame in frames if frame.source.bracket]:
-        tones = core.map_tones(
-            proxies,
-            fmean(one.headroom for one in brackets),
-            max(one.footroom for one in brackets),
-            context,
-        )
+    background = None
     if reconstruction.flat:
         sketch = sketch_canvas(cameras, _view(composition, canvas))
-        background = Background.of(core, [proxy.pixels for proxy in proxies], sketch, tones)
+        background = Background.of(core, [proxy.pixels for proxy in proxies], sketch)
     _core.return_freed_memory()
-    return Plan(core, members, frames, common, background, tones=tones)
+    return Plan(core, members, frames, common, background)
 
 
 def _applied_options(composition: Composition, canvas: Canvas) -> Picture:

@@ -32,5 +32,5 @@ def painter_for_frames(first: Painter, sources: Mapping[int, Source], threads: i
         workers.run("Reading", painter.pixels, absent)
     photos = [cache.pixels(frame.source, common) for frame in frames]
     core = plan.core.reblend(photos, common.linear, workers.context())
-    background = plan.background and Background.of(core, photos, plan.background.sketch, plan.tones)
+    background = plan.background and Background.of(core, photos, plan.background.sketch)
     return replace(painter, plan=replace(painter.plan, core=core, background=background))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from statistics import fmean
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from panoloom.pipeline.frames.conform import common_format
 from panoloom.runtime import needs
 from panoloom.scene.arrays import Pixels
 from panoloom.scene.errors import PhotoError
-from panoloom.scene.frame import Bracket, Source
+from panoloom.scene.frame import Bracket, Frame, Source
 from panoloom.scene.header import Header
 from panoloom.scene.pixels import UINT16
 
@@ -27,6 +28,13 @@ def merged_header(sources: Sequence[Source], headers: Sequence[Header], referenc
             raise PhotoError(str(source), f"it is {now}, but its bracket is {wanted}")
     common = common_format(sources, [header.format for header in headers])
     return replace(own, format=common.merged, decode_bytes=needs.to_merge(headers))
+
+
+def latitude_of(frames: Sequence[Frame]) -> _core.Latitude | None:
+    """None unless they hold radiance."""
+    if not (brackets := [frame.source.bracket for frame in frames if frame.source.bracket]):
+        return None
+    return _core.Latitude(fmean(b.headroom for b in brackets), max(b.footroom for b in brackets))
 
 
 def merged_pixels(bracket: Bracket, photos: Sequence[Pixels]) -> Pixels:
