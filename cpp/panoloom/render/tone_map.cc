@@ -20,7 +20,7 @@ constexpr float kMidGrey = -2.35F, kLifting = 0.75F, kDimming = 0.35F, kDarkestK
                 kBrightestKey = -1.2F;
 // All but these shares of the scene come within so many stops of the median, or of white.
 constexpr float kShadeShare = 0.03F, kShadeRoom = 2.2F, kLightShare = 0.99F,
-                kLightBelowWhite = 0.2F;
+                kLightBelowWhite = 0.5F;
 // In stops beyond the brightest shot. Lifting the shade further would show mostly noise.
 constexpr float kMostLift = 0.7F;
 // More light never gives a darker pixel, or a glow would turn into a ring.
