@@ -98,7 +98,15 @@ def test_several_panoramas_are_numbered_largest_first():
     found = json.loads(result.stdout)
     assert written() == ["pano-1.png", "pano-2.png"]
     for panorama, name, folder in zip(found["panoramas"], written(), ["wide", "pair"], strict=True):
-        assert list(panorama) == ["output", "width", "height", "projection", "images", "brackets", "verdict"]
+        assert list(panorama) == [
+            "output",
+            "width",
+            "height",
+            "projection",
+            "images",
+            "brackets",
+            "verdict",
+        ]
         assert Path(panorama["output"]).samefile(name)
         assert (panorama["width"], panorama["height"]) == size_of(name)
         assert sorted(panorama["images"]) == photos_in(folder)

@@ -29,7 +29,9 @@ def test_radiance_is_drawn_as_light_or_in_rising_tones():
         [_core.Exposure()],
     )
     ways = _core.SeamMethod.nearest, _core.Blend.none, None, _core.Interpolation.linear
-    plan = _core.Plan(proxies, cameras, exposures, [0], surface, *ways, context, None, _core.Latitude(3, 6))
+    plan = _core.Plan(
+        proxies, cameras, exposures, [0], surface, *ways, context, None, _core.Latitude(3, 6)
+    )
     canvas = _core.Canvas(surface, 100, (-64, -32), 128, 64)
     floats, levels = np.empty(photo.shape, "f4"), np.empty(photo.shape, "u2")
     for out in (floats, levels):

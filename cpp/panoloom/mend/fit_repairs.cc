@@ -148,8 +148,8 @@ class RepairFit {
         for (int axis = 0; axis < 2; ++axis) {
           system_.Add(unknown++, 1);
           widths_.push_back(one.bump.width);
- stiffnesses_.push_back(1 / (Square(kSlope) * area) + 1 / Square(kShift));
- system_.End(0, stiffnesses_.back());
+          stiffnesses_.push_back(1 / (Square(kSlope) * area) + 1 / Square(kShift));
+          system_.End(0, stiffnesses_.back());
         }
       }
     }
@@ -179,11 +179,13 @@ class RepairFit {
     for (const double leniency : kLeniencies) {
       for (const auto& [row, pin] : rows_) {
         const double work = std::abs(system_.Residual(row, shifts) * pin->gap);
-        system_.SetWeight(row, pin->weight * Square(std::max(1 - work / Square(leniency * kWorstBreak), 0.0)));
+        system_.SetWeight(
+            row, pin->weight * Square(std::max(1 - work / Square(leniency * kWorstBreak), 0.0)));
       }
       // A pin that needs too steep a bump must come to feel that, or it would be closed by half.
       for (int unknown = 0; unknown < firsts_.back(); ++unknown) {
-        const double steepness = shifts.segment<2>(unknown / 2 * 2).norm() / (kSteepest * widths_[unknown]);
+        const double steepness =
+            shifts.segment<2>(unknown / 2 * 2).norm() / (kSteepest * widths_[unknown]);
         stiffnesses_[unknown] *= Square(Square(std::max(steepness, 1.0)));
         system_.SetWeight(unknown, stiffnesses_[unknown]);
       }

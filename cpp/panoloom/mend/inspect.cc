@@ -51,7 +51,8 @@ Point Scaled(const Point& point, double factor) {
 
 std::optional<Site::Match> MatchAt(const Point& shift, const Comparison& seen) {
   if (seen.agreement < kLeastAgreement || seen.step.norm() > kLongestStep) return std::nullopt;
-  return Site::Match{shift.cast<double>() + seen.step, seen.shared, seen.agreement > kCloseAgreement};
+  return Site::Match{shift.cast<double>() + seen.step, seen.shared,
+                     seen.agreement > kCloseAgreement};
 }
 
 std::span<const Site> Surroundings(const Sites& sites, const Site& site) {
@@ -69,10 +70,14 @@ double Prominence(const Sites& sites, const Site& site) {
 
 // Waves and leaves have a likeness somewhere for a patch or two, and none for most.
 void DropChanceMatches(Sites& sites) {
-  const auto lost = [](const Site& site) { return site.Differs() && !(site.match && site.match->close); };
+  const auto lost = [](const Site& site) {
+    return site.Differs() && !(site.match && site.match->close);
+  };
   std::vector<Site*> chance;
   for (Site& site : sites) {
-    if (!site.match || site.match->shift.norm() < kLeastShift || Prominence(sites, site) > kUnmistakable) continue;
+    if (!site.match || site.match->shift.norm() < kLeastShift ||
+        Prominence(sites, site) > kUnmistakable)
+      continue;
     const std::span<const Site> near = Surroundings(sites, site);
     if (std::ranges::count_if(near, lost) > kMostLost * std::ranges::count_if(near, &Site::Differs))
       chance.push_back(&site);
@@ -85,7 +90,8 @@ void DropChanceMatches(Sites& sites) {
 bool Site::Differs() const { return seen.misfit > kFaintMisfit && seen.agreement < kAfterOnePixel; }
 
 bool StandsOut(const Sites& sites, const Site& site) {
-  return Prominence(sites, site) > kProminence || (site.seen.misfit > kBoldMisfit && site.seen.coherence > kBoldCoherence);
+  return Prominence(sites, site) > kProminence ||
+         (site.seen.misfit > kBoldMisfit && site.seen.coherence > kBoldCoherence);
 }
 
 std::vector<std::span<Site>> Stretches(Sites& sites, const SiteTest& wanted, int margin) {

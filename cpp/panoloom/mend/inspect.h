@@ -14,7 +14,7 @@ struct Site {
   struct Match {
     Vec2 shift;   // To where b shows what a shows here, in pixels of the zoomed grid.
     Mat2 shared;  // As in a Comparison.
-    bool close;  // Whether the likeness is more than chance gives.
+    bool close;   // Whether the likeness is more than chance gives.
   };
 
   // The same corner on the grid, and on the zoomed grid.
