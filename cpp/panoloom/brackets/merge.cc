@@ -43,8 +43,10 @@ void MergeBracket(std::span<const Shot> shots, int reference, const Curve& respo
   for (int top = 0; top < photo.height; top += kTileHeight) {
     for (int left = 0; left < photo.width; left += kTileWidth) {
       std::ranges::fill(sums, Plane{}), total = {};
-      for (size_t k = 0; k < shots.size(); ++k) {
+      for (size_t k = shots.size(); k-- > 0;) {
         const Shot& shot = shots[k];
+        const auto exposure = static_cast<float>(std::exp2(shot.stops));
+        if (Eigen::ArrayXf::Map(total.data(), kTileArea).minCoeff() >= simd::kAmple * exposure) continue;
         const Rect tile{left, top, kTileWidth, kTileHeight};
         const bool copied = shot.drift.pixels.isZero() && photo.Meet(tile) == tile;
         if (copied) {
@@ -55,8 +57,7 @@ void MergeBracket(std::span<const Shot> shots, int reference, const Curve& respo
           simd::Insets(x, y, photo.width, photo.height, insets);
         }
         simd::Enlarge(trusts[k].nodes, {cell(left), cell(top), per_cell}, trust);
-        simd::AddShot(values, shot.pixels.format.FullScale(), lights.data(),
-                      static_cast<float>(std::exp2(shot.stops)),
+        simd::AddShot(values, shot.pixels.format.FullScale(), lights.data(), exposure,
                       k + 1 < shots.size() ? kLeastRise : 1, trust, copied ? inside : insets, sums,
                       total);
       }
