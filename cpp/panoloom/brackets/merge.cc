@@ -46,7 +46,8 @@ void MergeBracket(std::span<const Shot> shots, int reference, const Curve& respo
       for (size_t k = shots.size(); k-- > 0;) {
         const Shot& shot = shots[k];
         const auto exposure = static_cast<float>(std::exp2(shot.stops));
-        if (Eigen::ArrayXf::Map(total.data(), kTileArea).minCoeff() >= simd::kAmple * exposure) continue;
+        if (Eigen::ArrayXf::Map(total.data(), kTileArea).minCoeff() >= simd::kAmple * exposure)
+          continue;
         const Rect tile{left, top, kTileWidth, kTileHeight};
         const bool copied = shot.drift.pixels.isZero() && photo.Meet(tile) == tile;
         if (copied) {

@@ -63,7 +63,8 @@ void AddShot(ConstPlanes values, float full_scale, const float* lights, float ex
     const auto both = hn::Mul(rise, ramp(top, kFallTo, kFallFrom));
     auto weight = hn::MulAdd(hn::Mul(both, both), hn::Set(d, exposure),
                              hn::Set(d, kWhenBurnt / (exposure * exposure)));
-    const auto wanted = hn::NegMulAdd(hn::Load(d, &total[i]), hn::Set(d, 2 / (kAmple * exposure)), hn::Set(d, 2));
+    const auto wanted =
+        hn::NegMulAdd(hn::Load(d, &total[i]), hn::Set(d, 2 / (kAmple * exposure)), hn::Set(d, 2));
     weight = hn::Mul(weight, hn::Mul(hn::Min(hn::Max(wanted, zero), one), hn::Load(d, &trust[i])));
     weight = hn::IfThenElseZero(hn::Gt(hn::Load(d, &insets[i]), zero), weight);
     hn::Store(hn::Add(hn::Load(d, &total[i]), weight), d, &total[i]);

@@ -15,9 +15,9 @@ inline constexpr float kAmple = 3;
 // The tile from (left, top) on of a photograph that holds all of it.
 void LoadTile(const Raster& photo, int left, int top, Planes out);
 
-// Adds the weighted radiance of the next darker shot to the sums, and its weights to the total. `exposure` is a
-// factor, from one up. Where `insets` is negative, the shot adds nothing. Near black, `least_rise`
-// of its weight is left.
+// Adds the weighted radiance of the next darker shot to the sums, and its weights to the total.
+// `exposure` is a factor, from one up. Where `insets` is negative, the shot adds nothing. Near
+// black, `least_rise` of its weight is left.
 void AddShot(ConstPlanes values, float full_scale, const float* lights, float exposure,
              float least_rise, const Plane& trust, const Plane& insets, Planes sums, Plane& total);
 

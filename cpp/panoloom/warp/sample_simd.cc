@@ -245,6 +245,33 @@ HWY_INLINE void FilterChannels(const Raster& photo, const Stencils& at, int firs
   }
 }
 
+// With three, the four neighbours of a row are one run of twelve samples.
+template <typename T>
+HWY_INLINE void FilterRgb(const Raster& photo, const Stencils& at, int first, Planes out) {
+  const int ahead = std::min(at.left[0] + 2 * kTileWidth, photo.width - 1);
+  hwy::Prefetch(photo.At<T>(ahead, at.top[0] + 3));
+  hwy::Prefetch(photo.At<T>(std::min(ahead + kLanes / 2, photo.width - 1), at.top[0] + 3));
+  float runs[3][4 * kLanes];
+  for (int lane = 0; lane < kLanes; ++lane) {
+    const T* corner = photo.At<T>(at.left[lane], at.top[lane]);
+    for (int k = 0; k < 12; k += kFour) {
+      hn::StoreU(FilterDown(corner + k, 3 * photo.stride, at, lane), d4,
+                 &runs[k / 4][4 * lane + k % 4]);
+    }
+  }
+  Vector samples[12];
+  for (int k = 0; k < 12; k += 4) {
+    hn::LoadInterleaved4(d, runs[k / 4], samples[k], samples[k + 1], samples[k + 2],
+                         samples[k + 3]);
+  }
+  for (int c = 0; c < 3; ++c) {
+    auto sum = hn::Zero(d);
+    for (int k = 0; k < 4; ++k)
+      sum = hn::MulAdd(samples[3 * k + c], hn::LoadU(d, at.across[k]), sum);
+    hn::Store(sum, d, &out[c][first]);
+  }
+}
+
 bool IsNear(const Raster& photo, float x, float y) {
   const auto near = [](float value, int size) {
     return value >= -kSampleReach && value < static_cast<float>(size + kSampleReach - 1);
@@ -289,8 +316,9 @@ void SampleAny(const Raster& photo, bool cubic, const Plane& x, const Plane& y, 
       hn::StoreU(along.tap[k], d, at.along[k]);
     }
     if (AllInside(at_x, at_y, photo.width, photo.height)) {
-      out.size() == 1 ? FilterGrey<T>(photo, at, &out[0][first])
-                      : FilterChannels<T>(photo, at, first, out);
+      out.size() == 1   ? FilterGrey<T>(photo, at, &out[0][first])
+      : out.size() == 3 ? FilterRgb<T>(photo, at, first, out)
+                        : FilterChannels<T>(photo, at, first, out);
       continue;
     }
     for (Plane& plane : out) hn::Store(hn::Zero(d), d, &plane[first]);
