@@ -110,3 +110,8 @@ def test_video_is_held_against_decoding_alone(cache):
     assert float(row["Floors"]) == pytest.approx(
         float(row["Seconds"]) / float(row["Floor s"]), rel=0.02
     )
+
+
+def test_brackets_are_timed_beside_single_shots(cache):
+    [[row]] = tables(cache, "brackets")
+    assert row["Placed"] == "9"

@@ -47,12 +47,13 @@ void BindMend(py::module_& m) {
       "mend_seams",
       [](const std::vector<const Reduced*>& proxies, const std::vector<Camera>& cameras,
          const std::vector<Exposure>& exposures, const std::vector<double>& sharpness,
-         const Surface& surface, const py::function& pixels, bool cropped, const Context& context) {
+         const Surface& surface, const py::function& pixels, bool cropped, const Context& context,
+         std::optional<Latitude> latitude) {
         return MendSeams(Present(proxies), cameras, exposures, sharpness, surface, PixelsOf(pixels),
-                         cropped, context);
+                         cropped, context, latitude);
       },
       "proxies"_a, "cameras"_a, "exposures"_a, "sharpness"_a, "surface"_a, "pixels"_a, "cropped"_a,
-      "context"_a, Unlocked());
+      "context"_a, "latitude"_a = py::none(), Unlocked());
 }
 
 }  // namespace panoloom::bindings

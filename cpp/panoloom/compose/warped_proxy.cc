@@ -93,11 +93,16 @@ void WarpProxy(const Canvas& grid, const Rect& rect, const Reduced& proxy, const
 
 WarpedProxy WarpedProxy::Of(const Canvas& grid, const Rect& rect, const Reduced& proxy,
                             const Camera& camera, const Correction& correction,
-                            const Window& levels) {
+                            const Window& levels, const Develop& develop) {
   WarpedProxy warped{{rect, grid.Wraps() ? grid.width : 0}};
   WarpProxy(grid, rect, proxy, camera, correction, [&](const ProxyTile& tile) {
     std::array<Plane, 3> shown;
-    levels.Apply(tile.values, shown);
+    std::vector<Plane> developed;
+    if (develop) {
+      developed.assign(tile.values.begin(), tile.values.end());
+      develop(tile.rect, developed);
+    }
+    levels.Apply(develop ? ConstPlanes(developed) : tile.values, shown);
     std::array<Rgb, kTileArea> colours;
     simd::Store(shown, {colours.data(), kTileWidth, kTileHeight, kTileWidth});
     const std::array<int, kTileArea> priorities = Priorities(tile, camera);

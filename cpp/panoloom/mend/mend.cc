@@ -4,6 +4,7 @@
 
 #include "panoloom/compose/schedule.h"
 #include "panoloom/mend/fit_repairs.h"
+#include "panoloom/mend/followers.h"
 #include "panoloom/mend/reroute.h"
 #include "panoloom/warp/crop.h"
 
@@ -18,6 +19,8 @@ constexpr int kFits = 2;
 // A seam that glares more looks for another route, which may give up so many sites on each side.
 constexpr double kFaintGlare = 0.1;
 constexpr int kRerouted = 3;
+// The contrast of a picture over that of the radiance as it is stored.
+constexpr float kRadianceContrast = 2.3F;
 // In grey levels to a pixel. With a fainter gradient, a place tells nothing and shows nothing.
 constexpr double kFaintGradient = 0.7;
 // In pixels of the close-ups. A seam whose photos have moved less need not be inspected again.
@@ -82,7 +85,10 @@ class Mender {
     if (std::ranges::any_of(seams_, &Seam::stale)) InspectAll(IsBroken);
 
     Mending mending{owners_};
-    for (const Part& part : plan_.parts) mending.repairs.push_back(part.camera.repair);
+    for (int i = 0; i < std::ssize(plan_.parts); ++i) {
+ const bool hidden = owners_.runs[i].empty();
+ mending.repairs.push_back(hidden ? FollowRepairs(plan_, owners_, i) : plan_.parts[i].camera.repair);
+}
     for (const Seam& seam : seams_)
       std::ranges::copy(seam.flaws, std::back_inserter(mending.flaws));
     for (const auto& [a, b, in_a, in_b, size] : doubles) {
@@ -164,7 +170,9 @@ class Mender {
     std::vector<Edgel>& edgels = edgels_[photo];
     if (!edgels.empty()) return edgels;
     const Camera& camera = plan_.parts[photo].camera;
-    edgels = FindEdgels(*proxies_[photo], camera.lens, plan_.levels);
+    Window levels = plan_.levels;
+    for (float& gain : levels.gain) gain *= plan_.tones.Empty() ? 1 : kRadianceContrast;
+    edgels = FindEdgels(*proxies_[photo], camera.lens, levels);
     std::erase_if(
         edgels, [&](const Edgel& one) { return !owners_.Holds(photo, camera.ToWorld(one.pixel)); });
     return edgels;
@@ -189,8 +197,8 @@ class Mender {
 Mending MendSeams(Proxies proxies, std::span<const Camera> cameras,
                   std::span<const Exposure> exposures, std::span<const double> sharpness,
                   const Surface& surface, const PixelSource& pixels, bool cropped,
-                  const Context& context) {
-  Plan plan = LayOut(proxies, cameras, exposures, surface, {}, context);
+                  const Context& context, std::optional<Latitude> latitude) {
+  Plan plan = LayOut(proxies, cameras, exposures, surface, {.latitude = latitude}, context);
   if (plan.format.linear)
     throw std::invalid_argument("only photographs are mended, since data must not be bent");
   std::optional<Rect> frame;

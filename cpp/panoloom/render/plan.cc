@@ -116,15 +116,18 @@ std::vector<Patch<Weighted>> ReadPart(const Plan& plan, const Part& part, const 
 }
 
 // Readies a plan for these photos, as yet unblended.
-void Adopt(Proxies proxies, Plan& plan) {
+void Adopt(Proxies proxies, bool radiance, Plan& plan) {
   plan.format = proxies[0]->pixels.Format();
-  const Levels levels = Levels::Of(proxies);
+  const Levels levels =
+      radiance ? Levels{Window::Scaling(plan.format.channels, 255 / plan.format.FullScale())}
+               : Levels::Of(proxies);
   plan.levels = levels.window;
   for (size_t i = 0; i < proxies.size(); ++i) {
     Correction& correction = plan.parts[i].correction;
     correction.offsets.clear();
     correction.positive = !levels.negative;
-    if (!plan.format.linear) correction.tone.peak = PeakOf(proxies[i]->pixels);
+    // Without a peak, nothing is rolled off towards white.
+    if (!plan.format.linear && !radiance) correction.tone.peak = PeakOf(proxies[i]->pixels);
   }
 }
 
@@ -164,16 +167,27 @@ Plan LayOut(Proxies proxies, std::span<const Camera> cameras, std::span<const Ex
                      .shown = shown,
                      .correction = Correction::Of(plan.grid, shown, cameras[i], exposures[i])};
   });
-  Adopt(proxies, plan);
+  Adopt(proxies, options.latitude.has_value(), plan);
+  if (options.latitude) plan.tones = ToneMap::Of(plan, proxies, *options.latitude, context);
   return plan;
+}
+
+WarpedProxy WarpPart(const Plan& plan, const Part& part, const Rect& rect, const Reduced& proxy) {
+  WarpedProxy::Develop develop;
+  if (!plan.tones.Empty()) {
+    develop = [&](const Rect& tile, Planes values) {
+      plan.tones.ToPicture(plan, plan.grid, tile.x, tile.y, values);
+    };
+  }
+  return WarpedProxy::Of(plan.grid, rect, proxy, part.camera, part.correction, plan.levels,
+                         develop);
 }
 
 std::vector<WarpedProxy> WarpProxies(const Plan& plan, Proxies proxies, const Context& context) {
   std::vector<WarpedProxy> warped(proxies.size());
   context.ParallelFor(warped.size(), [&](size_t i) {
     const Part& part = plan.parts[i];
-    warped[i] = WarpedProxy::Of(plan.grid, part.shown, *proxies[i], part.camera, part.correction,
-                                plan.levels);
+    warped[i] = WarpPart(plan, part, part.shown, *proxies[i]);
   });
   return warped;
 }
@@ -221,7 +235,7 @@ Plan Reblend(Plan plan, std::span<const Raster> frames, const Context& context) 
     reduced[i] = MakeProxy(Shrink(frames[i], WorkingFactor(frames[i].width, frames[i].height)));
     proxies[i] = &reduced[i];
   });
-  Adopt(proxies, plan);
+  Adopt(proxies, !plan.tones.Empty(), plan);
   AddOffsets(proxies, plan, context);
   return plan;
 }

@@ -41,13 +41,15 @@ class Summary:
 
     def finished(self, panorama: Panorama, output: Path | None) -> None:
         verdict = panorama.verdict
+        images = [_absolute(camera.path) for camera in panorama.cameras]
         self._panoramas.append(
             {
                 "output": _absolute(output),
                 "width": panorama.width,
                 "height": panorama.height,
                 "projection": panorama.projection,
-                "images": [_absolute(camera.path) for camera in panorama.cameras],
+                "images": images,
+                "brackets": [[images[i] for i in shots] for shots in panorama.brackets],
                 "verdict": asdict(verdict),
             }
         )
@@ -55,8 +57,10 @@ class Summary:
         if set(frames) != {None}:
             self._panoramas[-1]["frames"] = frames
         kind = "photos" if None in frames else "frames"
-        facts = f"{len(panorama.cameras)} {kind}, {panorama.width} × {panorama.height}, "
-        facts += panorama.projection
+        facts = f"{len(panorama.cameras)} {kind}"
+        if count := len(panorama.brackets):
+            facts += f" with {count} bracket{'s' * (count > 1)}"
+        facts += f", {panorama.width} × {panorama.height}, {panorama.projection}"
         if verdict.closed is not None:
             facts += ", circle closed" if verdict.closed else ", circle open"
         if verdict.error is not None:

@@ -38,11 +38,11 @@ class FirstLook(NamedTuple):
 def first_look(source: Source, cache: PhotoCache, *, again: bool) -> FirstLook:
     """All that one decoding gives. The pixels go to the cache, as for `PhotoCache.pixels`."""
     header = cache.header(source)
-    if source.frame is None:
-        decoded = read_pixels(source)
-    else:  # It was decoded when it was chosen.
+    if source.bracket or source.frame is not None:  # The cache merges the one, and holds the other.
         decoded = Decoded(cache.pixels(source, again=again))
-    cache.keep(source, unchanged(source, header, decoded.pixels), again=again)
+    else:
+        decoded = read_pixels(source)
+        cache.keep(source, unchanged(source, header, decoded.pixels), again=again)
     transparent = None
     if decoded.alpha is not None:
         hidden = decoded.alpha <= header.format.full_scale / 2
