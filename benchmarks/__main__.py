@@ -5,7 +5,18 @@ from typing import Any
 
 import click
 
-from benchmarks import ROOT, brackets, departures, distortion, kernels, rig, scale, stitch, tiles, video
+from benchmarks import (
+    ROOT,
+    brackets,
+    departures,
+    distortion,
+    kernels,
+    rig,
+    scale,
+    stitch,
+    tiles,
+    video,
+)
 from benchmarks.measure import Settings
 
 

@@ -25,11 +25,13 @@ Repair FollowRepairs(const Plan& plan, const Owners& owners, int photo) {
     for (int column = -1; (column - 1) * step < lens.width; ++column) {
       const Vec2 pixel = step * Vec2(column, row);
       const Vec3 ray = camera.ToWorld(pixel);
-      const auto owner = std::ranges::find_if(repaired, [&](int i) { return owners.Holds(i, ray); });
+      const auto owner =
+          std::ranges::find_if(repaired, [&](int i) { return owners.Holds(i, ray); });
       if (owner == repaired.end()) continue;
       const Camera& other = plan.parts[*owner].camera;
       const Vec2 shift = pixel - Transfer(other, camera, other.ToUnrepaired(ray));
-      if (shift.norm() > kLeastShift) bumps.push_back({pixel, {2 * step, 0}, 2 * step, shift / kPi});
+      if (shift.norm() > kLeastShift)
+        bumps.push_back({pixel, {2 * step, 0}, 2 * step, shift / kPi});
     }
   }
   return {std::move(bumps), lens.width, lens.height};

@@ -86,9 +86,10 @@ class Mender {
 
     Mending mending{owners_};
     for (int i = 0; i < std::ssize(plan_.parts); ++i) {
- const bool hidden = owners_.runs[i].empty();
- mending.repairs.push_back(hidden ? FollowRepairs(plan_, owners_, i) : plan_.parts[i].camera.repair);
-}
+      const bool hidden = owners_.runs[i].empty();
+      mending.repairs.push_back(hidden ? FollowRepairs(plan_, owners_, i)
+                                       : plan_.parts[i].camera.repair);
+    }
     for (const Seam& seam : seams_)
       std::ranges::copy(seam.flaws, std::back_inserter(mending.flaws));
     for (const auto& [a, b, in_a, in_b, size] : doubles) {
