@@ -4,6 +4,8 @@ Things stand on the plane z = 1, at (u, v) in pixels of a photo that faces it. A
 aside sees them moved by its `parallax`.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 import scenes
@@ -46,9 +48,12 @@ def shoot(view, things, parallax=(0, 0), contrast=0.25, seed=0):
     return scenes._to_bytes(photo)
 
 
-def mended(views, photos, **options):
+def mended(views, photos, sharpness=None, **options):
     """With the true cameras, so that all parallax is left to the seams."""
     panorama = given(views, photos, **options)
+    if sharpness:
+        found = replace(drawing_of(panorama).composition.reconstruction, sharpness=sharpness)
+        panorama = changed(panorama, reconstruction=found)
     drawing = drawing_of(panorama)
     found = with_seams(drawing.composition, drawing.cache, drawing.workers({}))
     return changed(panorama, **vars(found))

@@ -78,6 +78,22 @@ def test_a_hand_held_sweep_past_a_railing_comes_out_whole():
     assert panorama.verdict.flaws == ()
 
 
+def test_a_hidden_photo_still_maps_to_where_its_things_are_drawn():
+    """It is a blurred copy of a part of the first photo."""
+    views = [*PAIR, scenes.View(yaw=-15, hfov=44, size=(560, 400))]
+    photos = [*stepped([rail(0)], (0, 9)), near.shoot(views[2], [rail(0)])]
+    panorama = mended(views, photos, sharpness=[0, 0, -1])
+    owners = panorama.owners()
+    assert 2 not in owners
+    row = round(-panorama.canvas.top)
+    seam = np.flatnonzero(np.diff(owners[row]))[0]
+    xy = np.array([[seam - back, row] for back in (80, 120, 160)], float)
+    truth = views[2].pixels(views[0].rays(panorama.to_photo(0, xy)))
+    unrepaired = views[2].pixels(panorama.canvas.to_world(xy))
+    assert abs(unrepaired - truth).max() > 1.5
+    assert abs(panorama.to_photo(2, xy) - truth).max() < 0.6
+
+
 def test_photos_that_agree_are_not_bent():
     panorama = whole(scenes.shoot_all(scenes.world(), scenes.row(4, distortion=-0.03)))
     assert [camera.repair for camera in panorama.cameras] == [None] * 4
