@@ -5,7 +5,19 @@ from typing import Any
 
 import click
 
-from benchmarks import ROOT, circles, departures, distortion, kernels, rig, scale, stitch, tiles
+from benchmarks import (
+    ROOT,
+    brackets,
+    circles,
+    departures,
+    distortion,
+    kernels,
+    rig,
+    scale,
+    stitch,
+    tiles,
+    video,
+)
 from benchmarks.measure import Settings
 
 
@@ -28,7 +40,7 @@ def main(context: click.Context, /, **settings: Any) -> None:
             context.invoke(command)
 
 
-for module in (stitch, scale, tiles, rig, circles, kernels, distortion, departures):
+for module in (stitch, brackets, circles, scale, tiles, video, rig, kernels, distortion, departures):
     main.add_command(module.command)
 
 main()

@@ -107,3 +107,17 @@ def test_circles_makes_a_sphere_and_compares_the_errors(cache):
     (row,), errors = tables(cache, "circles")
     assert 0.7 < float(row["Result MP"]) / float(row["File MP"]) < 1
     assert float(errors[0]["Pixels °"]) < 0.05 > float(errors[0]["Rays °"])
+
+
+def test_video_is_held_against_decoding_alone(cache):
+    ((row,),) = tables(cache, "video")
+    assert row["Frames"] == "30"
+    assert 3 <= int(row["Placed"]) <= 8
+    assert float(row["Floors"]) == pytest.approx(
+        float(row["Seconds"]) / float(row["Floor s"]), rel=0.02
+    )
+
+
+def test_brackets_are_timed_beside_single_shots(cache):
+    [[row]] = tables(cache, "brackets")
+    assert row["Placed"] == "9"

@@ -10,7 +10,8 @@ import pytest
 CPP = Path(__file__).parents[1] / "cpp"
 LAYERS = (
     *("base", "camera", "features", "matching", "geometry"),
-    *("adjust", "tiles", "circles", "align", "warp", "compose", "render", "mend", "stitch"),
+    *("adjust", "tiles", "circles", "align", "warp"),
+    *("compose", "brackets", "render", "mend", "stitch"),
 )
 # For each file, as a path from cpp/, what it includes.
 INCLUDES = {
@@ -123,6 +124,7 @@ def test_no_python_modules_import_each_other_in_a_cycle():
     ("library", "places"),
     [
         ("pyvips", {"io", "cli"}),
+        ("av", {"io"}),
         ("psutil", {"runtime"}),
         ("click", {"cli"}),
         ("rich", {"cli"}),

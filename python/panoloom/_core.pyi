@@ -131,6 +131,14 @@ class Link:
     def __len__(self) -> int: ...
     def between(self, a: int, b: int) -> Link: ...
 
+MOST_CANDIDATE_FRAMES: Final[int]
+
+class FrameChooser:
+    def __init__(self, patience: int) -> None: ...
+    def add(self, luma: Pixels, bits: int) -> list[int]: ...
+    def finish(self) -> list[int]: ...
+    def candidates(self) -> list[int]: ...
+
 class VerifyOptions:
     max_ratio: float
     alpha: float
@@ -410,6 +418,7 @@ def solve_exposures(
     drawn: Sequence[bool],
     context: Context,
     flat: bool = ...,
+    radiance: bool = ...,
 ) -> list[Exposure]: ...
 def solve_gains(
     proxies: Sequence[Reduced], cameras: Sequence[Camera], context: Context
@@ -461,6 +470,7 @@ def mend_seams(
     pixels: Callable[[int], Pixels],
     cropped: bool,
     context: Context,
+    latitude: Latitude | None = ...,
 ) -> Mending: ...
 
 class Plan:
@@ -478,6 +488,7 @@ class Plan:
         interpolation: Interpolation,
         context: Context,
         owners: Owners | None = ...,
+        latitude: Latitude | None = ...,
     ) -> None: ...
     def photos_for(
         self, canvas: Canvas, left: int, top: int, width: int, height: int
@@ -512,4 +523,25 @@ class Plan:
         self, canvas: Canvas, left: int, top: int, width: int, height: int, context: Context
     ) -> NDArray[np.int32]: ...
 
+# brackets
+
+class Latitude:
+    def __init__(self, headroom: float, footroom: float) -> None: ...
+
+def find_brackets(
+    proxies: Sequence[Reduced], masks: Sequence[Mask], context: Context
+) -> list[list[int]]: ...
+def steady_bracket(
+    shots: Sequence[Pixels], reference: int
+) -> tuple[list[Floats], list[Floats]]: ...
+def fit_response(
+    steps: Sequence[tuple[Floats, float | None]],
+) -> tuple[list[float], list[float]]: ...
+def merge_bracket(
+    shots: Sequence[tuple[Pixels, Floats, float]],
+    reference: int,
+    response: Sequence[float],
+    out: Pixels,
+) -> None: ...
+def drifted(drift: Floats, width: int, height: int, pixels: ArrayLike) -> Floats: ...
 def load_kernels() -> Any: ...

@@ -142,9 +142,7 @@ void Inspector::Match(Sites& sites, const SiteTest& wanted) {
 Patch<Node> Inspector::NodesOf(int photo, const Rect& rect) const {
   const Part& part = plan_.parts[photo];
   const Rect own = rect.Moved(ToOwnRepeat(plan_, part, rect.x + 0.5 * rect.width), 0);
-  Patch<Node> nodes =
-      WarpedProxy::Of(plan_.grid, own, *proxies_[photo], part.camera, part.correction, plan_.levels)
-          .nodes;
+  Patch<Node> nodes = WarpPart(plan_, part, own, *proxies_[photo]).nodes;
   nodes.rect = rect;
   return nodes;
 }

@@ -11,6 +11,7 @@
 #include "panoloom/compose/multiband.h"
 #include "panoloom/compose/owners.h"
 #include "panoloom/compose/seams.h"
+#include "panoloom/render/tone_map.h"
 
 namespace panoloom {
 
@@ -24,6 +25,8 @@ struct PlanOptions {
   Interpolation interpolation = Interpolation::kCubic;
   // The seams start from these, if there are any. With kNearest they stay there.
   const Owners* owners = nullptr;
+  // Only for photos that hold radiance.
+  std::optional<Latitude> latitude;
 };
 
 // One photo's part in the picture.
@@ -46,6 +49,7 @@ struct Plan {
   std::vector<Part> parts;
   // What Reblend needs. Drawing does not.
   std::shared_ptr<const Bands> bands;
+  ToneMap tones;
 };
 
 // The plan serves any canvas, but one on the same surface is drawn fastest. Throws
@@ -60,6 +64,8 @@ double ScaleOf(const Camera& camera);
 // The first steps of that: a plan with its grid and gains alone, and the proxies on that grid.
 Plan LayOut(Proxies proxies, std::span<const Camera> cameras, std::span<const Exposure> exposures,
             const Surface& surface, const PlanOptions& options, const Context& context);
+// Radiance is tone-mapped for this, so that seams are judged as they will look.
+WarpedProxy WarpPart(const Plan& plan, const Part& part, const Rect& rect, const Reduced& proxy);
 std::vector<WarpedProxy> WarpProxies(const Plan& plan, Proxies proxies, const Context& context);
 
 // The same seams and gains, blended for other frames of the same cameras. These share one format,

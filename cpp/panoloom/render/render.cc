@@ -118,6 +118,13 @@ bool BlendTile(const Plan& plan, const Canvas& canvas, const std::map<int, Raste
   return false;
 }
 
+void Develop(const Plan& plan, const Canvas& canvas, const Rect& tile, const Target& out,
+             Planes values) {
+  if (plan.tones.Empty()) return;
+  if (out.format.type == SampleType::kFloat32) return plan.tones.ToLight(values);
+  plan.tones.ToPicture(plan, canvas, tile.x, tile.y, values);
+}
+
 // `origin` is where the target's first pixel lies in the tile.
 void Deliver(Scratch& scratch, const Plane* cover, const Rect& origin, const Target& out) {
   for (size_t c = 0; cover != nullptr && c < out.background.size(); ++c) {
@@ -188,6 +195,7 @@ void Render(const Plan& plan, const Canvas& canvas, const std::map<int, Raster>&
     const bool whole = BlendTile(plan, canvas, photos, near, tile, scratch, total);
     if (plan.format.type == SampleType::kFloat32)
       FillHoles(plan, canvas, photos, near, tile, scratch);
+    Develop(plan, canvas, tile, out, scratch.sums);
     Deliver(scratch, whole ? nullptr : &total, region.Moved(-tile.x, -tile.y), out);
   };
   ForEachTile(plan, canvas, region, context, draw);
@@ -201,6 +209,7 @@ void RenderLayer(const Plan& plan, const Canvas& canvas, int photo, const Raster
   const Rect region = out.Bounds().Moved(left, top);
   const auto draw = [&](const Rect& tile, std::span<const int>, Scratch& scratch) {
     const Plane cover = DrawAlone(plan, canvas, tile, photo, raster, scratch.sums);
+    Develop(plan, canvas, tile, out, scratch.sums);
     Deliver(scratch, &cover, region.Moved(-tile.x, -tile.y), out);
   };
   ForEachTile(plan, canvas, region, context, draw);

@@ -12,7 +12,8 @@ namespace panoloom {
 
 // `photos` must hold those that PhotosFor names, in the plan's format. They may come reduced to any
 // size, which for a small picture is quicker and cleaner. Where the photo that owns a pixel has no
-// data, another is drawn that has.
+// data, another is drawn that has. Of photos that hold radiance, floats take the light, and
+// integers a picture of it.
 void Render(const Plan& plan, const Canvas& canvas, const std::map<int, Raster>& photos, int left,
             int top, const Target& out, const Context& context);
 

@@ -18,7 +18,7 @@ from panoloom.scene.errors import LossWarning
 
 _MOST_STRAYS_SHOWN = 10
 _MOST_ADVICE_SHOWN = 2
-_MOST_TILES_SHOWN = 5
+_MOST_NAMES_SHOWN = 5
 
 
 class Summary:
@@ -41,19 +41,27 @@ class Summary:
 
     def finished(self, panorama: Panorama, output: Path | None) -> None:
         verdict = panorama.verdict
+        images = [_absolute(camera.path) for camera in panorama.cameras]
         self._panoramas.append(
             {
                 "output": _absolute(output),
                 "width": panorama.width,
                 "height": panorama.height,
                 "projection": panorama.projection,
-                "images": [_absolute(camera.path) for camera in panorama.cameras],
+                "images": images,
+                "brackets": [[images[i] for i in shots] for shots in panorama.brackets],
                 "verdict": asdict(verdict),
             }
         )
+        frames = [camera.frame for camera in panorama.cameras]
+        if set(frames) != {None}:
+            self._panoramas[-1]["frames"] = frames
+        kind = "photos" if None in frames else "frames"
         photos = len({camera.index for camera in panorama.cameras})
-        facts = f"{photos} photo{'s' * (photos > 1)}, {panorama.width} × {panorama.height}, "
-        facts += panorama.projection
+        facts = f"{photos} {kind if photos > 1 else kind[:-1]}"
+        if count := len(panorama.brackets):
+            facts += f" with {count} bracket{'s' * (count > 1)}"
+        facts += f", {panorama.width} × {panorama.height}, {panorama.projection}"
         if verdict.closed is not None:
             facts += ", circle closed" if verdict.closed else ", circle open"
         if verdict.error is not None:
@@ -63,11 +71,10 @@ class Summary:
             self._say(f"{output}: {facts}", "Wrote", "green")
         else:
             self._say(facts, "Aligned", "green")
-        if tiles := verdict.placed_by_stage:
-            names = ", ".join(tiles[:_MOST_TILES_SHOWN])
-            if more := len(tiles[_MOST_TILES_SHOWN:]):
-                names += f" and {more} more; --json lists them all"
-            self._say(f"by the stage: {names}", "Placed", "yellow")
+        if verdict.placed_by_stage:
+            self._say(f"by the stage: {_listed(verdict.placed_by_stage)}", "Placed", "yellow")
+        if verdict.inferred:
+            self._say(f"the places of {_listed(verdict.inferred)}", "Inferred", "yellow")
         for advice in verdict.advice[:_MOST_ADVICE_SHOWN]:
             self._say(advice, "Check", "yellow")
 
@@ -124,6 +131,11 @@ def showing_losses() -> Iterator[None]:
         warnings.simplefilter("always", LossWarning)
         warnings.showwarning = show_warning  # type: ignore[assignment]
         yield
+
+
+def _listed(names: Sequence[str]) -> str:
+    shown, more = ", ".join(names[:_MOST_NAMES_SHOWN]), len(names[_MOST_NAMES_SHOWN:])
+    return f"{shown} and {more} more; --json lists them all" if more else shown
 
 
 def _absolute(path: Path | None) -> str | None:

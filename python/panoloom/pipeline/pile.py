@@ -9,10 +9,11 @@ from panoloom.pipeline.align.given import Matches, given_links, given_priors
 from panoloom.pipeline.align.groups import Group, Placed, align_group, align_options
 from panoloom.pipeline.align.links import Linked, find_links, why_unlinked
 from panoloom.pipeline.align.surveys import Survey, survey_frames
+from panoloom.pipeline.brackets.finding import find_brackets
 from panoloom.pipeline.frames.cache import PhotoCache
 from panoloom.pipeline.frames.opening import Masks, open_frames
 from panoloom.pipeline.frames.stations import stations_of
-from panoloom.pipeline.graph import split
+from panoloom.pipeline.graph import Components, split
 from panoloom.pipeline.photometry import solve_photometry
 from panoloom.pipeline.seams import with_seams
 from panoloom.runtime.workers import Workers
@@ -20,7 +21,7 @@ from panoloom.scene.composition import Alignment, Composition, Unmatched
 from panoloom.scene.errors import PhotoError
 from panoloom.scene.frame import Frame, Source
 from panoloom.scene.lens import ValidRegion
-from panoloom.scene.options import LensKind, Motion, Picture
+from panoloom.scene.options import Hdr, LensKind, Motion, Picture
 from panoloom.scene.station import Station
 
 
@@ -38,6 +39,7 @@ class Known:
     """Positions from a caller or a file."""
     matches: Matches | None = None
     """With these, the photos are not searched for overlaps."""
+    hdr: Hdr = "auto"
 
 
 def align_pile(
@@ -46,37 +48,61 @@ def align_pile(
     frames, refused = open_frames(sources, known.exclude, known.keep, cache, workers)
     stations = _stations(frames, known, cache)
     most_circles = 0 if known.lens == "rectilinear" else 1 if known.motion == "flat" else 2
-    surveys, unreadable = survey_frames(frames, known.valid, stations, cache, workers, most_circles)
+    surveys, unreadable = survey_frames(frames, known.valid, stations, cache, workers, most_circles=most_circles)
     duals = _duals([survey for survey in surveys if survey.dual], cache, workers)
     surveys = [survey for survey in surveys if not survey.dual]
+    merged = None
+    # Matches and priors speak of single photos.
+    wanted = known.hdr != "never" and known.matches is None and not known.priors
+    if cameras := wanted and find_brackets(surveys, workers):
+        from panoloom.pipeline.brackets.merging import merge_brackets
+
+        merged = merge_brackets(surveys, cameras, cache, workers)
+        surveys, unreadable = merged.surveys, [*unreadable, *merged.unreadable]
     priors = given_priors(surveys, known.priors, len(sources))
     if known.matches is None:
         linked = find_links(surveys, priors, cache, workers)
+        linked = _with_inferred(linked, known, cache, workers)
     else:
         links = given_links(surveys, known.matches, len(sources))
         linked = Linked(surveys, links, priors, [None] * len(surveys))
     groups, alone = _groups(linked)
     groups += [one for one in duals if isinstance(one, Group)]
     alone += [one for one in duals if isinstance(one, Unmatched)]
-    del surveys, linked, duals  # The groups have all that is still needed.
+    del surveys, cameras, linked, duals  # The groups have all that is still needed.
 
     compositions, unmatched = [], [*refused, *unreadable, *alone]
     for found in _compose(groups, align_options(known.motion, known.lens), cache, workers):
         if isinstance(found, Unmatched):
             unmatched.append(found)
         else:  # A cluster gives back copies of the sources, which the cache does not know.
-            frames = [replace(one, source=sources[one.source.index]) for one in found.frames]
+            frames = [replace(one, source=one.source.among(sources)) for one in found.frames]
             compositions.append(replace(found, frames=tuple(frames), options=options))
     for photo in unmatched:
         cache.release(sources[photo.index])
-    return Alignment(compositions, sorted(unmatched, key=lambda photo: photo.index))
+    alignment = Alignment(compositions, sorted(unmatched, key=lambda photo: photo.index))
+    if merged:
+        from panoloom.pipeline.brackets.members import with_all_shots
+
+        return with_all_shots(alignment, merged, known.hdr, options)
+    return alignment
 
 
 def _stations(frames: Sequence[Frame], known: Known, cache: PhotoCache) -> Mapping[int, Station]:
     """None for a camera that is known to have turned, or whose poses are known otherwise."""
     if known.motion == "rotation" or known.lens == "fisheye" or known.priors:
         return {}
-    return stations_of({one.source: cache.header(one.source) for one in frames}, known.listed)
+    stills = [one.source for one in frames if one.source.frame is None]  # No stage shot a video.
+    return stations_of({source: cache.header(source) for source in stills}, known.listed)
+
+
+def _with_inferred(linked: Linked, known: Known, cache: PhotoCache, workers: Workers) -> Linked:
+    joined = Components(len(linked.surveys), linked.links)
+    if known.motion == "flat" or known.priors or not any(joined.labels()):
+        return linked
+    from panoloom.pipeline.infer import with_inferred
+
+    return with_inferred(linked, known.motion, known.lens, cache, workers)
 
 
 def _duals(
@@ -136,6 +162,10 @@ def _finish(
 ) -> Sequence[Composition | Unmatched]:
     members, found = tuple(frames[index] for index in placed.indices), placed.reconstruction
     try:
+        if any(frame.source.bracket for frame in members):
+            from panoloom.pipeline.brackets.merging import all_as_radiance
+
+            members = all_as_radiance(members, cache, workers)
         photometry = solve_photometry(members, found, cache, workers)
         composition = Composition(members, found, photometry, blemishes=placed.blemishes)
         return [with_seams(composition, cache, workers)]
@@ -146,4 +176,4 @@ def _finish(
 def _failed(sources: Iterable[Source], error: PhotoError) -> list[Unmatched]:
     """One panorama's failure does not lose the others."""
     once = {source.index: source for source in sources}  # Two circles may share one.
-    return [Unmatched.of(source, f"its panorama failed: {error}") for source in once.values()]
+    return [Unmatched.of(source, f"{Unmatched.FAILED}: {error}") for source in once.values()]

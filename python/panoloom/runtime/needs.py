@@ -15,12 +15,21 @@ _FEW_FEATURES = 420_000
 _GREY_COPIES, _SCALE_SPACE = 4, 24
 # Bytes a node of the plan's grid: for the seams, and for the blend of each channel.
 _SEAMS, _BLEND = 30, 4
+# Bytes a cell of each shot of a bracket, while ghosts are sought.
+_GHOST_CELL = 32
 # With more photos than this, the plan's grid grows coarser, as render/plan.cc says.
 _MANY_PHOTOS, _MOST_NODES, _COARSEST = 24, 10e6, 0.15
 # A strip has up to so many rows and columns, and is held up to three times while it is encoded.
 _STRIP_ROWS, _STRIP_COLUMNS, _STRIP_COPIES = 256, 70_000, 3
 # Photos in a row overlap by at least a fifth, and a ring is a little over 2π focal lengths.
 _ROW_SHARE, _RING = 0.8, 7
+
+
+def to_choose_frames(header: Header) -> Needs:
+    """A video's decoder and the frames that wait to be chosen; and two more for each thread."""
+    stored = _bytes(header) // 2  # Most videos have colour at half of their resolution.
+    waiting = _core.MOST_CANDIDATE_FRAMES * stored
+    return Needs(header.decode_bytes + waiting, 2 * stored)
 
 
 def to_align(headers: Sequence[Header]) -> Needs:
@@ -55,6 +64,17 @@ def to_draw_any(headers: Sequence[Header]) -> Needs:
     ring = max(_RING * (header.exif.focal or row) for header in headers)
     strip = int(min(_ROW_SHARE * row, ring, _STRIP_COLUMNS)) * _STRIP_ROWS
     return to_draw(headers, strip * _common_pixel(headers, alpha=True) * _STRIP_COPIES)
+
+
+def to_merge(headers: Sequence[Header]) -> int:
+    """The peak bytes of one bracket: its shots, the cells that compare them, and the result."""
+    first = headers[0]
+    pixels, cell = (
+        first.width * first.height,
+        max(3 * _core.working_factor(first.width, first.height) // 2, 2),
+    )
+    shots = len(headers) * (_common_pixel(headers) * pixels + _GHOST_CELL * pixels // cell**2)
+    return shots + max(2 * first.format.channels * pixels, *(one.decode_bytes for one in headers))
 
 
 def fit_the_disk_cache(headers: Sequence[Header]) -> bool:

@@ -14,6 +14,20 @@ class Exif:
     """Focal length in pixels of the decoded photo: a guess, which the matches may overrule."""
     lens: str = ""
     """Equal for photos of one camera, lens and zoom setting. Empty if unknown."""
+    exposure: float | None = None
+    """In stops from one second at f/1 and ISO 100. More gives a brighter photo."""
+
+
+@dataclass(frozen=True)
+class Gimbal:
+    """Where a drone says that its camera looked, in degrees. Some write only zeros."""
+
+    yaw: float
+    """Clockwise from north, by a compass that is often off."""
+    pitch: float
+    roll: float
+    flight_yaw: float | None = None
+    """That of the aircraft."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +54,7 @@ class Header:
     """Where the file says that the stage stood, along the stage's own axes."""
     stage_in_pixels: bool = False
     """Whether that counts in the photo's pixels, and not in a unit of unknown length."""
+    gimbal: Gimbal | None = None
 
     @property
     def lens_key(self) -> tuple[str, int, int]:

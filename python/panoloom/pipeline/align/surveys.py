@@ -48,6 +48,7 @@ def survey_frames(
     stations: Mapping[int, Station],
     cache: PhotoCache,
     workers: Workers,
+    stage: str = "Reading",
     most_circles: int = 2,
 ) -> tuple[list[Survey], list[Unmatched]]:
     """The surveys come sorted by their content, so that no result depends on the input's order.
@@ -60,7 +61,7 @@ def survey_frames(
     unmatched = []
 
     def survey(jobs: Sequence[tuple[Frame, ValidRegion | None]]) -> Iterator[Survey]:
-        for (frame, _), found in zip(jobs, workers.spread("Reading", job, jobs), strict=True):
+        for (frame, _), found in zip(jobs, workers.spread(stage, job, jobs), strict=True):
             if isinstance(found, Unmatched):
                 unmatched.append(found)
                 continue
@@ -78,7 +79,7 @@ def survey_frames(
         else:
             mistaken.append((one.frame, agreed))
     surveys += survey(mistaken) if mistaken else []
-    return sorted(surveys, key=_content), unmatched
+    return sorted(surveys, key=by_content), unmatched
 
 
 def fine_features(survey: Survey, cache: PhotoCache) -> _core.Features:
@@ -172,7 +173,7 @@ def _holes(working: _core.Reduced, frame: Frame) -> Mask | None:
     return Mask(np.ascontiguousarray(cells), working.factor) if holes.any() else None
 
 
-def _content(survey: Survey) -> tuple[int, str, float, int]:
+def by_content(survey: Survey) -> tuple[int, str, float, int]:
     """Blank tiles may be identical, and then go by their numbers."""
     exif = survey.header.exif
     return _core.content_hash(survey.proxy), exif.lens, exif.focal or 0, survey.station.number or 0

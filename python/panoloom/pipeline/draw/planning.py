@@ -8,6 +8,7 @@ from panoloom.pipeline.draw.background import Background, sketch_canvas
 from panoloom.pipeline.draw.guessed_depth import restated
 from panoloom.pipeline.frames.cache import PhotoCache
 from panoloom.pipeline.frames.proxies import format_of, proxies_of
+from panoloom.pipeline.frames.radiance import latitude_of
 from panoloom.runtime import needs
 from panoloom.runtime.workers import Workers
 from panoloom.scene.canvas import Canvas, View
@@ -97,6 +98,7 @@ def make_plan(
             _core.Interpolation.__members__[options.interpolation],
             context,
             owners,
+            latitude_of(frames),
         )
     except ValueError as error:
         raise CanvasError(str(error)) from error

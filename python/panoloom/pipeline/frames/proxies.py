@@ -7,10 +7,12 @@ from statistics import mode
 from typing import NamedTuple
 
 from panoloom import _core
+from panoloom.io.read import Decoded
 from panoloom.io.sources import read_pixels
 from panoloom.pipeline.frames.cache import PhotoCache, unchanged
 from panoloom.pipeline.frames.conform import check_ranges, common_format
 from panoloom.pipeline.frames.fingerprint import fingerprint, same_view
+from panoloom.pipeline.frames.videos import read_ahead
 from panoloom.runtime import needs
 from panoloom.runtime.workers import Workers
 from panoloom.scene.arrays import Pixels
@@ -35,8 +37,12 @@ class FirstLook(NamedTuple):
 
 def first_look(source: Source, cache: PhotoCache, *, again: bool) -> FirstLook:
     """All that one decoding gives. The pixels go to the cache, as for `PhotoCache.pixels`."""
-    header, decoded = cache.header(source), read_pixels(source)
-    cache.keep(source, unchanged(source, header, decoded.pixels), again=again)
+    header = cache.header(source)
+    if source.bracket or source.frame is not None:  # The cache merges the one, and holds the other.
+        decoded = Decoded(cache.pixels(source, again=again))
+    else:
+        decoded = read_pixels(source)
+        cache.keep(source, unchanged(source, header, decoded.pixels), again=again)
     transparent = None
     if decoded.alpha is not None:
         hidden = decoded.alpha <= header.format.full_scale / 2
@@ -82,6 +88,7 @@ def proxies_of(
     proxies = [cache.proxy(frame.source, wanted) for frame in frames]
     unread = [k for k, proxy in enumerate(proxies) if proxy is None]
     if unread:
+        read_ahead([frames[k].source for k in unread], cache, workers)
         job = partial(_read, wanted=wanted, cache=cache, again=workers.executor is None)
         fresh = list(workers.spread("Reading", job, [frames[k].source for k in unread]))
         _check_views([frames[k] for k in unread], fresh)

@@ -62,6 +62,9 @@ def _lines(composition: Composition, folder: Path, losses: Losses) -> Iterator[s
 
     if exposure == "gain":
         losses.add("the gains of exposure 'gain' are not kept; optimise the photometry in Hugin")
+    if composition.brackets:
+        losses.add("brackets are not merged: only the middle shot of each is active, with no gains")
+        exposure = "none"
     photos: list[HuginPhoto] = []
     masks: list[str] = []
     lenses: dict[tuple[float, ...], int] = {}
@@ -102,7 +105,7 @@ def _photo(frame: Frame, folder: Path, losses: Losses) -> tuple[str, HuginPhoto]
     path = frame.source.path
     if path is None:
         raise ProjectError(f"{frame.source.name} is an array, and Hugin needs a file")
-    if frame.source.series is not None:
+    if frame.source.part:
         raise ProjectError(f"{frame.source.name} shares its file, and Hugin needs one for each")
     if not hugin_opens(path):
         text = "Hugin cannot open some photos; put upright TIFF copies in their place"
