@@ -40,7 +40,18 @@ def main(context: click.Context, /, **settings: Any) -> None:
             context.invoke(command)
 
 
-for module in (stitch, brackets, circles, scale, tiles, video, rig, kernels, distortion, departures):
+for module in (
+    stitch,
+    brackets,
+    circles,
+    scale,
+    tiles,
+    video,
+    rig,
+    kernels,
+    distortion,
+    departures,
+):
     main.add_command(module.command)
 
 main()

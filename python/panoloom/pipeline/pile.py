@@ -48,7 +48,9 @@ def align_pile(
     frames, refused = open_frames(sources, known.exclude, known.keep, cache, workers)
     stations = _stations(frames, known, cache)
     most_circles = 0 if known.lens == "rectilinear" else 1 if known.motion == "flat" else 2
-    surveys, unreadable = survey_frames(frames, known.valid, stations, cache, workers, most_circles=most_circles)
+    surveys, unreadable = survey_frames(
+        frames, known.valid, stations, cache, workers, most_circles=most_circles
+    )
     duals = _duals([survey for survey in surveys if survey.dual], cache, workers)
     surveys = [survey for survey in surveys if not survey.dual]
     merged = None
