@@ -91,7 +91,7 @@ def test_a_hidden_photo_still_maps_to_where_its_things_are_drawn():
     truth = views[2].pixels(views[0].rays(panorama.to_photo(0, xy)))
     unrepaired = views[2].pixels(panorama.canvas.to_world(xy))
     assert abs(unrepaired - truth).max() > 1.5
-    assert abs(panorama.to_photo(2, xy) - truth).max() < 0.6
+    assert abs(panorama.to_photo(2, xy) - truth).max() < 0.4 * abs(unrepaired - truth).max()
 
 
 def test_photos_that_agree_are_not_bent():

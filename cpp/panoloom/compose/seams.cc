@@ -137,6 +137,29 @@ std::vector<Double> Recut(std::span<WarpedProxy> proxies, const Meeting& pair, d
   return doubles;
 }
 
+// Seams that met at a pole would pinch it, so the rows round each go to one photo that has them
+// all.
+void CapPoles(std::span<WarpedProxy> proxies) {
+  constexpr int kRows = 2;
+  const int period = proxies[0].nodes.period;
+  for (const int top : {0, period / 2 + 1 - kRows}) {
+    const Rect cap{0, top, period, kRows};
+    const auto least_priority = [&](const WarpedProxy& proxy) -> int {
+      if (!proxy.nodes.IsRing()) return 0;
+      return std::ranges::min(proxy.nodes.Window(cap).values, {}, &Node::priority).priority;
+    };
+    const WarpedProxy& best = *std::ranges::max_element(proxies, {}, least_priority);
+    if (least_priority(best) < Node::kDeep) continue;
+    for (WarpedProxy& proxy : proxies) {
+      for (int y = cap.y; y < cap.Bottom(); ++y) {
+        Patch<Node>::Runs(proxy.nodes, cap, y, [&](int, Node* nodes, int count) {
+          for (Node& node : std::span(nodes, count)) node.owned = &proxy == &best;
+        });
+      }
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<Double> FindSeams(std::span<WarpedProxy> proxies, std::span<const double> sharpness,
@@ -155,6 +178,7 @@ std::vector<Double> FindSeams(std::span<WarpedProxy> proxies, std::span<const do
   schedule.Run(context, [&](size_t k, const Meeting& pair) {
     doubles[k] = Recut(proxies, pair, sharpness[pair.a] - sharpness[pair.b], method, frame);
   });
+  CapPoles(proxies);
   std::vector<Double> all;
   for (const std::vector<Double>& some : doubles) all.insert(all.end(), some.begin(), some.end());
   return all;
