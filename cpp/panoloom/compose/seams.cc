@@ -148,8 +148,23 @@ void CapPoles(std::span<WarpedProxy> proxies) {
       if (!proxy.nodes.IsRing()) return 0;
       return std::ranges::min(proxy.nodes.Window(cap).values, {}, &Node::priority).priority;
     };
-    const WarpedProxy& best = *std::ranges::max_element(proxies, {}, least_priority);
-    if (least_priority(best) < Node::kDeep) continue;
+    std::vector<const WarpedProxy*> able;
+    for (const WarpedProxy& proxy : proxies) {
+      if (least_priority(proxy) >= Node::kDeep) able.push_back(&proxy);
+    }
+    if (able.empty()) continue;
+    // The one that is most like the others, since another may have a spot of flare there.
+    const auto oddness = [&](const WarpedProxy* proxy) {
+      const auto own = proxy->nodes.Window(cap).values;
+      int64_t sum = 0;
+      for (const WarpedProxy* other : able) {
+        const auto theirs = other->nodes.Window(cap).values;
+        for (size_t k = 0; k < own.size(); ++k)
+          sum += std::abs(own[k].colour.g - theirs[k].colour.g);
+      }
+      return std::pair(sum, -least_priority(*proxy));
+    };
+    const WarpedProxy& best = **std::ranges::min_element(able, {}, oddness);
     for (WarpedProxy& proxy : proxies) {
       for (int y = cap.y; y < cap.Bottom(); ++y) {
         Patch<Node>::Runs(proxy.nodes, cap, y, [&](int, Node* nodes, int count) {
