@@ -12,7 +12,25 @@
 #include <stdexcept>
 #include <thread>
 
+#ifndef _WIN32
+#include <unistd.h>
+#endif
+
 namespace panoloom {
+namespace {
+
+// A forked child has none of the workers that its parent started. One of them may have held a lock
+// of oneTBB at that moment, for which the child would wait for ever.
+bool MayUseWorkers() {
+#ifdef _WIN32
+  return true;
+#else
+  static const pid_t kFirstUser = getpid();
+  return getpid() == kFirstUser;
+#endif
+}
+
+}  // namespace
 
 using Clock = std::chrono::steady_clock;
 
@@ -28,7 +46,8 @@ struct Context::State {
 Context::Context(int threads, Watcher watcher) : state_(std::make_unique<State>()) {
   if (threads < 1) throw std::invalid_argument("threads must be 1 or more");
   // oneTBB prints a warning when asked for more threads than there are cores.
-  if (threads > 1) state_->arena.emplace(std::min(threads, tbb::info::default_concurrency()));
+  if (threads > 1 && MayUseWorkers())
+    state_->arena.emplace(std::min(threads, tbb::info::default_concurrency()));
   state_->watcher = std::move(watcher);
 }
 
