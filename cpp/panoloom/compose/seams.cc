@@ -145,7 +145,9 @@ void CapPoles(std::span<WarpedProxy> proxies) {
   for (const int top : {0, period / 2 + 1 - kRows}) {
     const Rect cap{0, top, period, kRows};
     const auto least_priority = [&](const WarpedProxy& proxy) -> int {
-      if (!proxy.nodes.IsRing()) return 0;
+      // A cylinder goes on beyond these rows, and has no pole there.
+      const Rect& rect = proxy.nodes.rect;
+      if (!proxy.nodes.IsRing() || rect.y < 0 || rect.Bottom() > period / 2 + 1) return 0;
       return std::ranges::min(proxy.nodes.Window(cap).values, {}, &Node::priority).priority;
     };
     const WarpedProxy& best = *std::ranges::max_element(proxies, {}, least_priority);

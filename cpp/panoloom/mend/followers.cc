@@ -25,6 +25,8 @@ Repair FollowRepairs(const Plan& plan, const Owners& owners, int photo) {
     for (int column = -1; (column - 1) * step < lens.width; ++column) {
       const Vec2 pixel = step * Vec2(column, row);
       const Vec3 ray = camera.ToWorld(pixel);
+      // Beyond the photo, a fisheye or a strong distortion may fold back.
+      if (!((camera.ToPixel(ray) - pixel).norm() < kLeastShift)) continue;
       const auto owner =
           std::ranges::find_if(repaired, [&](int i) { return owners.Holds(i, ray); });
       if (owner == repaired.end()) continue;
