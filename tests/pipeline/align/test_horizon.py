@@ -69,6 +69,15 @@ def test_a_slope_does_not_tip_a_level_sweep(land):
     assert tilt(plain(land), sweep(View())) < 0.3
 
 
+def test_a_distant_ridge_does_not_tip_a_tripod():
+    """It is straight for 65°, and slopes by 1.4°."""
+    world = plain(lambda x, y, z: np.where(np.abs(x) < 0.55, y + 0.025 * x, hillside(x, y, z)))
+    views = sweep(View())
+    panorama = whole(scenes.shoot_all(world, views), crop="none")
+    assert scenes.tilt(panorama, views) < 0.1
+    assert panorama.verdict.flaws == ()
+
+
 def test_a_near_shore_under_the_true_horizon_does_not_count():
     world = plain(lambda x, y, z: y - 0.2 * z + 0.05 * x)
     world[750:][(world[750:] == SKY).all(2)] = 140, 165, 195

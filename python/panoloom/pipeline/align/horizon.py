@@ -22,6 +22,9 @@ _NEAR = np.radians(2.5)
 # Under the sky, so is one of this length; or, if the cameras are unsure, one within three sigmas.
 _BEYOND_DOUBT = np.radians(80)
 _PLAUSIBLE = 3**2
+# A tripod is seldom as far off as distant hills are. So a line must be of that length to correct
+# one at all, and must stray from its circle by less than this, in half diagonals.
+_STRAIGHT = 0.001
 # Upright lines veto a horizon that costs them more support than a few chance lines give.
 _VETO = 1.5
 # In half diagonals: a line longer than waves and clouds make, and one near enough to be a rival.
@@ -43,6 +46,10 @@ class Horizon:
     trusted: bool
     """If not, it is a straight skyline that is too short to overrule the cameras."""
 
+    def contradicts(self, down: Floats) -> bool:
+        """Whether it slopes by more than cameras and distant hills often do."""
+        return bool(self.down @ down < np.cos(_NEAR))
+
 
 def find_horizon(
     lines: Lines,
@@ -50,8 +57,13 @@ def find_horizon(
     cameras: Sequence[_core.Camera],
     down: Floats,
     information: Floats,
+    *,
+    steady: bool,
 ) -> Horizon | None:
-    """One that bears `down` out if there is any, and else the longest."""
+    """One that bears `down` out if there is any, and else the longest.
+
+    `steady` says that the camera turned about one axis, as on a tripod.
+    """
     radius = float(np.median([camera.lens.radius / camera.lens.focal for camera in cameras]))
     found = []
     for circle in find_circles(lines, down, radius):
@@ -62,17 +74,23 @@ def find_horizon(
         best = joint if near or plausible else circle.pole
         if support(lines, best) < support(lines, down) - _VETO:
             continue
+        corrects = not (near and steady) or _is_beyond_doubt(circle, radius)
         above, rivals, below = _clutter(lines, circle, radius)
         if near and below < _OPEN:  # Water, whatever stands on its far shore.
-            return Horizon(circle, best, trusted=True)
+            return Horizon(circle, best, trusted=corrects)
         if above > _OPEN or not is_sky(_columns(circle, radius), surveys, cameras):
             continue
         if near and rivals < _OPEN:
-            return Horizon(circle, best, trusted=True)
-        trusted = plausible or circle.length > _BEYOND_DOUBT
+            return Horizon(circle, best, trusted=corrects)
+        trusted = plausible or (corrects and circle.length > _BEYOND_DOUBT)
         if below < _BUILT and (trusted or not near):
             found.append(Horizon(circle, best, trusted))
     return max(found, key=lambda horizon: horizon.circle.length, default=None)
+
+
+def _is_beyond_doubt(circle: Circle, radius: float) -> bool:
+    stray = (circle.pieces.ends @ circle.pole).std()
+    return bool(circle.length > _BEYOND_DOUBT and stray < _STRAIGHT * radius)
 
 
 def _clutter(lines: Lines, circle: Circle, radius: float) -> Floats:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -21,6 +22,8 @@ _PITCH = np.radians(17)
 _GIMBAL = np.radians(
     1.0
 )  # How far a gimbal's vertical is off. The scene may move it by three such.
+# So many photos or more that roll by less than this were turned on a tripod.
+_STEADY_PHOTOS, _STEADY_ROLL = 4, np.radians(0.15)
 _MOST_STARTS = 6  # More would only take time.
 # Photos that are searched for lines: to check sure cameras, and where the vertical is in doubt.
 _FEW_PHOTOS = 3
@@ -93,7 +96,7 @@ def level(
 
 def find_lean(horizon: Horizon, down: Floats, cameras: Sequence[_core.Camera]) -> Lean | None:
     """How far a horizon that was not followed contradicts `down`, if it is long enough to show."""
-    if horizon.trusted or horizon.circle.length < _GLARING_LENGTH:
+    if horizon.trusted or horizon.circle.length < _GLARING_LENGTH or not horizon.contradicts(down):
         return None
     ray = horizon.circle.pieces.middles[:1]
     facing = [(bool(one.sees(ray)[0]), one.camera_from_world[2] @ ray[0]) for one in cameras]
@@ -106,16 +109,24 @@ def _down_from_scene(
     surveys: Sequence[Survey], cameras: Sequence[_core.Camera], down: Floats, information: Floats
 ) -> tuple[Floats, Horizon | None]:
     """Upright lines correct the cameras' vertical, and then a horizon corrects theirs."""
+    search = partial(find_horizon, steady=is_sure(information) and _is_steady(cameras))
     order = _spread(cameras, down)
     surveys, cameras = [surveys[i] for i in order], [cameras[i] for i in order]
     features = [survey.features for survey in surveys]
     count = _FEW_PHOTOS if is_sure(information) else _MOST_PHOTOS
     lines = find_lines(features[:count], cameras[:count])
     down, information = down_from_lines(lines, down, information)
-    horizon = find_horizon(lines, surveys[:count], cameras[:count], down, information)
+    horizon = search(lines, surveys[:count], cameras[:count], down, information)
     if horizon and not horizon.trusted and count < len(order):  # It may go on in the others.
-        horizon = find_horizon(find_lines(features, cameras), surveys, cameras, down, information)
+        horizon = search(find_lines(features, cameras), surveys, cameras, down, information)
     return horizon.down if horizon and horizon.trusted else down, horizon
+
+
+def _is_steady(cameras: Sequence[_core.Camera]) -> bool:
+    """Whether their x axes lie in one plane. Any two do."""
+    rights = np.array([camera.camera_from_world[0] for camera in cameras])
+    squares = np.linalg.eigvalsh(rights.T @ rights)[0]
+    return len(rights) >= _STEADY_PHOTOS and bool(squares < (len(rights) - 2) * _STEADY_ROLL**2)
 
 
 def _spread(cameras: Sequence[_core.Camera], down: Floats) -> list[int]:
