@@ -16,7 +16,7 @@ from panoloom.api.camera import Camera, frame_of, reconstruction_of
 from panoloom.api.panorama import Panorama
 from panoloom.api.project import Project
 from panoloom.api.stitch import align
-from panoloom.io.sources import PhotoLike, sources_of
+from panoloom.io.sources import PhotoLike, at_frames, sources_of
 from panoloom.pipeline.align.given import Matches, checked_matches
 from panoloom.pipeline.draw.drawing import Drawing
 from panoloom.pipeline.frames.cache import PhotoCache
@@ -111,7 +111,7 @@ def from_cameras(
     picture_options, run_options = split(options)
     picture, workers = Picture(**picture_options), Workers(**run_options)
     cache = PhotoCache(workers.store)
-    sources = sources_of(photos, has_alpha=has_alpha)
+    sources = at_frames(sources_of(photos, has_alpha=has_alpha), [one.frame for one in cameras])
     frames = looked_at(list(map(frame_of, cameras, sources)), cache, workers)
     photometry = solve_photometry(frames, reconstruction, cache, workers)
     return Panorama(Drawing(Composition(frames, reconstruction, photometry, picture), cache))

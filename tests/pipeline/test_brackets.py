@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import tifffile
+from PIL import Image
 
 import bracketed
 import near
@@ -156,6 +157,31 @@ def test_a_hand_may_shake_by_degrees(lens):
 )
 def test_an_auto_exposed_sweep_is_no_bracket(views):
     assert not whole(scenes.shoot_all(scenes.world(), views)).brackets
+
+
+@pytest.mark.parametrize(
+    ("tags", "brackets"),
+    [
+        pytest.param([0, 0, 0, 0, 0], [], id="a cloud passes, and the exposure is fixed"),
+        pytest.param([-2, 0, -2, 0, 0], [[0, 1]], id="a meter takes the same step later"),
+    ],
+)
+def test_one_darker_retake_does_not_pair_off_the_other_views(tmp_path, tags, brackets):
+    views = [scenes.row(4)[0], *scenes.row(4)]
+    lights = [np.float32((scenes.shoot(scenes.world(), view) / 255) ** 2.2) for view in views]
+    photos = [bracketed.develop(one, 0 if k else -2) for k, one in enumerate(lights)]
+    stated = [replace(view, stops=up) for view, up in zip(views, tags, strict=True)]
+    assert whole(bracketed.save(tmp_path, photos, stated)).brackets == brackets
+
+
+@pytest.mark.parametrize(("flash", "merged"), [(0x19, False), (0x18, True)])
+def test_a_shot_with_flash_is_no_part_of_a_bracket(tmp_path, flash, merged):
+    paths = [tmp_path / "a.jpg", tmp_path / "b.jpg"]
+    for path, stops, tag in zip(paths, (-2, 0), (0x10, flash), strict=True):
+        exif = Image.Exif()
+        exif.get_ifd(0x8769)[0x9209] = tag
+        Image.fromarray(bracketed.develop(bracketed.light(VIEWS[0]), stops)).save(path, exif=exif)
+    assert bool(panoloom.align(paths, hdr="always").panoramas) == merged
 
 
 def test_a_blank_shot_joins_its_bracket_by_its_tags(paths, tmp_path):

@@ -14,7 +14,7 @@ from panoloom import _core
 from panoloom.api.camera import Camera, cameras_of
 from panoloom.api.renderer import Renderer
 from panoloom.io.positions.writing import write_positions
-from panoloom.io.sources import PhotoLike, sources_of
+from panoloom.io.sources import PhotoLike, at_frames, by_index, sources_of
 from panoloom.io.targets import check_folder, check_target
 from panoloom.io.write import fit
 from panoloom.pipeline.draw import layers, output
@@ -136,7 +136,8 @@ class Panorama:
             raise ValueError(f"there must be {len(old.frames)} photos, not {len(photos)}")
         stated = old.frames[0].source.stated_alpha if has_alpha is None else has_alpha
         sources = sources_of(photos, [frame.source.index for frame in old.frames], stated)
-        new = {source.index: source for source in sources}
+        sources = at_frames(sources, [frame.source.frame for frame in old.frames])
+        new = by_index(sources)
         frames = [
             replace(one, source=one.source.among(new), fingerprint=None) for one in old.frames
         ]

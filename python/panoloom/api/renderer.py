@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from panoloom.io.sources import PhotoLike, alpha_of_frames, sources_of
+from panoloom.io.sources import PhotoLike, alpha_of_frames, by_index, sources_of
 from panoloom.pipeline.draw.painter import Painter
 from panoloom.pipeline.draw.rig import painter_for_frames
 from panoloom.scene.arrays import Pixels
@@ -27,7 +27,7 @@ class Renderer:
         if len(frames) != len(self._indices):
             raise ValueError(f"there must be {len(self._indices)} frames, not {len(frames)}")
         has_alpha = alpha_of_frames(frames, self._painter.plan.frames[0].source)
-        sources = dict(zip(self._indices, sources_of(frames, has_alpha=has_alpha), strict=True))
+        sources = by_index(sources_of(frames, self._indices, has_alpha))
         painter = painter_for_frames(self._painter, sources, self._threads)
         own = painter.plan.format.stored
         shape = (self.height, self.width, own.samples)[: 2 if own.samples == 1 else 3]

@@ -19,7 +19,8 @@ _SANE_ALTITUDE_M = 100_000
 
 
 def read_exif(main: Values, width: int, height: int) -> Exif:
-    return Exif(_focal_px(main, width, height), _lens(main), _exposure(main))
+    flash = number(main, Tag.FLASH) % 2 == 1  # The other bits tell its mode.
+    return Exif(_focal_px(main, width, height), _lens(main), _exposure(main), flash)
 
 
 def _exposure(main: Values) -> float | None:

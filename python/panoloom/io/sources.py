@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -44,6 +45,22 @@ def sources_of(
         else Source(i, None, arrays[i], alpha[_kind(arrays[i])], stated_alpha=stated)
         for i, one in given
     ]
+
+
+def at_frames(sources: Sequence[Source], numbers: Sequence[int | None]) -> list[Source]:
+    """A video that is given for a camera stands for that camera's frame."""
+    return [
+        replace(one, frame=number) if one.path and is_video(one.path) else one
+        for one, number in zip(sources, numbers, strict=True)
+    ]
+
+
+def by_index(sources: Sequence[Source]) -> dict[int, Source]:
+    """Raises ValueError if the two cameras of a 360° camera's file are given different files."""
+    found = {one.index: one for one in sources}
+    if any(one.path != found[one.index].path for one in sources):
+        raise ValueError("the two circles of a 360° camera's file need the same photo twice")
+    return found
 
 
 def alpha_of_frames(frames: Sequence[PhotoLike], aligned: Source) -> bool | None:

@@ -48,19 +48,20 @@ def align_pile(
     frames, refused = open_frames(sources, known.exclude, known.keep, cache, workers)
     stations = _stations(frames, known, cache)
     most_circles = 0 if known.lens == "rectilinear" else 1 if known.motion == "flat" else 2
+    valid = {index: [region] for index, region in known.valid.items()}
     surveys, unreadable = survey_frames(
-        frames, known.valid, stations, cache, workers, most_circles=most_circles
+        frames, valid, stations, cache, workers, most_circles=most_circles
     )
-    duals = _duals([survey for survey in surveys if survey.dual], cache, workers)
-    surveys = [survey for survey in surveys if not survey.dual]
     merged = None
     # Matches and priors speak of single photos.
     wanted = known.hdr != "never" and known.matches is None and not known.priors
-    if cameras := wanted and find_brackets(surveys, workers):
+    if cameras := wanted and find_brackets(surveys, known.hdr, workers):
         from panoloom.pipeline.brackets.merging import merge_brackets
 
         merged = merge_brackets(surveys, cameras, cache, workers)
         surveys, unreadable = merged.surveys, [*unreadable, *merged.unreadable]
+    duals = _duals([survey for survey in surveys if survey.dual], cache, workers)
+    surveys = [survey for survey in surveys if not survey.dual]
     priors = given_priors(surveys, known.priors, len(sources))
     if known.matches is None:
         linked = find_links(surveys, priors, cache, workers)

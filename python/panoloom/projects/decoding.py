@@ -1,5 +1,6 @@
 """From JSON values to an alignment. Here are the checks that concern several values at once."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields, replace
@@ -110,8 +111,11 @@ def _merged(
     sources = {bracket.source.index: bracket.source for bracket in brackets}
     indices = [frame.source.index for frame in frames]
     with _at(place):
-        if len(set(indices)) < len(indices) or set(compress(indices, drawn)) - sources.keys():
-            raise ValueError("each drawn frame must be a reference, and no index occur twice")
+        if (
+            len(set(Counter(indices).values())) > 1
+            or set(compress(indices, drawn)) - sources.keys()
+        ):
+            raise ValueError("each drawn frame must be a reference, and each index occur as often")
     return tuple(replace(one, source=sources.get(one.source.index, one.source)) for one in frames)
 
 

@@ -55,9 +55,14 @@ class Composition:
     @property
     def brackets(self) -> dict[int, list[int]]:
         """The places of each bracket's shots, from the darkest up, by that of its reference."""
-        places = {frame.source.index: i for i, frame in enumerate(self.frames)}
+        places: dict[int, list[int]] = {}  # A 360° camera's file has two.
+        for i, frame in enumerate(self.frames):
+            places.setdefault(frame.source.index, []).append(i)
         return {
-            i: [places[shot.source.index] for shot in frame.source.bracket.shots]
+            i: [
+                places[shot.source.index][places[frame.source.index].index(i)]
+                for shot in frame.source.bracket.shots
+            ]
             for i, frame in enumerate(self.frames)
             if frame.source.bracket
         }

@@ -16,6 +16,8 @@ class Exif:
     """Equal for photos of one camera, lens and zoom setting. Empty if unknown."""
     exposure: float | None = None
     """In stops from one second at f/1 and ISO 100. More gives a brighter photo."""
+    flash: bool = False
+    """Whether it fired."""
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from multiprocessing import get_context
 import numpy as np
 import pytest
 
+import bracketed
 import circles
 import panoloom
 import scenes
@@ -105,6 +106,21 @@ def test_each_file_gives_its_own_sphere_also_on_a_cluster_and_from_a_project(tmp
     assert b"GPano:FullPanoWidthPixels" in (tmp_path / "sphere.jpg").read_bytes()
     project.panoramas[0].write_layers(tmp_path / "layers")
     assert len(list((tmp_path / "layers").glob("*.tif"))) == 4
+
+
+def test_the_files_of_a_bracket_give_one_sphere_if_their_tags_or_the_user_say_so(tmp_path):
+    views = [View(stops=up) for up in (-2, 0, 2)]
+    photos = [bracketed.develop(np.float32((dual()[1] / 255) ** 2.2), v.stops) for v in views]
+    assert len(panoloom.align(photos[:2]).panoramas) == 2
+    assert len(panoloom.align(photos[:2], hdr="always").panoramas) == 1
+    paths = bracketed.save(tmp_path, photos, views)
+    (project := panoloom.align(paths)).save(tmp_path / "p.json")
+    [panorama], [loaded] = project.panoramas, panoloom.Project.load(tmp_path / "p.json").panoramas
+    assert loaded.brackets == panorama.brackets == [[0, 2, 4], [1, 3, 5]]
+    assert_whole_sphere(loaded)
+    assert np.array_equal(loaded.render(), panorama.render())
+    with pytest.raises(ValueError, match="same photo twice"):
+        panorama.with_photos(2 * paths)
 
 
 def test_blank_rims_are_taken_to_stand_back_to_back_and_are_unchecked():

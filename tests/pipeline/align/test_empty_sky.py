@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import bracketed
 import panoloom
 import scenes
 from aligned import members, noisy, whole
@@ -84,6 +85,16 @@ def test_a_head_places_its_sky_and_the_sky_is_even(tmp_path):
     patches = patches.mean((1, 3))
     assert np.ptp(patches, axis=1).max() < 5
     assert np.abs(np.diff(patches, axis=0)).max() < 3  # The sky itself darkens by up to 1.
+
+
+def test_the_blank_shots_of_a_bracket_are_one_view_or_none(tmp_path):
+    views = [replace(view, stops=up) for view in HEAD for up in (0, -2)]
+    lights = [np.float32((shot(replace(view, stops=0)) / 255) ** 2.2) for view in views]
+    photos = [bracketed.develop(one, views[k].stops, k) for k, one in enumerate(lights)]
+    panorama = whole(bracketed.save(tmp_path, photos, views))
+    assert len(panorama.brackets) == len(HEAD) and error_deg(panorama, views) < 1
+    [untagged] = panoloom.align(photos).panoramas
+    assert not inferred(untagged)
 
 
 def test_the_sky_may_come_first_and_arrays_go_by_their_list():

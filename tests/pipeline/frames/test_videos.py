@@ -12,6 +12,7 @@ import pytest
 import films
 import panoloom
 import scenes
+from panoloom import stages
 from panoloom.io.video.reader import Video
 from panoloom.pipeline.frames import videos
 
@@ -126,9 +127,8 @@ def test_an_endless_video_is_read_only_so_far(pan, monkeypatch):
 def test_what_needs_one_picture_to_a_file_refuses_a_video(project, pan, tmp_path):
     with pytest.raises(panoloom.ProjectError, match="Hugin needs one for each"):
         project.save(tmp_path / "p.pto")
-    (panorama,) = project.panoramas
     with pytest.raises(panoloom.PhotoError, match="one picture is needed"):
-        panorama.with_photos([pan] * len(panorama.cameras)).render()
+        stages.features(pan)
 
 
 def test_the_command_stitches_what_there_is_of_a_cut_file_and_says_so(pan, tmp_path):
@@ -149,3 +149,10 @@ def test_without_the_extra_the_message_names_it(pan, tmp_path):
     done = stitch(pan, "-o", tmp_path / "a.jpg", before="sys.modules['av'] = None")
     assert done.returncode == 1
     assert 'pip install "panoloom[video]"' in json.loads(done.stdout)["unmatched"][0]["reason"]
+
+
+def test_the_cameras_of_a_video_find_their_frames_again(project, pan):
+    [panorama] = project.panoramas
+    paths = [pan] * len(panorama.cameras)
+    assert numbers(panorama.with_photos(paths)) == numbers(panorama)
+    assert numbers(stages.from_cameras(paths, panorama.cameras)) == numbers(panorama)

@@ -44,7 +44,7 @@ class Survey:
 
 def survey_frames(
     frames: Sequence[Frame],
-    valid: Mapping[int, ValidRegion],
+    valid: Mapping[int, Sequence[ValidRegion]],
     stations: Mapping[int, Station],
     cache: PhotoCache,
     workers: Workers,
@@ -53,14 +53,14 @@ def survey_frames(
 ) -> tuple[list[Survey], list[Unmatched]]:
     """The surveys come sorted by their content, so that no result depends on the input's order.
 
-    A photo without a given valid region is searched for circles, and gets a survey for each.
+    A photo gets a survey for each valid region. If none is given, it is searched for circles.
     """
     headers = [cache.header(frame.source) for frame in frames]
     again, lightly = not workers.executor and needs.fit_the_disk_cache(headers), is_slide(headers)
     job = partial(_survey, cache=cache, again=again, lightly=lightly, most_circles=most_circles)
     unmatched = []
 
-    def survey(jobs: Sequence[tuple[Frame, ValidRegion | None]]) -> Iterator[Survey]:
+    def survey(jobs: Sequence[tuple[Frame, Sequence[ValidRegion]]]) -> Iterator[Survey]:
         for (frame, _), found in zip(jobs, workers.spread(stage, job, jobs), strict=True):
             if isinstance(found, Unmatched):
                 unmatched.append(found)
@@ -72,12 +72,12 @@ def survey_frames(
                 yield replace(one, frame=replace(one.frame, source=frame.source), station=station)
 
     surveys, mistaken = [], []
-    first = list(survey([(frame, valid.get(frame.source.index)) for frame in frames]))
+    first = list(survey([(frame, valid.get(frame.source.index, ())) for frame in frames]))
     for one, agreed in zip(first, _agreed(first, valid), strict=True):
         if bool(one.valid.circle) == bool(agreed.circle):
             surveys.append(replace(one, valid=agreed))
         else:
-            mistaken.append((one.frame, agreed))
+            mistaken.append((one.frame, [agreed]))
     surveys += survey(mistaken) if mistaken else []
     return sorted(surveys, key=by_content), unmatched
 
@@ -110,7 +110,7 @@ def photo_infos(surveys: Sequence[Survey]) -> list[_core.PhotoInfo]:
 
 
 def _survey(
-    job: tuple[Frame, ValidRegion | None],
+    job: tuple[Frame, Sequence[ValidRegion]],
     cache: PhotoCache,
     again: bool,
     lightly: bool,
@@ -127,11 +127,11 @@ def _survey(
         options.max_features, options.coarse_pixels = _LIGHT_FEATURES, _LIGHT_COARSE_PIXELS
         options.double_below_pixels = 0
     circles = [] if given or lightly else _core.find_circles(seen.working, *size)
-    regions = [ValidRegion.of(one) for one in circles if len(circles) <= most_circles]
+    regions = given or [ValidRegion.of(one) for one in circles if len(circles) <= most_circles]
     if dual := len(regions) == 2:
         options.max_features, options.coarse_pixels = _DUAL_FEATURES, _DUAL_COARSE_PIXELS
     surveys = []
-    for valid in regions or [given or ValidRegion()]:
+    for valid in regions or [ValidRegion()]:
         mask = union(frame.excluded, union(_outside(valid, frame), _holes(seen.working, frame)))
         features = _core.detect_features(
             seen.proxy if lightly else seen.working, *size, options, to_core(mask)

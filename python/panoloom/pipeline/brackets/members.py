@@ -20,8 +20,8 @@ from panoloom.scene.reconstruction import Reconstruction, Viewpoint
 T = TypeVar("T")
 
 _ALONE = "it shows the same view as {}, and none goes further; --hdr always merges such a bracket"
-# In shares of the photo, and well inside the circle of a fisheye.
-_POINTS = np.mgrid[0.35:0.65:3j, 0.35:0.65:3j].reshape(2, -1).T
+# In radii of the view, from its middle.
+_POINTS = np.mgrid[-0.2:0.2:3j, -0.2:0.2:3j].reshape(2, -1).T
 
 
 def with_all_shots(alignment: Alignment, merged: Merged, hdr: Hdr, options: Picture) -> Alignment:
@@ -31,7 +31,11 @@ def with_all_shots(alignment: Alignment, merged: Merged, hdr: Hdr, options: Pict
         sources = [frame.source for frame in merged.shots.get(photo.index, ())]
         if not sources:
             unmatched.append(photo)
-        elif photo.unreadable or photo.reason.startswith(Unmatched.FAILED):
+        elif (
+            photo.unreadable
+            or photo.reason.startswith(Unmatched.FAILED)
+            or surveys[photo.index].dual
+        ):
             unmatched += [replace(photo, index=one.index, path=one.path) for one in sources]
         elif hdr == "always":
             compositions.append(_one_view(surveys[photo.index], options))
@@ -65,7 +69,7 @@ def _with_shots(composition: Composition, merged: Merged) -> Composition:
                 viewpoints.append(_drifted(viewpoint, bracket.shots[k].drift))
     if not (added := len(frames) - len(composition.frames)):
         return composition
-    order = np.argsort([frame.source.index for frame in frames]).tolist()
+    order = np.argsort([frame.source.index for frame in frames], kind="stable").tolist()
     places = np.argsort(order).tolist()
 
     def arranged(values: Sequence[T], filler: T) -> list[T]:
@@ -94,12 +98,13 @@ def _with_shots(composition: Composition, merged: Merged) -> Composition:
 
 def _drifted(viewpoint: Viewpoint, drift: Floats) -> Viewpoint:
     lens = viewpoint.lens
-    here = _POINTS * [lens.width, lens.height]
+    own = lens.to_core()
+    here = own.view_middle + _POINTS * own.view_radius
     there = _core.drifted(drift, lens.width, lens.height, here)
     if lens.focal is None:
         back = np.linalg.lstsq(np.c_[there, np.ones(len(there))], here, rcond=None)[0]
         return replace(viewpoint, pose=viewpoint.pose @ np.vstack([back.T, [0, 0, 1]]), repair=None)
-    camera = _core.Camera(lens.to_core(), np.eye(3), viewpoint.warp)
+    camera = _core.Camera(own, np.eye(3), viewpoint.warp)
     before, after = (camera.to_world(pixels) for pixels in (here, there))
     lengths = np.linalg.norm(before, axis=1) * np.linalg.norm(after, axis=1)
     u, _, v = np.linalg.svd((after.T / lengths) @ before)

@@ -67,11 +67,12 @@ def merge_brackets(
         kept = reduce(union, (frame.kept for frame in own))
         frames.append(replace(reference.frame, source=bracket.source, excluded=excluded, kept=kept))
         index = reference.frame.source.index
-        valid[index], stations[index] = _common_region(reference, bracket), reference.station
-        shots_of[index] = own
+        parts = [one for one in surveys if one.frame.source is reference.frame.source]
+        valid[index] = [_common_region(part, bracket) for part in parts]
+        stations[index], shots_of[index] = reference.station, own
     merged, unreadable = survey_frames(frames, valid, stations, cache, workers, "Merging")
-    taken = {one for shots in brackets for one in shots}
-    rest = [survey for survey in surveys if survey not in taken]
+    taken = {one.frame.source for shots in brackets for one in shots}
+    rest = [survey for survey in surveys if survey.frame.source not in taken]
     return Merged(sorted([*merged, *rest], key=by_content), unreadable, shots_of)
 
 

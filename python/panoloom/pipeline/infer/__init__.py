@@ -137,5 +137,11 @@ def _readings(
         yield stated
         return
     black = {i for i in shoot.photos if i not in patch.poses and likeness.is_black(i)}
+    # Without tags, the blank shots of a bracket stay apart, and would count as so many views.
+    merged = any(surveys[i].frame.source.bracket for i in patch.poses)
+    if merged and any(surveys[i].header.exif.exposure is None for i in patch.poses):
+        rest = set(shoot.photos) - patch.poses.keys() - black
+        if not all(surveys[i].frame.source.bracket for i in rest):
+            return
     for numbers in numberings(shoot, surveys, black):
         yield from pattern_poses(numbers, patch.poses, patch.pairs, patch.radius)

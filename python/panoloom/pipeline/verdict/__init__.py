@@ -84,7 +84,11 @@ def judge(drawing: Drawing) -> Verdict:
     drawn = [i for i in range(len(frames)) if found.drawn[i]]
     holes = find_holes([placed[i] for i in drawn], flat=flat)
     gaps = tuple(Gap(float(f"{share:.2g}"), frames[drawn[i]].source.name) for share, i, _ in holes)
-    ring = None if flat else find_ring(placed, links)
+    merged_into = composition.merged_into
+    views = [camera for i, camera in enumerate(placed) if i not in merged_into]
+    dual = not flat and _core.are_back_to_back(views)
+    # The one link of lenses that stand back to back goes all the way round.
+    ring = None if flat else Ring(closed=True) if dual and links else find_ring(placed, links)
 
     staged = [i for i in range(len(frames)) if found.follows_stage(i)]
     inferred = [i for i in range(len(frames)) if found.is_inferred(i)]
@@ -92,7 +96,8 @@ def judge(drawing: Drawing) -> Verdict:
     findings = list(_on_gaps(gaps, holes, masked=composition.masked))
     if not flat and composition.options.crop != "none":
         findings += _on_lean(costly_lean(placed))
-    many = len(flaws) - _on_the_body(drawing, flaws) >= max(_MANY_FLAWS, len(drawn) + 1)
+    unavoidable = _on_the_body(drawing, flaws) if dual and flaws else 0
+    many = len(flaws) - unavoidable >= max(_MANY_FLAWS, len(drawn) + 1)
     findings += [("poor" if many else "fair", advice) for advice in advice_on(flaws)]
     weakest = None
     if links:
@@ -100,7 +105,7 @@ def judge(drawing: Drawing) -> Verdict:
         shown = [link for link in links if found.drawn[link.a] and found.drawn[link.b]]
         worst = max(shown or links, key=lambda link: strain(link, frames))
         thinnest, loose = _bottleneck(len(frames), links)
-        loose = sorted(set(loose) - composition.merged_into.keys())
+        loose = sorted(set(loose) - merged_into.keys())
         if staged or inferred:  # Priors join the parts, and account for their own photos.
             linked = {i for link in links for i in (link.a, link.b)}
             loose = sorted(set(loose) - linked - {*staged, *inferred})
@@ -108,14 +113,14 @@ def judge(drawing: Drawing) -> Verdict:
         weakest = _weakest(frames, ambiguous[0] if ambiguous else worst, thinnest, flat=flat)
         findings += _on_repeats(frames, ambiguous)
         findings += _on_ring(frames, ring, inferred)
-        findings += _on_errors(frames, found, worst)
+        findings += _on_errors(frames, found, worst, dual=dual)
         findings += _on_ties(frames, found, thinnest, loose)
         findings += _on_stage(len(staged), len(frames))
         findings += _on_inferred(len(inferred), len(frames))
     elif staged:
         cause = "No ties join the tiles, so they lie where the stage's positions say."
         findings.append(("unchecked", f"{cause} Check the seams, or scan with more overlap."))
-    elif not (composition.merged_into and len(drawn) == 1):
+    elif not (merged_into and len(drawn) == 1):
         findings.append(
             ("unchecked", "It has no ties to check the alignment by. Align the photos to get some.")
         )
@@ -153,8 +158,6 @@ def _flaws(drawing: Drawing) -> tuple[Flaw, ...]:
 
 def _on_the_body(drawing: Drawing, flaws: Sequence[Flaw]) -> int:
     """How many lie on a 360° camera itself or on what holds it, which no shot can avoid."""
-    if not flaws or not _core.are_back_to_back(drawing.composition.reconstruction.cameras()):
-        return 0
     rays = drawing.canvas.to_world(np.array([(flaw.x, flaw.y) for flaw in flaws], float))
     return int((rays[:, 1] > np.cos(_BODY) * np.linalg.norm(rays, axis=1)).sum())
 
@@ -252,7 +255,9 @@ def _on_inferred(inferred: int, photos: int) -> Iterator[Finding]:
         )
 
 
-def _on_errors(frames: Sequence[Frame], found: Reconstruction, worst: Link) -> Iterator[Finding]:
+def _on_errors(
+    frames: Sequence[Frame], found: Reconstruction, worst: Link, *, dual: bool
+) -> Iterator[Finding]:
     rms = found.rms
     if (grade := grade_link(worst, frames)) != "good":
         pair = f"{_both(frames, worst.a, worst.b)} disagree by {worst.rms:.0f} px."
@@ -264,7 +269,7 @@ def _on_errors(frames: Sequence[Frame], found: Reconstruction, worst: Link) -> I
             "The subject may not be flat: flatten it, or shoot from further away."
             if found.flat
             else "Two lenses cannot share one spot: keep near things in front of one of them."
-            if _core.are_back_to_back(found.cameras())
+            if dual
             else "The camera probably moved: next time, turn it about its lens."
         )
         yield grade, f"The photos fit only to {rms:.1f} px, so check the seams. {remedy}"

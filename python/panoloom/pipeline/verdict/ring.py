@@ -26,8 +26,6 @@ class Ring:
 
 def find_ring(cameras: Sequence[_core.Camera], links: Sequence[Link]) -> Ring | None:
     """Round the horizon, or else through the zenith. None if it is not nearly a ring."""
-    if links and _core.are_back_to_back(cameras):  # Their one link goes all the way round.
-        return Ring(closed=True)
     axes = np.array([camera.camera_from_world[2] for camera in cameras])
     ring = _ring_in(np.eye(3), cameras, axes, links)
     normal, second, first = np.linalg.eigh(axes.T @ axes)[1].T
