@@ -124,8 +124,7 @@ struct Seen {
             const float* in = &values[c][first];
             uint8_t* out = &seen.levels[c](left, y);
             for (int x = 0; x < count; ++x) {
-              out[x] =
-                  static_cast<uint8_t>(std::min(static_cast<int>(per_unit * in[x] + 0.5F), 255));
+              out[x] = static_cast<uint8_t>(std::min(per_unit * in[x] + 0.5F, 255.0F));
               strongest[x] = std::max(strongest[x], out[x]);
             }
           }
@@ -293,8 +292,9 @@ std::vector<Ghost> Connected(Bytes marked) {
       if (!marked(x, y)) continue;
       ghosts.emplace_back();
       take(x, y);
-      for (size_t k = 0; k < ghosts.back().cells.size(); ++k) {
-        const int i = ghosts.back().cells[k].x(), j = ghosts.back().cells[k].y();
+      for (size_t next = 0; next < ghosts.back().cells.size();) {  // They grow on the way.
+        const int i = ghosts.back().cells[next].x(), j = ghosts.back().cells[next].y();
+        ++next;
         take(i - 1, j), take(i + 1, j), take(i, j - 1), take(i, j + 1);
       }
     }

@@ -57,11 +57,13 @@ bool Owners::Holds(int photo, const Vec3& ray) const {
   const Vec2 node = grid.ToPixel(ray);
   if (!(node.norm() < INT32_MAX / 4)) return false;
   const int x = Round(node.x()), period = grid.Wraps() ? grid.width : 0;
-  return std::ranges::any_of(
-      std::ranges::equal_range(runs[photo], Round(node.y()), {}, &Run::row), [&](const Run& run) {
-        const int along = period > 0 ? Modulo(x - run.left, period) : x - run.left;
-        return along >= 0 && along < run.right - run.left;
-      });
+  const int y = Round(node.y());
+  const std::vector<Run>& own = runs[photo];
+  return std::any_of(std::ranges::lower_bound(own, y, {}, &Run::row),
+                     std::ranges::upper_bound(own, y, {}, &Run::row), [&](const Run& run) {
+                       const int along = period > 0 ? Modulo(x - run.left, period) : x - run.left;
+                       return along >= 0 && along < run.right - run.left;
+                     });
 }
 
 void Owners::Claim(int photo, const Canvas& onto, WarpedProxy& proxy) const {

@@ -1,6 +1,7 @@
 #include "panoloom/compose/seams.h"
 
 #include <stdexcept>
+#include <tuple>
 
 #include "panoloom/compose/contest.h"
 #include "panoloom/compose/schedule.h"
@@ -155,7 +156,8 @@ void CapPoles(std::span<WarpedProxy> proxies) {
       if (least_priority(proxy) >= Node::kDeep) able.push_back(&proxy);
     }
     if (able.empty()) continue;
-    // The one that is most like the others, since another may have a spot of flare there.
+    // The user's choice, or else the one that is most like the others, since another may have a
+    // spot of flare there.
     const auto oddness = [&](const WarpedProxy* proxy) {
       const auto own = proxy->nodes.Window(cap).values;
       int64_t sum = 0;
@@ -164,7 +166,8 @@ void CapPoles(std::span<WarpedProxy> proxies) {
         for (size_t k = 0; k < own.size(); ++k)
           sum += std::abs(own[k].colour.g - theirs[k].colour.g);
       }
-      return std::pair(sum, -least_priority(*proxy));
+      const int priority = least_priority(*proxy);
+      return std::tuple(priority != Node::kKept, sum, -priority);
     };
     const WarpedProxy& best = **std::ranges::min_element(able, {}, oddness);
     for (WarpedProxy& proxy : proxies) {

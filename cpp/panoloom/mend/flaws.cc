@@ -9,6 +9,7 @@ namespace {
 constexpr double kPlainMisfit = 7;
 // What is left of the agreement of a sharp edge after a shift of two pixels.
 constexpr double kAfterTwoPixels = 0.5;
+constexpr double kLeastStep = 1.5;  // In pixels. The blend hides a smaller one.
 // Below this coherence a patch is texture, in which nobody can follow a line across a seam.
 constexpr double kLeastCoherence = 0.6;
 // In grey levels. Where a photo is this plain, the blend turns a larger step into a band that
@@ -50,7 +51,8 @@ std::vector<Flaw> FlawsAlong(Sites& sites, const Meeting& pair, const Camera& ca
   for (const std::span<Site> stretch : Stretches(sites, IsBroken, kOneFlaw)) {
     const Site& worst = *std::ranges::max_element(
         stretch, {}, [](const Site& site) { return IsBroken(site) ? site.seen.misfit : 0; });
-    if (!StandsOut(sites, worst)) continue;
+    if (!StandsOut(sites, worst) || (worst.match && StepOf(*worst.match).norm() < kLeastStep))
+      continue;
     flaws.push_back({worst.match ? Flaw::Kind::kBroken : Flaw::Kind::kCut, pair.a, pair.b,
                      pixel(worst),
                      worst.match ? (pixel(worst, StepOf(*worst.match)) - pixel(worst)).norm()
