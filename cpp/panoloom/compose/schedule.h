@@ -12,12 +12,13 @@ class Schedule {
 
   std::span<const Meeting> Meetings() const { return meetings_; }
   // Calls job(k, meeting k), the largest first. Each job has its rectangle, and a rim of one node,
-  // to itself in all photos.
+  // to itself in all photos. It must not wait for other threads of the context.
   void Run(const Context& context, const std::function<void(size_t, const Meeting&)>& job) const;
 
  private:
+  int period_;
   std::vector<Meeting> meetings_;
-  std::vector<std::vector<int>> rounds_;
+  std::vector<int> order_;
 };
 
 }  // namespace panoloom

@@ -43,7 +43,7 @@ def down_of_sphere(surveys: Sequence[Survey], cameras: Sequence[_core.Camera]) -
             score = upright + body + way * down @ (_AS_STORED * stored - sky)
             sides.append((score, way * down, information))
     _, down, information = max(sides, key=lambda side: side[0])
-    horizon = find_horizon(lines, surveys, cameras, down, information)
+    horizon = find_horizon(lines, surveys, cameras, down, information, steady=False)
     return horizon.down if horizon and horizon.trusted else down
 
 
