@@ -13,6 +13,10 @@ void BindMend(py::module_& m) {
       .value("cut", Flaw::Kind::kCut)
       .value("doubled", Flaw::Kind::kDoubled)
       .value("tone", Flaw::Kind::kTone);
+  py::enum_<Subject>(m, "Subject")
+      .value("cropped_scene", Subject::kCroppedScene)
+      .value("scene", Subject::kScene)
+      .value("flat", Subject::kFlat);
   py::class_<Flaw>(m, "Flaw")
       .def_readonly("kind", &Flaw::kind)
       .def_readonly("a", &Flaw::a)
@@ -47,12 +51,12 @@ void BindMend(py::module_& m) {
       "mend_seams",
       [](const std::vector<const Reduced*>& proxies, const std::vector<Camera>& cameras,
          const std::vector<Exposure>& exposures, const std::vector<double>& sharpness,
-         const Surface& surface, const py::function& pixels, bool cropped, const Context& context,
-         std::optional<Latitude> latitude) {
+         const Surface& surface, const py::function& pixels, Subject subject,
+         const Context& context, std::optional<Latitude> latitude) {
         return MendSeams(Present(proxies), cameras, exposures, sharpness, surface, PixelsOf(pixels),
-                         cropped, context, latitude);
+                         subject, context, latitude);
       },
-      "proxies"_a, "cameras"_a, "exposures"_a, "sharpness"_a, "surface"_a, "pixels"_a, "cropped"_a,
+      "proxies"_a, "cameras"_a, "exposures"_a, "sharpness"_a, "surface"_a, "pixels"_a, "subject"_a,
       "context"_a, "latitude"_a = py::none(), Unlocked());
 }
 

@@ -456,6 +456,11 @@ class Flaw:
     pixel: Final[Floats]
     size: Final[float]
 
+class Subject(Enum):
+    cropped_scene = ...
+    scene = ...
+    flat = ...
+
 class Mending:
     owners: Final[Owners]
     repairs: Final[list[Repair]]
@@ -468,7 +473,7 @@ def mend_seams(
     sharpness: Sequence[float],
     surface: Surface,
     pixels: Callable[[int], Pixels],
-    cropped: bool,
+    subject: Subject,
     context: Context,
     latitude: Latitude | None = ...,
 ) -> Mending: ...

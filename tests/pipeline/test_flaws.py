@@ -11,7 +11,7 @@ import near
 import scenes
 from aligned import whole
 from command import run
-from near import PAIR, box, mended, rail, walker
+from near import PAIR, box, mended, walker
 from panoloom import Project
 
 
@@ -44,18 +44,17 @@ def test_a_thing_that_is_cut_is_told():
     )
 
 
-def test_a_line_that_cannot_be_repaired_is_told_with_its_step():
-    """The rails beside it agree, and leave it no room."""
-    fixed = [rail(v, half_width=2) for v in (-36, -24, 48, 60)]
-    photos = [near.shoot(view, [*fixed, rail(v)]) for view, v in zip(PAIR, (0, 24), strict=True)]
-    panorama = mended(PAIR, photos)
+def test_a_line_that_is_not_repaired_is_told_with_its_step():
+    """A scan is never bent."""
+    tiles, _ = scenes.tiles(scenes.faded(scenes.sheet(), 0.4), 2, 1, size=(640, 480))
+    for tile, row in zip(tiles, (200, 206), strict=True):
+        tile[row : row + 10] = 0
+    panorama = whole(tiles)
     [flaw] = panorama.verdict.flaws
-    assert flaw.kind == "broken"
-    assert place(panorama, flaw)[1] == pytest.approx(12, abs=20)
-    row = round(12 - panorama.canvas.top)
-    cover = near.ink(panorama.render())[row - 40 : row + 40]
-    thickest = [np.convolve(cover[:, flaw.x + dx], np.ones(8)).argmax() for dx in (-10, 10)]
-    assert flaw.size == pytest.approx(np.ptp(thickest), abs=3)
+    assert (flaw.kind, flaw.size) == ("broken", pytest.approx(6, abs=0.5))
+    assert flaw.y == pytest.approx(208, abs=12)
+    assert np.ptp(panorama.owners()[flaw.y, flaw.x - 4 : flaw.x + 5]) == 1
+    assert "A line breaks by 6 px" in panorama.verdict.advice[0]
 
 
 def test_a_thing_that_must_be_drawn_twice_is_told():

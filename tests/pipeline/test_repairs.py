@@ -57,6 +57,17 @@ def test_the_rails_of_a_fence_meet_and_its_poles_stay_straight():
         assert sag(places, 50) < 0.7
 
 
+def test_bars_beside_a_seam_are_not_bent_to_meet():
+    """They are too close together for a seam to keep clear of them, but none crosses it."""
+    bars = [near.box(u, 0, 2, 120) for u in range(-400, 401, 22)]
+    panorama = mended(PAIR, stepped(bars, (6, 0)))
+    row = round(-panorama.canvas.top)
+    cover = ink(panorama.render())[row - 100 : row + 100]
+    edges = np.diff(cover > 0.5, axis=1)
+    assert (edges[0] & ~np.convolve(edges[100], np.ones(3), "same").astype(bool)).sum() == 0
+    assert all(camera.repair is None for camera in panorama.cameras)
+
+
 def test_near_things_at_two_depths_each_get_their_own_shift():
     first = near.shoot(PAIR[0], [rail(-40), rail(40)])
     panorama = mended(PAIR, [first, near.shoot(PAIR[1], [rail(-36), rail(38)])])
@@ -97,6 +108,15 @@ def test_a_hidden_photo_still_maps_to_where_its_things_are_drawn():
 def test_photos_that_agree_are_not_bent():
     panorama = whole(scenes.shoot_all(scenes.world(), scenes.row(4, distortion=-0.03)))
     assert [camera.repair for camera in panorama.cameras] == [None] * 4
+
+
+def test_a_slide_is_not_bent_to_meet_a_mark_that_lies_on_each_tile():
+    tiles, _ = scenes.tiles(scenes.sheet(), 2, 1, size=(640, 480))
+    for tile, row in zip(tiles, (200, 206), strict=True):
+        tile[row : row + 10] = 0
+    panorama = whole(tiles)
+    assert panorama.motion == "flat"
+    assert [camera.repair for camera in panorama.cameras] == [None, None]
 
 
 def test_data_is_never_bent():

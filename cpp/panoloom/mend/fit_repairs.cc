@@ -24,6 +24,9 @@ constexpr double kLeastWidth = 16;
 constexpr double kDisturbed = 0.8, kServed = 0.5;
 // A gap is worth closing from this many pixels, and if it changes values by this many grey levels.
 constexpr double kLeastGap = 0.8, kLeastChange = 4;
+// The sine of an edge's angle with the seam. One that runs beside the seam does not break, so
+// closing its gap would only bend it.
+constexpr double kLeastCrossing = 0.4;
 // No bump is longer than this many times its gap, so that a small flaw stays a local matter.
 constexpr double kLongestFade = 60;
 // A pin counts half at a gradient of this many grey levels to a pixel.
@@ -33,7 +36,8 @@ constexpr double kCornerRatio = 0.2;
 // Each of these costs as much as a pixel that is left open: a bump whose shift is this share of its
 // size; any bump of this many pixels; and an edge that sags by this share of its span, which is a
 // share of the diagonal each way.
-constexpr double kSlope = 0.04, kShift = 7, kSag = 0.025, kSpan = 0.02;
+constexpr double kSlope = 0.04, kShift = 7, kSag = 0.013, kSpan = 0.02;
+constexpr double kSlidingCost = 10;  // For a squared pixel, against a pin's 1.
 // The most shift to a bump's width. All sizes together then stay far from folding the photo.
 constexpr double kSteepest = 0.15;
 // In pixels: a break is no worse than one of this size. A pin that takes more work to close is
@@ -41,7 +45,7 @@ constexpr double kSteepest = 0.15;
 constexpr double kWorstBreak = 10;
 // Factors on that for each round of reweighting, which starts lenient.
 constexpr std::array kLeniencies{3.0, 1.7, 1.2, 1.0};
-constexpr int kIterations = 20;
+constexpr int kIterations = 30;
 // In pixels of the photo.
 constexpr double kNegligible = 0.03;
 
@@ -85,6 +89,7 @@ std::vector<Constraint> Constraints(std::span<const Camera> repaired, const Canv
       if (strength <= std::max(kCornerRatio * structure.eigenvalues()[1], 0.0)) continue;
       const Vec2 direction = structure.eigenvectors().col(k);
       const double open = std::abs(direction.dot(gap));
+      if (open > kLeastGap && std::abs(direction.dot(pin.along)) < kLeastCrossing) continue;
       constraints.push_back({{a, b},
                              direction,
                              direction.dot(gap),
@@ -155,6 +160,19 @@ class RepairFit {
           stiffnesses_.push_back(1 / (Square(kSlope) * area) + 1 / Square(kShift));
           system_.End(0, stiffnesses_.back());
         }
+      }
+    }
+  }
+
+  // A long bump moves its edge sideways. Sliding along it would bend whatever crosses the edge.
+  void ForbidSliding() {
+    for (size_t i = 0; i < bumps_.size(); ++i) {
+      for (int k = 0; k < std::ssize(bumps_[i]); ++k) {
+        const Bump& bump = bumps_[i][k].bump;
+        if (bump.axis.norm() < 2 * bump.width) continue;
+        for (int axis = 0; axis < 2; ++axis)
+          system_.Add(firsts_[i] + 2 * k + axis, bump.axis.normalized()[axis]);
+        system_.End(0, kSlidingCost);
       }
     }
   }
@@ -244,6 +262,7 @@ std::vector<Repair> FitRepairs(std::span<const Camera> cameras, const Canvas& ca
     if (!bumps[i].empty()) edgels[i] = edges(static_cast<int>(i));
   });
   RepairFit fit(std::move(bumps));
+  fit.ForbidSliding();
   for (const Constraint& constraint : constraints) fit.Close(constraint);
   for (int i = 0; i < std::ssize(cameras); ++i) {
     const Lens& lens = cameras[i].lens;

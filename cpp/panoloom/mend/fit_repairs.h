@@ -13,6 +13,7 @@ struct Pin {
   int a, b;
   Vec2 in_a, in_b;
   Vec2 place;
+  Vec2 along;  // The direction of the seam there.
   // The structure tensor there, in squared grey levels to a pixel of the canvas. It says in which
   // directions a step would show, and how much.
   Mat2 structure;

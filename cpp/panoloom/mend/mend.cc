@@ -48,6 +48,15 @@ Rect LikelyFrame(const Plan& plan, std::span<const Camera> cameras, const Contex
   return CleanRectangle(canvas, cameras, context).Moved(all.x, all.y).Grown(kMargin);
 }
 
+// Of a seam, over a few sites so that its stairs do not count.
+Vec2 DirectionAt(const Sites& sites, const Site& site) {
+  constexpr ptrdiff_t kReach = 2;
+  const ptrdiff_t k = &site - sites.data();
+  const Site &first = sites[std::max<ptrdiff_t>(k - kReach, 0)],
+             &last = sites[std::min(k + kReach, std::ssize(sites) - 1)];
+  return (last.place - first.place).cast<double>().normalized();
+}
+
 // What is known of where two photos meet.
 struct Seam {
   // The pixels of both photos at which a shift would show.
@@ -74,10 +83,10 @@ class Mender {
         seams_(schedule_.Meetings().size()),
         edgels_(proxies.size()) {}
 
-  Mending Run(std::span<const double> sharpness) {
+  Mending Run(std::span<const double> sharpness, int fits) {
     const std::vector<Double> doubles =
         FindSeams(warped_, sharpness, SeamMethod::kGraphCut, context_, frame_);
-    for (int fit = 0; fit < kFits; ++fit) {
+    for (int fit = 0; fit < fits; ++fit) {
       InspectAll(&Site::Differs);
       FitAll();
       if (std::ranges::none_of(seams_, &Seam::stale)) break;
@@ -138,7 +147,7 @@ class Mender {
         const Vec2 shift = site.match->shift;
         seam.pins.push_back({pair.a, pair.b, seam.detailed.back().first,
                              b.ToPixel(canvas_.ToWorld(place + shift)), place + shift / 2,
-                             site.match->shared, site.match->doubtful});
+                             DirectionAt(sites, site), site.match->shared, site.match->doubtful});
       }
       std::ranges::copy(FlawsAlong(sites, pair, a, canvas_), std::back_inserter(seam.flaws));
     }
@@ -197,14 +206,16 @@ class Mender {
 
 Mending MendSeams(Proxies proxies, std::span<const Camera> cameras,
                   std::span<const Exposure> exposures, std::span<const double> sharpness,
-                  const Surface& surface, const PixelSource& pixels, bool cropped,
+                  const Surface& surface, const PixelSource& pixels, Subject subject,
                   const Context& context, std::optional<Latitude> latitude) {
   Plan plan = LayOut(proxies, cameras, exposures, surface, {.latitude = latitude}, context);
   if (plan.format.linear)
     throw std::invalid_argument("only photographs are mended, since data must not be bent");
   std::optional<Rect> frame;
-  if (cropped) frame = LikelyFrame(plan, cameras, context);
-  return Mender(std::move(plan), proxies, pixels, frame, context).Run(sharpness);
+  if (subject == Subject::kCroppedScene) frame = LikelyFrame(plan, cameras, context);
+  const auto has_warp = [](const Camera& camera) { return !camera.warp.values.empty(); };
+  const bool rigid = subject == Subject::kFlat && std::ranges::none_of(cameras, has_warp);
+  return Mender(std::move(plan), proxies, pixels, frame, context).Run(sharpness, rigid ? 0 : kFits);
 }
 
 }  // namespace panoloom

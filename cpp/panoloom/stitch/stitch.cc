@@ -109,8 +109,9 @@ Panorama AlignGroup(std::span<const PhotoView> photos, const StitchOptions& opti
   std::optional<Owners> owners;
   if (!placed.largest.exact) {
     const auto pixels = [&](int k) { return HeldPixels{photos[panorama.drawn[k]]}; };
-    Mending mending =
-        MendSeams(proxies, cameras, exposures, sharpness, surface, pixels, true, context);
+    Mending mending = MendSeams(
+        proxies, cameras, exposures, sharpness, surface, pixels,
+        panorama.motion == Motion::kRotation ? Subject::kCroppedScene : Subject::kFlat, context);
     for (size_t k = 0, part = 0; k < members.size(); ++k) {
       if (!drawn[k]) continue;
       panorama.cameras[k].repair = cameras[part].repair = mending.repairs[part];

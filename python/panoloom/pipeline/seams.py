@@ -35,6 +35,7 @@ def with_seams(composition: Composition, cache: PhotoCache, workers: Workers) ->
     except CanvasError:  # Whoever draws it will be told.
         return composition
     view = default if default.is_plain else View("spherical", 0, 0, 0)
+    scene = _core.Subject.cropped_scene if view == default else _core.Subject.scene
     workers.make_room(needs.to_plan([cache.header(frame.source) for frame in frames]))
     proxies = proxies_of(frames, common, cache, workers)
     workers.report("Mending seams")
@@ -45,7 +46,7 @@ def with_seams(composition: Composition, cache: PhotoCache, workers: Workers) ->
         [found.sharpness[i] for i in members],
         view.surface(),
         lambda k: cache.pixels(frames[k].source, common),
-        not found.flat and view == default,
+        _core.Subject.flat if found.flat else scene,
         workers.context(),
         latitude_of(frames),
     )
