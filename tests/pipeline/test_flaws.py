@@ -9,7 +9,7 @@ import pytest
 
 import near
 import scenes
-from aligned import whole
+from aligned import noisy, whole
 from command import run
 from near import PAIR, box, mended, walker
 from panoloom import Project
@@ -49,7 +49,7 @@ def test_a_line_that_is_not_repaired_is_told_with_its_step():
     tiles, _ = scenes.tiles(scenes.faded(scenes.sheet(), 0.4), 2, 1, size=(640, 480))
     for tile, row in zip(tiles, (200, 206), strict=True):
         tile[row : row + 10] = 0
-    panorama = whole(tiles)
+    panorama = whole(noisy(tiles, 2))
     [flaw] = panorama.verdict.flaws
     assert (flaw.kind, flaw.size) == ("broken", pytest.approx(6, abs=0.5))
     assert flaw.y == pytest.approx(208, abs=12)

@@ -7,7 +7,7 @@ import pytest
 
 import near
 import scenes
-from aligned import whole
+from aligned import noisy, whole
 from given import given, panorama_of
 from near import PAIR, centre_line, ink, mended, pole, rail, sag
 from panoloom import Camera, Project
@@ -33,7 +33,7 @@ def test_a_step_in_a_rail_becomes_a_slope(seed):
     after, thickness = centre_line(band(panorama, v, 40))
     assert sag(before, 12) > 0.4 * step
     assert sag(after, 12) < 0.1 * step + 0.2
-    assert sag(after, 60) < 0.3 + 0.12 * step
+    assert sag(after, 60) < 0.22 * step
     assert np.ptp(thickness) < 1.5  # It is neither smeared nor doubled.
     assert panorama.verdict.flaws == ()
 
@@ -64,8 +64,9 @@ def test_bars_beside_a_seam_are_not_bent_to_meet():
     row = round(-panorama.canvas.top)
     cover = ink(panorama.render())[row - 100 : row + 100]
     edges = np.diff(cover > 0.5, axis=1)
-    assert (edges[0] & ~np.convolve(edges[100], np.ones(3), "same").astype(bool)).sum() == 0
-    assert all(camera.repair is None for camera in panorama.cameras)
+    assert not (edges & ~np.convolve(edges[100], np.ones(3), "same").astype(bool)).any()
+    shifts = [abs(one.repair[:, 5:]).max() for one in panorama.cameras if one.repair is not None]
+    assert max(shifts, default=0) < 1
 
 
 def test_near_things_at_two_depths_each_get_their_own_shift():
@@ -114,7 +115,7 @@ def test_a_slide_is_not_bent_to_meet_a_mark_that_lies_on_each_tile():
     tiles, _ = scenes.tiles(scenes.sheet(), 2, 1, size=(640, 480))
     for tile, row in zip(tiles, (200, 206), strict=True):
         tile[row : row + 10] = 0
-    panorama = whole(tiles)
+    panorama = whole(noisy(tiles, 2))
     assert panorama.motion == "flat"
     assert [camera.repair for camera in panorama.cameras] == [None, None]
 

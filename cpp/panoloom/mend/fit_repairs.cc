@@ -36,7 +36,7 @@ constexpr double kCornerRatio = 0.2;
 // Each of these costs as much as a pixel that is left open: a bump whose shift is this share of its
 // size; any bump of this many pixels; and an edge that sags by this share of its span, which is a
 // share of the diagonal each way.
-constexpr double kSlope = 0.04, kShift = 7, kSag = 0.013, kSpan = 0.02;
+constexpr double kSlope = 0.04, kShift = 7, kSag = 0.018, kSpan = 0.02;
 constexpr double kSlidingCost = 10;  // For a squared pixel, against a pin's 1.
 // The most shift to a bump's width. All sizes together then stay far from folding the photo.
 constexpr double kSteepest = 0.15;
