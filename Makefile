@@ -87,7 +87,8 @@ lowest: build/test/installed
 	PYTHONPATH=$(CURDIR)/$(LOWEST)/site $(LOWEST)/bin/pytest tests/io tests/projects $(ARGS)
 
 SANITIZED_TESTS := tests/packaging/test_sanitized.py tests/core tests/api/test_api.py \
-  $(patsubst %,tests/pipeline/%.py,test_samples align/test_flat draw/test_picture draw/test_seams)
+  $(patsubst %,tests/pipeline/%.py,test_samples align/test_flat draw/test_picture draw/test_seams \
+    test_repairs test_movers test_brackets align/test_circles frames/test_videos)
 
 # -S keeps the editable install out of the way. Python is neither instrumented nor linked to the C++
 # library, so both runtimes are preloaded, and it frees little at exit, so leaks are not looked for.
