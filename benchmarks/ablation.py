@@ -1,7 +1,6 @@
 """Aligning with a stage taken out. Only the core has switches for this."""
 
 from collections.abc import Sequence
-from functools import partial
 from unittest.mock import patch
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 import panoloom
 import scenes
 from panoloom import _core
+from panoloom.pipeline import pile
 
 _SWITCHES = {"distortion": "distortion", "refinement": "refine_ties", "warp": "local_warp"}
 
@@ -18,7 +18,12 @@ def alignment(
 ) -> tuple[int, float | None]:
     """The photos in the largest panorama, and the pixels within which 95% of their overlaps lie."""
     off = {_SWITCHES[stage]: False for stage in without}
-    with patch.object(_core, "AlignOptions", partial(_core.AlignOptions, **off)):
+    options = _core.AlignOptions
+    with (
+        patch.object(_core, "AlignOptions", lambda *given, **named: options(*given, **named | off)),
+        # Repairs would hide a part of what the cameras leave.
+        patch.object(pile, "with_seams", lambda composition, *_: composition),
+    ):
         lens = "rectilinear" if "distortion" in without else "auto"
         panoramas = panoloom.align(photos, motion="rotation", lens=lens).panoramas
     if not panoramas:
