@@ -26,6 +26,8 @@ constexpr ptrdiff_t kSurroundings = 8;
 constexpr double kProminence = 2, kBoldMisfit = 40, kBoldCoherence = 0.85;
 // Where a larger share of them differs and has no close match, the scene never repeats.
 constexpr double kMostLost = 0.6;
+// From so many such sites, that is judged for the whole seam too.
+constexpr int kManyLost = 25;
 // A match there is beyond doubt only from this prominence, as of a railing before the sea.
 constexpr double kUnmistakable = 3;
 // The sites on each side of a disagreement that tell the search where to start.
@@ -72,11 +74,15 @@ void MarkDoubtful(Sites& sites) {
   const auto lost = [](const Site& site) {
     return site.Differs() && !(site.match && site.match->close);
   };
+  const auto is_restless = [&](std::span<const Site> some) {
+    return std::ranges::count_if(some, lost) >
+           kMostLost * std::ranges::count_if(some, &Site::Differs);
+  };
+  // Near waves are so smooth that several in a row may match.
+  const bool all_along = std::ranges::count_if(sites, lost) >= kManyLost && is_restless(sites);
   for (Site& site : sites) {
     if (!site.match || Prominence(sites, site) > kUnmistakable) continue;
-    const std::span<const Site> near = Surroundings(sites, site);
-    site.match->doubtful =
-        std::ranges::count_if(near, lost) > kMostLost * std::ranges::count_if(near, &Site::Differs);
+    site.match->doubtful = all_along || is_restless(Surroundings(sites, site));
   }
 }
 
