@@ -80,6 +80,7 @@ def _geometry(count: int) -> Iterator[Row]:
 
 
 def _light(count: int) -> Iterator[Row]:
+    count = max(count, 6)  # Fewer random exposures can pass for a camera that follows the scene.
     stops = np.random.default_rng(0).uniform(-0.6, 0.6, count)
     views = [
         replace(view, stops=stop, vignette=0.3, tint=(1 + stop / 6, 1, 1 - stop / 6))
